@@ -1,0 +1,1 @@
+"""Measures the real training frameworks without a GPU. See docs/tracing.md."""

@@ -1,0 +1,54 @@
+"""Measures the real training frameworks without a GPU."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from tracing import process
+from tracing.plan import complete
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("python -m tracing", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    trace = commands.add_parser("trace", help="print the GPU peaks of a plan")
+    trace.add_argument("plan", help="a plan with its model's config inline; - reads standard input")
+    trace.add_argument("--explain", action="store_true", help="list what is alive at each phase's peak")
+    remake = commands.add_parser("remake", help="measure every row of evidence files again, in place")
+    remake.add_argument("files", nargs="+", type=Path)
+    return parser.parse_args()
+
+
+def trace(source: str, explained: bool) -> None:
+    plan = complete(json.loads(sys.stdin.read() if source == "-" else Path(source).read_text()))
+    process.prepare()
+    from tracing import gpu
+
+    result = process.isolated(gpu.trace, plan, explained)
+    print(result["explanation"] if explained else json.dumps(result, indent=2))
+
+
+def remake(files: list[Path]) -> None:
+    process.prepare()
+    from tracing import evidence
+
+    for file in files:
+        evidence.remake(file)
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    try:
+        if arguments.command == "trace":
+            trace(arguments.plan, arguments.explain)
+        else:
+            remake(arguments.files)
+    except (OSError, ValueError) as error:
+        print(f"tracing: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,59 @@
+"""The frameworks keep global state and take long to import, so each plan runs in a fork of one prepared process."""
+
+import gc
+import importlib
+import logging
+import multiprocessing
+import os
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+from unittest.mock import patch
+
+from tracing import null_cuda
+
+Result = TypeVar("Result")
+
+ENVIRONMENT = {
+    "DS_ACCELERATOR": "cuda",
+    "HF_HUB_OFFLINE": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "OMP_NUM_THREADS": "1",
+    "TORCH_CPP_LOG_LEVEL": "ERROR",
+    "TORCH_DISABLE_NATIVE_JIT": "1",  # Triton needs a real driver
+    "TQDM_DISABLE": "1",
+}
+
+
+@cache
+def prepare() -> None:
+    """Call it before importing anything that imports torch."""
+    os.environ.update(ENVIRONMENT)
+    null_cuda.install()
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    torch = importlib.import_module("torch")
+    torch.cuda.init()
+    # A real driver does not survive a fork; the null one does.
+    patch("torch.cuda._is_in_bad_fork", lambda: False).start()
+    torch.backends.cudnn.enabled = False
+    importlib.import_module("tracing.rank")
+    gc.collect()
+    gc.freeze()
+
+
+def silence() -> None:
+    """The Trainer and DeepSpeed print their progress, and standard output is for results."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    gc.collect()  # so that later collections, which can free tensors, fall at the same places in every run
+
+
+def fork() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("fork"), initializer=silence)
+
+
+def isolated(function: Callable[..., Result], *args: Any) -> Result:
+    with fork() as child:
+        return child.submit(function, *args).result()

@@ -1,0 +1,83 @@
+"""Answers for the few places where the frameworks need what only a running kernel could give them.
+
+Each patch lasts for the process, which traces one plan.
+"""
+
+from collections.abc import Callable
+from typing import Any
+from unittest.mock import Mock, patch
+
+import torch
+from deepspeed.ops.op_builder import CPUAdamBuilder, FusedAdamBuilder
+from deepspeed.runtime.utils import get_global_norm_of_tensors
+from torch.overrides import TorchFunctionMode
+
+from tracing.plan import Json
+
+
+class EvenRouting(TorchFunctionMode):
+    """Eager experts look up which tokens each one got. Here they all get the same number."""
+
+    def __init__(self, experts: int, choices: int) -> None:
+        super().__init__()
+        self.experts = experts
+        self.tokens_each = max(1, choices // experts)
+
+    def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function is torch.Tensor.nonzero:
+            return torch.arange(self.experts).unsqueeze(1)  # on the host, where it can be read
+        if function is torch.where and len(args) == 1:
+            return args[0].new_empty(args[0].ndim, self.tokens_each, dtype=torch.long).unbind()
+        return function(*args, **(kwargs or {}))
+
+
+def route_evenly(model: torch.nn.Module) -> None:
+    def routed(experts: torch.nn.Module) -> Callable[..., torch.Tensor]:
+        forward = experts.forward
+
+        def routed_forward(hidden: torch.Tensor, chosen: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+            with EvenRouting(experts.num_experts, chosen.numel()):
+                return forward(hidden, chosen, weights)
+
+        return routed_forward
+
+    for name, module in model.named_modules():
+        if name.endswith(".experts") and hasattr(module, "has_gate"):  # transformers' common experts interface
+            module.forward = routed(module)
+
+
+class InPlaceKernels:
+    """DeepSpeed's compiled optimizers, which update their arguments and allocate nothing."""
+
+    def __getattr__(self, name: str) -> Callable[..., None]:
+        return lambda *_: None
+
+
+def reduce_nothing(_: None, bucket: torch.distributed.GradBucket) -> torch.futures.Future[torch.Tensor]:
+    reduced: torch.futures.Future[torch.Tensor] = torch.futures.Future()
+    reduced.set_result(bucket.buffer())
+    return reduced
+
+
+class LoneDistributedDataParallel(torch.nn.parallel.DistributedDataParallel):
+    """DDP reads each reduced bucket from a future, which the fake process group leaves empty."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        with patch("torch.nn.parallel.distributed._verify_param_shape_across_processes", lambda *_: None):
+            super().__init__(*args, **kwargs)
+        self.register_comm_hook(None, reduce_nothing)
+
+
+def positive_norm(*args: Any, **kwargs: Any) -> float:
+    """BF16_Optimizer asserts that the gradients are not all zero."""
+    get_global_norm_of_tensors(*args, **kwargs)
+    return 1.0
+
+
+def install(plan: Json) -> None:
+    unpadded = not plan["training"]["padded"]
+    patch("transformers.masking_utils.fast_all", lambda _: unpadded).start()
+    patch("torch.nn.parallel.DistributedDataParallel", LoneDistributedDataParallel).start()
+    patch("deepspeed.runtime.bf16_optimizer.get_global_norm_of_tensors", positive_norm).start()
+    for builder in CPUAdamBuilder, FusedAdamBuilder:
+        patch.object(builder, "load", Mock(return_value=InPlaceKernels())).start()
