@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.22)
+project(Headroom VERSION 0.1.0 LANGUAGES CXX)
+
+option(HEADROOM_TESTS "Build the tests and the benchmark" ON)
+option(HEADROOM_UNITY "Compile each folder as one file: a fresh build is several times quicker" ON)
+option(HEADROOM_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Widgets PrintSupport Concurrent Svg LinguistTools)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(tl-expected REQUIRED)
+if(NOT TARGET yaml-cpp::yaml-cpp) # yaml-cpp 0.7
+    add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+
+include(cmake/Targets.cmake)
+
+add_library(headroom_core STATIC)
+headroom_sources(headroom_core core)
+target_link_libraries(headroom_core PUBLIC Qt6::Core nlohmann_json::nlohmann_json tl::expected yaml-cpp::yaml-cpp)
+target_compile_definitions(headroom_core PUBLIC HEADROOM_VERSION="${PROJECT_VERSION}")
+file(GLOB_RECURSE resources CONFIGURE_DEPENDS resources/*)
+qt_add_resources(headroom_core resources PREFIX / BASE resources FILES ${resources})
+
+add_library(headroom_ui STATIC)
+headroom_sources(headroom_ui ui)
+set_target_properties(headroom_ui PROPERTIES AUTOMOC ON)
+target_link_libraries(headroom_ui PUBLIC headroom_core Qt6::Widgets Qt6::PrintSupport Qt6::Concurrent Qt6::Svg)
+
+add_executable(headroom)
+headroom_sources(headroom app)
+target_link_libraries(headroom PRIVATE headroom_ui)
+
+if(HEADROOM_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,84 @@
+#include "core/model/catalog.h"
+#include "app/command.h"
+#include "core/base/format.h"
+#include "core/base/json.h"
+#include "core/base/suggest.h"
+#include "core/base/text.h"
+#include "core/base/tr.h"
+#include "core/model/family.h"
+
+namespace headroom {
+namespace {
+
+// Each entry as JSON, and as a line of text.
+struct Listing {
+    Json entries = Json::array();
+    QStringList lines;
+};
+
+Listing listModels()
+{
+    Listing listing;
+    for (const ModelEntry& entry : modelCatalog()) {
+        const Shape shape = modelFromConfig(entry.config.json()).value().shape;
+        listing.entries.push_back({{"name", entry.name},
+                                   {"model_type", shape.family->type},
+                                   {"params", shape.parameters()},
+                                   {"aliases", entry.variants + entry.aliases},
+                                   {"config", entry.config.json()}});
+        listing.lines << entry.name.leftJustified(48) + formatParameters(shape.parameters()).rightJustified(8) + "  "
+                + shape.family->type;
+    }
+    return listing;
+}
+
+Listing listGpus()
+{
+    Listing listing;
+    for (const GpuEntry& entry : gpuCatalog()) {
+        const Gpu& gpu = entry.gpu;
+        listing.entries.push_back({{"name", gpu.name},
+                                   {"memory_gib", gpu.memory / GiB},
+                                   {"half_tflops", gpu.halfTflops},
+                                   {"fp32_tflops", gpu.fp32Tflops},
+                                   {"bandwidth_gb_s", gpu.bandwidthGbS},
+                                   {"compute_capability", gpu.amd ? Json() : Json(gpu.computeCapability)},
+                                   {"bf16", gpu.bf16},
+                                   {"gpu_link", nameOf(gpu.link)},
+                                   {"aliases", entry.aliases},
+                                   {"indicative", entry.indicative}});
+        listing.lines << gpu.name.leftJustified(22) + formatBytes(gpu.memory).rightJustified(9)
+                + formatNumber(gpu.halfTflops, 0).rightJustified(7) + " TFLOPS"
+                + formatNumber(gpu.bandwidthGbS, 0).rightJustified(7) + " GB/s  " + nameOf(gpu.link)
+                + (entry.indicative ? "  " + Tr::tr("(indicative)") : QString());
+    }
+    return listing;
+}
+
+Result<int> runCatalog(const Arguments& arguments)
+{
+    const QMap<QString, Listing (*)()> catalogs{{"models", listModels}, {"gpus", listGpus}};
+    const QString& name = arguments.operands.front();
+    if (!catalogs.contains(name))
+        return fail(Tr::tr("%1 is not one of: %2.").arg(quoted(name), catalogs.keys().join(", "))
+                    + didYouMean(name, catalogs.keys()));
+    const Listing listing = catalogs[name]();
+    if (arguments.json())
+        print(prettyJson(listing.entries));
+    else
+        printLine(listing.lines.join('\n'));
+    return 0;
+}
+
+} // namespace
+
+Command catalogCommand()
+{
+    return {"catalog",
+            "models|gpus|machines",
+            QT_TRANSLATE_NOOP("headroom::Tr", "List the models, GPUs or machines that Headroom knows."),
+            {},
+            runCatalog};
+}
+
+} // namespace headroom

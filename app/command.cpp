@@ -1,0 +1,57 @@
+#include "app/command.h"
+
+#include "core/plan/planjson.h"
+
+#include <cstdio>
+
+namespace headroom {
+namespace {
+
+// Users' text must not drive the terminal.
+QByteArray printableLine(QString text)
+{
+    std::replace_if(
+        text.begin(), text.end(), [](QChar c) { return c.category() == QChar::Other_Control && c != '\n'; }, ' ');
+    return text.toUtf8() + '\n';
+}
+
+} // namespace
+
+Result<void> applySets(Plan& plan, const Arguments& arguments)
+{
+    for (const QString& assignment : arguments.values("--set")) {
+        if (const auto set = setFromText(plan, assignment); !set)
+            return failIn("--set", set.error());
+    }
+    return {};
+}
+
+Result<Plan> planFromArguments(const Arguments& arguments)
+{
+    auto plan = arguments.operands.isEmpty() ? Plan() : loadPlan(arguments.operands.front());
+    if (const auto set = plan ? applySets(*plan, arguments) : Result<void>(); !set)
+        return fail(set.error());
+    return plan;
+}
+
+tl::unexpected<Error> failInPlan(const Arguments& arguments, const Error& error)
+{
+    return arguments.operands.isEmpty() ? fail(error) : failIn(displayName(arguments.operands.front()), error);
+}
+
+void print(const QByteArray& bytes)
+{
+    std::fwrite(bytes.constData(), 1, bytes.size(), stdout);
+}
+
+void printLine(const QString& text)
+{
+    print(printableLine(text));
+}
+
+void printNote(const QString& text)
+{
+    std::fputs(printableLine(text).constData(), stderr);
+}
+
+} // namespace headroom

@@ -1,0 +1,20 @@
+#include "app/command.h"
+
+namespace headroom {
+
+// Each is defined in the file of its name.
+Command windowCommand();
+Command estimateCommand();
+Command catalogCommand();
+
+const std::vector<Command>& commands()
+{
+    static const std::vector<Command> all{
+        windowCommand(),
+        estimateCommand(),
+        catalogCommand(),
+    };
+    return all;
+}
+
+} // namespace headroom

@@ -1,0 +1,129 @@
+#include "app/estimatetext.h"
+
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/estimate/wording.h"
+#include "core/memory/memory.h"
+
+namespace headroom {
+namespace {
+
+constexpr qsizetype labelColumns = 10;
+constexpr int barColumns = 36;
+
+// Full cells up to the need and dots up to the capacity; what passes the capacity is drawn as "!".
+QString barText(Bytes need, Bytes capacity)
+{
+    const Bytes scale = std::max({need, capacity, Bytes{1}});
+    const auto cells = [&](Bytes bytes) {
+        return static_cast<qsizetype>(std::lround(barColumns * std::max(0.0, bytes / scale)));
+    };
+    const QString within(cells(std::min(need, capacity)), QChar(u'█'));
+    return within.leftJustified(barColumns, need > capacity ? QChar('!') : QChar(u'·'));
+}
+
+QStringList poolLines(const Estimate& estimate, Pool pool)
+{
+    const Usage& usage = estimate.usage(pool);
+    const Bytes need = estimate.need(pool);
+    const QString figures = usage.capacity
+        ? barText(need, *usage.capacity) + "  "
+            + Tr::tr("%1 of %2, %3").arg(formatBytes(need), formatBytes(*usage.capacity), during(usage.peakPhase))
+        : Tr::tr("%1 %2; the plan gives no capacity to check").arg(formatBytes(need), during(usage.peakPhase));
+    QStringList lines{padded(label(pool), labelColumns) + figures};
+    if (pool != Pool::Gpu && pool != Pool::Host)
+        return lines;
+    QStringList parts;
+    for (const Part part : allParts) {
+        if (usage.peak().parts[part] >= GiB / 20)
+            parts << label(part) + ' ' + formatGib(usage.peak().parts[part]);
+    }
+    if (pool == Pool::Gpu)
+        parts << Tr::tr("Overhead") + ' ' + formatGib(need - usage.peak().total);
+    return lines << padded({}, labelColumns) + parts.join(", ");
+}
+
+QStringList phaseLines(const Estimate& estimate)
+{
+    QStringList lines{padded("GiB", labelColumns), padded(label(Pool::Gpu), labelColumns),
+                      padded(label(Pool::Host), labelColumns)};
+    for (const Phase phase : allPhases) {
+        if (!estimate.memory.happens[phase])
+            continue;
+        lines[0] += padded(label(phase), labelColumns);
+        lines[1] += padded(formatGib(estimate.memory.gpu.phases[phase]), labelColumns);
+        lines[2] += padded(formatGib(estimate.usage(Pool::Host).phases[phase].total), labelColumns);
+    }
+    for (QString& line : lines)
+        line = line.trimmed();
+    return lines;
+}
+
+QString speedLine(const Speed& speed)
+{
+    QStringList figures{Tr::tr("%1 per step").arg(formatDuration(speed.step)),
+                        Tr::tr("%1 tokens/s per GPU").arg(formatNumber(speed.tokensPerSecondPerGpu, 0))};
+    if (speed.total)
+        figures << Tr::tr("%1 in all").arg(formatDuration(*speed.total));
+    if (speed.cost)
+        figures << formatDollars(*speed.cost);
+    figures << Tr::tr("bound by %1").arg(label(speed.bottleneck));
+    return padded(Tr::tr("Speed"), labelColumns) + figures.join(", ");
+}
+
+} // namespace
+
+QString padded(const QString& text, qsizetype columns)
+{
+    const auto wide = std::ranges::count_if(text, [](QChar c) { return c.unicode() >= 0x2E80; });
+    return text + QString(std::max<qsizetype>(1, columns - text.size() - wide), ' ');
+}
+
+QString findingsText(std::span<const Finding> findings)
+{
+    const QStringList severities{Tr::tr("Error"), Tr::tr("Warning"), Tr::tr("Note")};
+    QStringList lines;
+    for (const Finding& finding : findings)
+        lines << padded(severities[static_cast<int>(finding.type->severity)], labelColumns) + message(finding);
+    return lines.join('\n');
+}
+
+QString estimateText(const Run& run, const Estimate& estimate)
+{
+    QStringList lines{describeRun(run), {}, headline(estimate), verdictDetail(estimate), {}};
+    for (const Pool pool : allPools) {
+        if (estimate.need(pool).count > 0)
+            lines << poolLines(estimate, pool);
+    }
+    lines << QString() << phaseLines(estimate) << QString() << speedLine(estimate.speed);
+    if (!estimate.findings.isEmpty())
+        lines << QString() << findingsText(estimate.findings);
+    return lines.join('\n');
+}
+
+QString explanationText(const Run& run, const Estimate& estimate)
+{
+    QStringList lines;
+    const auto entry = [&](Bytes bytes, const QString& what) {
+        lines << formatBytes(bytes).rightJustified(10) + "  " + what;
+    };
+    for (const Pool pool : allPools) {
+        const Usage& usage = estimate.usage(pool);
+        if (usage.peak().total.count <= 0)
+            continue;
+        lines << QString() << Tr::tr("%1 at its peak, %2:").arg(label(pool), during(usage.peakPhase));
+        for (const Holding& holding : explainPeak(run, pool, usage.peakPhase)) {
+            entry(holding.bytes, holding.what);
+            lines << padded({}, 14) + holding.arithmetic + "  [" + holding.source + ']';
+        }
+        if (pool == Pool::Gpu) {
+            const DeviceUsage& gpu = estimate.memory.gpu;
+            entry(gpu.reserved - usage.peak().total, Tr::tr("Cached by PyTorch's allocator, and not in use"));
+            entry(gpu.device - gpu.reserved, Tr::tr("Outside PyTorch: the CUDA context, NCCL and paged state"));
+        }
+        entry(estimate.need(pool), Tr::tr("In all"));
+    }
+    return lines.join('\n');
+}
+
+} // namespace headroom

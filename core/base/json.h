@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/base/jsonfwd.h"
+#include "core/base/result.h"
+#include "core/base/units.h"
+
+#include <QStringList>
+#include <nlohmann/json.hpp>
+
+#include <optional>
+#include <string_view>
+
+template <>
+struct nlohmann::adl_serializer<QString> {
+    static void to_json(headroom::Json& json, const QString& text) { json = text.toStdString(); }
+    static void from_json(const headroom::Json& json, QString& text)
+    {
+        text = QString::fromStdString(json.get_ref<const std::string&>());
+    }
+};
+
+namespace headroom {
+
+inline constexpr int jsonDepthLimit = 64;
+inline constexpr int jsonKeyLimit = 4096; // in one object
+inline constexpr int jsonValueLimit = 1'000'000;
+
+// JSON as people keep it: comments and trailing commas are accepted, a key given twice is not.
+// Errors give the line and the column.
+Result<Json> parseJson(const QString& text);
+
+// A JSON file that is built into the program.
+Json jsonResource(const QString& path);
+
+// Indented with a final newline, or on one line without.
+QByteArray prettyJson(const Json& json);
+QByteArray compactJson(const Json& json);
+
+// The value at a dotted path, or null where there is none.
+const Json& jsonAt(const Json& json, std::string_view path);
+
+// Sets the value at a dotted path, making objects on the way. Null removes it, and the objects that this empties.
+void setJsonAt(Json& json, std::string_view path, const Json& value);
+
+// A whole number, also when it is written as 5e8.
+std::optional<Count> wholeNumber(const Json& json);
+
+// A number that is written without a fraction where it has none.
+Json jsonNumber(double value);
+
+// A value as it would be typed, kept short, for an error message.
+QString describe(const Json& json);
+
+} // namespace headroom

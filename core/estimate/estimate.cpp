@@ -1,0 +1,84 @@
+#include "core/estimate/estimate.h"
+
+#include "core/memory/memory.h"
+#include "core/plan/resolve.h"
+
+namespace headroom {
+namespace {
+
+// The host's share of doubt: the processes' own size varies with libraries and data, and the kernel needs some.
+constexpr double hostMargin = 1.10;
+// File systems and /dev/shm fail a little before they are full.
+constexpr double storageMargin = 1.03;
+
+Bytes leastNeed(const Estimate& estimate, Pool pool)
+{
+    return pool == Pool::Gpu ? estimate.memory.gpu.least : estimate.need(pool);
+}
+
+Phase firstPhaseOver(const Estimate& estimate, Pool pool)
+{
+    const Usage& usage = estimate.usage(pool);
+    const Bytes overhead = leastNeed(estimate, pool) - usage.peak().total;
+    for (const Phase phase : allPhases) {
+        if (estimate.memory.happens[phase] && usage.phases[phase].total + overhead > usage.capacity)
+            return phase;
+    }
+    return usage.peakPhase;
+}
+
+bool hasConsequence(const Findings& findings, Consequence consequence)
+{
+    return std::ranges::any_of(findings, [&](const Finding& f) { return f.type->consequence == consequence; });
+}
+
+void judgePools(Estimate& estimate)
+{
+    for (const Pool pool : allPools) {
+        const auto& capacity = estimate.usage(pool).capacity;
+        if (!capacity || comfortableCapacity(estimate, pool) <= *capacity)
+            continue;
+        const Verdict verdict = leastNeed(estimate, pool) > *capacity ? Verdict::Fails : Verdict::Tight;
+        const Phase phase = firstPhaseOver(estimate, pool);
+        estimate.poolVerdicts[pool] = verdict;
+        if (verdict > estimate.verdict || (verdict == estimate.verdict && phase < estimate.limitPhase)) {
+            estimate.verdict = verdict;
+            estimate.limit = limitOf(pool);
+            estimate.limitPhase = phase;
+        }
+    }
+}
+
+} // namespace
+
+Bytes comfortableCapacity(const Estimate& estimate, Pool pool)
+{
+    if (pool == Pool::Gpu)
+        return estimate.memory.gpu.leastHigh;
+    return estimate.need(pool) * (pool == Pool::Host ? hostMargin : storageMargin);
+}
+
+Estimate estimate(const Run& run)
+{
+    Estimate result{.parameters = countParameters(run),
+                    .memory = estimateMemory(run),
+                    .speed = estimateSpeed(run),
+                    .findings = run.findings};
+    judgePools(result);
+    if (hasConsequence(result.findings, Consequence::CannotStart)) {
+        result.verdict = Verdict::Fails;
+        result.limit = Limit::Config;
+    } else if (hasConsequence(result.findings, Consequence::Unknown)) {
+        // What is not modelled may save memory as well as take it.
+        result.verdict = Verdict::Unknown;
+        result.limit = Limit::None;
+    }
+    return result;
+}
+
+Result<Estimate> estimate(const Plan& plan)
+{
+    return resolve(plan).map([](const Run& run) { return estimate(run); });
+}
+
+} // namespace headroom

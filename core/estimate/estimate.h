@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/memory/usage.h"
+#include "core/plan/plan.h"
+#include "core/plan/run.h"
+#include "core/speed/speed.h"
+
+namespace headroom {
+
+// From best to worst.
+enum class Verdict { Fits, Unknown, Tight, Fails };
+
+enum class Limit { None, Gpu, Host, Shm, Disk, Nvme, Config };
+
+constexpr Limit limitOf(Pool pool)
+{
+    return static_cast<Limit>(static_cast<int>(pool) + 1);
+}
+
+constexpr std::optional<Pool> poolOf(Limit limit)
+{
+    if (limit == Limit::None || limit == Limit::Config)
+        return std::nullopt;
+    return static_cast<Pool>(static_cast<int>(limit) - 1);
+}
+
+struct Estimate {
+    Verdict verdict = Verdict::Fits;
+    Limit limit = Limit::None;
+    Phase limitPhase = Phase::Load; // where the limiting pool first runs out, or is fullest
+    Per<Pool, Verdict, allPools.size()> poolVerdicts; // each pool alone; Fits where it has no capacity
+    ParameterCounts parameters;
+    Memory memory;
+    Speed speed;
+    Findings findings;
+
+    const Usage& usage(Pool pool) const { return memory.pools[pool]; }
+    // What to set against the capacity: device bytes for the GPU.
+    Bytes need(Pool pool) const { return pool == Pool::Gpu ? memory.gpu.device : usage(pool).peak().total; }
+    bool isUnchecked(Pool pool) const { return !usage(pool).capacity && need(pool).count > 0; }
+};
+
+// Pure: no I/O, no shared state, safe on any thread.
+Estimate estimate(const Run& run);
+
+// resolve(), then the above.
+Result<Estimate> estimate(const Plan& plan);
+
+// The smallest capacity at which a pool's verdict is Fits.
+Bytes comfortableCapacity(const Estimate& estimate, Pool pool);
+
+} // namespace headroom

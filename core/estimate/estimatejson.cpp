@@ -1,0 +1,150 @@
+#include "core/estimate/estimatejson.h"
+
+#include "core/base/json.h"
+#include "core/memory/memory.h"
+
+namespace headroom {
+namespace {
+
+template <class Key, class... Names>
+const char* pickName(Key key, Names... names)
+{
+    return std::array{names...}.at(static_cast<std::size_t>(key));
+}
+
+// The total is the sum of the rounded parts, so that they add up exactly.
+std::pair<Count, Json> roundedParts(const Peak& peak, Pool pool)
+{
+    Count total = 0;
+    Json parts = Json::object();
+    for (const Part part : allParts) {
+        const Count bytes = wholeBytes(peak.parts[part]);
+        total += bytes;
+        if (pool == Pool::Host || (pool == Pool::Gpu ? part != Part::Processes : bytes > 0))
+            parts[jsonName(part)] = bytes;
+    }
+    return {total, parts};
+}
+
+Json poolJson(const Estimate& estimate, Pool pool)
+{
+    const Usage& usage = estimate.usage(pool);
+    const auto [total, parts] = roundedParts(usage.peak(), pool);
+    Json json{{pool == Pool::Gpu ? "allocated_bytes" : "peak_bytes", total}};
+    if (pool == Pool::Gpu) {
+        const DeviceUsage& gpu = estimate.memory.gpu;
+        for (const auto& [key, bytes] : {std::pair{"reserved_bytes", gpu.reserved},
+                                         {"device_bytes", gpu.device},
+                                         {"low_bytes", gpu.low},
+                                         {"high_bytes", gpu.high},
+                                         {"least_bytes", gpu.least}})
+            json[key] = std::max(wholeBytes(bytes), total);
+    }
+    json["capacity_bytes"] = usage.capacity ? Json(wholeBytes(*usage.capacity)) : Json();
+    json["peak_phase"] = jsonName(usage.peakPhase);
+    json["parts"] = parts;
+    return json;
+}
+
+Json phasesJson(const Estimate& estimate)
+{
+    Json phases = Json::array();
+    for (const Phase phase : allPhases) {
+        if (!estimate.memory.happens[phase])
+            continue;
+        const auto peakOf = [&](Pool pool) { return roundedParts(estimate.usage(pool).phases[phase], pool).first; };
+        phases.push_back({{"name", jsonName(phase)},
+                          {"allocated_bytes", peakOf(Pool::Gpu)},
+                          {"device_bytes", wholeBytes(estimate.memory.gpu.phases[phase])},
+                          {"host_bytes", peakOf(Pool::Host)}});
+    }
+    return phases;
+}
+
+Json speedJson(const Speed& speed)
+{
+    return {
+        {"step_seconds", speed.step.count},
+        {"tokens_per_second_per_gpu", speed.tokensPerSecondPerGpu},
+        {"hours", speed.total ? Json(*speed.total / hour) : Json()},
+        {"cost", speed.cost ? Json(*speed.cost) : Json()},
+        {"bottleneck", jsonName(speed.bottleneck)},
+    };
+}
+
+} // namespace
+
+const char* jsonName(Verdict verdict)
+{
+    return pickName(verdict, "fits", "unknown", "tight", "fails");
+}
+
+const char* jsonName(Pool pool)
+{
+    return pickName(pool, "gpu", "host", "shm", "disk", "nvme");
+}
+
+const char* jsonName(Phase phase)
+{
+    return pickName(phase, "load", "init", "forward", "backward", "step", "eval", "save");
+}
+
+const char* jsonName(Part part)
+{
+    return pickName(part, "weights", "gradients", "optimizer", "activations", "logits", "buffers", "processes");
+}
+
+const char* jsonName(Bottleneck bottleneck)
+{
+    return pickName(bottleneck, "compute", "gpu_link", "network", "pcie", "cpu_optimizer", "nvme");
+}
+
+Json toJson(const Finding& finding)
+{
+    Json json{{"id", finding.type->id}, {"severity", nameOf(finding.type->severity)}, {"message", message(finding)}};
+    if (finding.type->key)
+        json["key"] = finding.type->key;
+    return json;
+}
+
+Json toJson(const Estimate& estimate)
+{
+    const auto limiting = poolOf(estimate.limit);
+    Json json{
+        {"verdict", jsonName(estimate.verdict)},
+        {"limit",
+         limiting                              ? Json(jsonName(*limiting))
+             : estimate.limit == Limit::Config ? Json("config")
+                                               : Json()},
+        {"unchecked", Json::array()},
+        {"params", {{"total", estimate.parameters.total}, {"trainable", estimate.parameters.trainable}}},
+    };
+    for (const Pool pool : allPools) {
+        json[jsonName(pool)] = poolJson(estimate, pool);
+        if (estimate.isUnchecked(pool))
+            json["unchecked"].push_back(jsonName(pool));
+    }
+    json["phases"] = phasesJson(estimate);
+    json["speed"] = speedJson(estimate.speed);
+    json["findings"] = Json::array();
+    for (const Finding& finding : estimate.findings)
+        json["findings"].push_back(toJson(finding));
+    return json;
+}
+
+Json explanationJson(const Run& run, const Estimate& estimate)
+{
+    Json json = Json::object();
+    for (const Pool pool : allPools) {
+        Json& list = json[jsonName(pool)] = Json::array();
+        for (const Holding& holding : explainPeak(run, pool, estimate.usage(pool).peakPhase))
+            list.push_back({{"part", jsonName(holding.part)},
+                            {"what", holding.what},
+                            {"bytes", wholeBytes(holding.bytes)},
+                            {"arithmetic", holding.arithmetic},
+                            {"source", holding.source}});
+    }
+    return json;
+}
+
+} // namespace headroom

@@ -1,0 +1,163 @@
+#include "core/estimate/wording.h"
+
+#include "core/base/format.h"
+#include "core/base/tr.h"
+
+namespace headroom {
+namespace {
+
+template <class Key>
+QString pickText(Key key, const QStringList& texts)
+{
+    return texts.at(static_cast<qsizetype>(key));
+}
+
+QString firstMessageWith(const Estimate& estimate, Consequence consequence)
+{
+    const auto* found =
+        std::ranges::find(estimate.findings, consequence, [](const Finding& f) { return f.type->consequence; });
+    return found == estimate.findings.end() ? QString() : message(*found);
+}
+
+QString fitsHeadline(const Estimate& estimate)
+{
+    const QStringList forms{
+        {}, Tr::tr("%1 of RAM"), Tr::tr("%1 of /dev/shm"), Tr::tr("%1 of disk"), Tr::tr("%1 of NVMe")};
+    QStringList needs;
+    for (const Pool pool : allPools) {
+        if (!estimate.isUnchecked(pool))
+            continue;
+        const Bytes enough = comfortableCapacity(estimate, pool);
+        const Bytes unit = enough < GiB ? MiB : GiB;
+        const QString amount = formatNumber(std::ceil(enough / unit), 0) + (unit == GiB ? " GiB" : " MiB");
+        needs << pickText(pool, forms).arg(amount);
+    }
+    if (needs.isEmpty())
+        return label(Verdict::Fits);
+    const QString last = needs.takeLast();
+    return Tr::tr("Fits, given %1")
+        .arg(needs.isEmpty() ? last : Tr::tr("%1 and %2").arg(needs.join(Tr::tr(", ")), last));
+}
+
+QString gpuSentence(const Estimate& estimate)
+{
+    const DeviceUsage& gpu = estimate.memory.gpu;
+    return Tr::tr("Each GPU needs %1 GiB (likely %2 to %3) and has %4.")
+        .arg(formatGib(gpu.device), formatGib(gpu.low), formatGib(gpu.high),
+             formatGib(estimate.usage(Pool::Gpu).capacity.value_or(Bytes{})));
+}
+
+} // namespace
+
+QString label(Verdict verdict)
+{
+    return pickText(verdict, {Tr::tr("Fits"), Tr::tr("Unknown"), Tr::tr("Tight"), Tr::tr("Fails")});
+}
+
+QString label(Pool pool)
+{
+    return pickText(pool, {Tr::tr("Each GPU"), Tr::tr("Host RAM"), "/dev/shm", Tr::tr("Disk"), "NVMe"});
+}
+
+QString label(Phase phase)
+{
+    return pickText(phase,
+                    {Tr::tr("Load"), Tr::tr("Init"), Tr::tr("Forward"), Tr::tr("Backward"), Tr::tr("Step"),
+                     Tr::tr("Eval"), Tr::tr("Save", "the phase of a run")});
+}
+
+QString label(Part part)
+{
+    return pickText(part,
+                    {Tr::tr("Weights"), Tr::tr("Gradients"), Tr::tr("Optimizer"), Tr::tr("Activations"),
+                     Tr::tr("Logits"), Tr::tr("Buffers"), Tr::tr("Processes")});
+}
+
+QString label(Bottleneck bottleneck)
+{
+    return pickText(bottleneck,
+                    {Tr::tr("GPU compute"), Tr::tr("the GPU link"), Tr::tr("the network"), "PCIe",
+                     Tr::tr("the CPU optimizer"), "NVMe"});
+}
+
+QString during(Phase phase)
+{
+    return pickText(phase,
+                    {Tr::tr("while loading"), Tr::tr("while the engine starts"), Tr::tr("in the forward pass"),
+                     Tr::tr("in the backward pass"), Tr::tr("in the optimizer step"), Tr::tr("in evaluation"),
+                     Tr::tr("while saving")});
+}
+
+QString headline(const Estimate& estimate)
+{
+    const auto pool = poolOf(estimate.limit);
+    if (estimate.limit == Limit::Config)
+        return Tr::tr("This run cannot start");
+    if (!pool)
+        return estimate.verdict == Verdict::Fits ? fitsHeadline(estimate)
+                                                 : Tr::tr("Unknown: part of this run is not modelled");
+    const QString resource = pickText(
+        *pool, {Tr::tr("GPU memory"), Tr::tr("host RAM"), "/dev/shm", Tr::tr("disk space"), Tr::tr("NVMe space")});
+    const QString form =
+        estimate.verdict == Verdict::Fails ? Tr::tr("Out of %1 %2") : Tr::tr("Tight: %1 may run out %2");
+    return form.arg(resource, during(estimate.limitPhase));
+}
+
+QString verdictDetail(const Estimate& estimate)
+{
+    if (estimate.limit == Limit::Config)
+        return firstMessageWith(estimate, Consequence::CannotStart);
+    if (estimate.verdict == Verdict::Unknown)
+        return firstMessageWith(estimate, Consequence::Unknown);
+    const Pool pool = poolOf(estimate.limit).value_or(Pool::Gpu);
+    if (pool == Pool::Gpu)
+        return gpuSentence(estimate);
+    const QString form = pool == Pool::Disk ? Tr::tr("The checkpoints need %1, and there is %2.")
+                                            : Tr::tr("Each node needs %1 and has %2.");
+    return form.arg(formatBytes(estimate.need(pool)), formatBytes(estimate.usage(pool).capacity.value_or(Bytes{})));
+}
+
+QString describeHardware(const Run& run)
+{
+    const QString node = QStringLiteral("%1 × %2").arg(formatCount(run.hardware.gpusPerNode), run.hardware.gpu.name);
+    return run.hardware.nodes == 1 ? node : Tr::tr("%1 nodes of %2").arg(formatCount(run.hardware.nodes), node);
+}
+
+QString describeMethod(const Run& run)
+{
+    if (!run.isLora())
+        return Tr::tr("full training");
+    return Tr::tr("%1 of rank %2")
+        .arg(isQuantised(run.training.weights) ? "QLoRA" : "LoRA")
+        .arg(run.training.lora.rank);
+}
+
+QString describeStrategy(const Run& run)
+{
+    const auto& strategy = run.strategy;
+    if (strategy.engine == Engine::Ddp)
+        return run.gpus() == 1 ? Tr::tr("plain PyTorch") : "DDP";
+    QString engine = run.isDeepSpeed()    ? QStringLiteral("ZeRO-%1").arg(strategy.zeroStage)
+        : strategy.engine == Engine::Fsdp ? "FSDP"
+                                          : "FSDP2";
+    if (run.isFsdp() && strategy.sharding != Sharding::FullShard)
+        engine += QStringLiteral(" (%1)").arg(nameOf(strategy.sharding));
+    if (strategy.offloadOptimizer == Offload::Nvme || strategy.offloadParam == Offload::Nvme)
+        return Tr::tr("%1 with NVMe offload").arg(engine);
+    if (strategy.offloadParam == Offload::Cpu)
+        return (run.optimizerOnHost() ? Tr::tr("%1 with optimizer and parameter offload")
+                                      : Tr::tr("%1 with parameter offload"))
+            .arg(engine);
+    return run.optimizerOnHost() ? Tr::tr("%1 with optimizer offload").arg(engine) : engine;
+}
+
+QString describeRun(const Run& run)
+{
+    const auto& training = run.training;
+    return Tr::tr("%1 on %2: %3, %4, %5, batch %6 × %7 of %8 tokens")
+        .arg(shortName(*run.model), describeHardware(run), describeMethod(run), nameOf(training.precision),
+             describeStrategy(run), formatCount(training.microBatch), formatCount(training.gradAccum),
+             formatCount(training.seqLen));
+}
+
+} // namespace headroom

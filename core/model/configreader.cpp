@@ -1,0 +1,81 @@
+#include "core/model/configreader.h"
+
+#include "core/base/format.h"
+#include "core/base/json.h"
+#include "core/base/tr.h"
+
+namespace headroom {
+
+ConfigReader::ConfigReader(const Json& config, const Json& defaults)
+    : m_config(config)
+    , m_defaults(defaults)
+{
+}
+
+const Json& ConfigReader::value(Keys keys) const
+{
+    static const Json none;
+    for (const Json* source : {&m_config, &m_defaults}) {
+        for (const char* key : keys) {
+            if (const auto found = source->find(key); found != source->end())
+                return *found;
+        }
+    }
+    return none;
+}
+
+Count ConfigReader::size(Keys keys, Count most) const
+{
+    const Count found = sizeOr(keys, 0, most);
+    if (found == 0)
+        refuse(spelling(keys), Tr::tr("the model's config needs this key, with a number above zero."));
+    return std::max<Count>(found, 1);
+}
+
+Count ConfigReader::sizeOr(Keys keys, Count fallback, Count most) const
+{
+    const Json& found = value(keys);
+    const auto whole = wholeNumber(found);
+    if (found.is_null() || whole == 0)
+        return fallback;
+    if (whole && *whole > 0 && *whole <= most)
+        return *whole;
+    refuse(spelling(keys), Tr::tr("%1 is not a whole number from 1 to %2.").arg(describe(found), formatCount(most)));
+    return fallback;
+}
+
+double ConfigReader::numberOr(Keys keys, double fallback) const
+{
+    const Json& found = value(keys);
+    if (!found.is_null() && !found.is_number())
+        refuse(spelling(keys), Tr::tr("%1 is not a number.").arg(describe(found)));
+    return found.is_number() ? found.get<double>() : fallback;
+}
+
+bool ConfigReader::flagOr(Keys keys, bool fallback) const
+{
+    const Json& found = value(keys);
+    if (!found.is_null() && !found.is_boolean())
+        refuse(spelling(keys), Tr::tr("%1 is not true or false.").arg(describe(found)));
+    return found.is_boolean() ? found.get<bool>() : fallback;
+}
+
+QString ConfigReader::text(Keys keys) const
+{
+    const Json& found = value(keys);
+    return found.is_string() ? found.get<QString>() : QString();
+}
+
+void ConfigReader::refuse(const QString& key, const QString& reason) const
+{
+    if (!m_error)
+        m_error = failAt(key, reason).value();
+}
+
+QString ConfigReader::spelling(Keys keys) const
+{
+    const auto* used = std::ranges::find_if(keys, [&](const char* key) { return m_config.contains(key); });
+    return used == keys.end() ? *keys.begin() : *used;
+}
+
+} // namespace headroom

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "core/base/version.h"
+#include "core/model/shape.h"
+
+#include <span>
+
+namespace headroom {
+
+// The names that transformers gives a family's modules; null where the family has none.
+struct ModuleNames {
+    const char* attention = "self_attn";
+    const char* fusedQkv = nullptr;
+    const char* output = "o_proj";
+    const char* gate = "mlp.gate_proj";
+    const char* up = "mlp.up_proj"; // holds the gate too where the family fuses them
+    const char* down = "mlp.down_proj";
+    const char* router = "mlp.gate";
+    const char* sharedExpert = nullptr;
+    std::array<const char*, 3> expert{"gate_proj", "up_proj", "down_proj"}; // before transformers 5
+    const char* embedding = "embed_tokens";
+    const char* positions = nullptr;
+    const char* head = "lm_head";
+};
+
+// Where a family's matrices have biases: each is a config key that decides, "always", or null for never.
+struct Biases {
+    const char* qkv = nullptr;
+    const char* output = nullptr;
+    const char* mlp = nullptr;
+    bool head = false;
+};
+
+// Which layers have a sliding window, when the config has no layer_types.
+enum class SlidingLayers { None, All, AllButEveryNth, FromMaxWindowLayers };
+
+// How a family's eager attention treats its scores.
+enum class Softmax {
+    Fp32, // softmax(dtype=float32), cast back
+    Native, // in the scores' own dtype
+    Fp32Scores, // query and key are upcast first
+    WithSinks, // one more column, and the row maximum subtracted
+};
+
+// Everything that tells one transformers model_type from another.
+struct Family {
+    const char* type = nullptr;
+    const char* layerClass = nullptr; // what FSDP wraps
+    const char* defaults = "{}"; // the config class's own, as JSON
+    const char* loraTargets = ""; // PEFT's defaults
+    Version since; // the transformers release that brought it
+    std::optional<Version> sdpaSince;
+    ModuleNames modules;
+    Biases biases;
+    Norm norm = Norm::Rms;
+    Block block = Block::PreNorm;
+    Positions positions = Positions::Rotary;
+    QkNorm qkNorm = QkNorm::None;
+    Mlp mlp = Mlp::Gated;
+    SlidingLayers sliding = SlidingLayers::None;
+    Softmax softmax = Softmax::Fp32;
+    Count extraPositionRows = 0;
+    bool latentAttention = false;
+    bool normAfterEmbedding = false;
+    bool gatedSharedExpert = false;
+    bool scalesLogits = false;
+    bool dropsMlpOutput = true; // where the config has a residual dropout
+    void (*adjust)(Shape&, const class ConfigReader&) = nullptr; // layout switches of this family alone
+};
+
+std::span<const Family> families();
+const Family* findFamily(const QString& type);
+
+} // namespace headroom

@@ -1,0 +1,199 @@
+#include "core/model/layers.h"
+
+#include "core/base/json.h"
+#include "core/base/tr.h"
+#include "core/model/family.h"
+
+namespace headroom {
+namespace {
+
+class LayerBuilder {
+public:
+    LayerBuilder(const Shape& shape, const ConfigReader& config, LayerKind& kind)
+        : m_shape(shape)
+        , m_family(*shape.family)
+        , m_names(m_family.modules)
+        , m_config(config)
+        , m_kind(kind)
+    {
+    }
+
+    void build()
+    {
+        const Block block = m_shape.block;
+        addNorms(block == Block::Sandwich ? 4 : block == Block::Parallel ? 1 : 2, m_shape.hidden);
+        if (m_family.latentAttention)
+            addLatentProjections();
+        else
+            addProjections();
+        addAttention(Role::Output, m_names.output, m_shape.heads * m_shape.valueHeadSize, m_shape.hidden,
+                     hasBias(m_family.biases.output));
+        if (m_family.softmax == Softmax::WithSinks)
+            addVector(m_shape.heads);
+        if (m_kind.routed)
+            addExperts();
+        else
+            addMlp();
+    }
+
+private:
+    bool hasBias(const char* rule) const
+    {
+        return rule && (rule == std::string_view("always") || m_config.flagOr({rule}, false));
+    }
+
+    void addVector(Count size)
+    {
+        m_kind.vectors += size;
+        ++m_kind.vectorTensors;
+    }
+
+    void addNorms(int count, Count width)
+    {
+        for (Count vector = 0; vector < count * m_shape.normSize(1); ++vector)
+            addVector(width);
+    }
+
+    void add(Role role, const QString& path, Count in, Count out, bool bias, Count copies = 1)
+    {
+        m_kind.matrices.push_back({role, path, in, out, bias, copies});
+    }
+
+    void addAttention(Role role, const char* name, Count in, Count out, bool bias)
+    {
+        add(role, QString(m_names.attention) + '.' + name, in, out, bias);
+    }
+
+    void addProjections()
+    {
+        const Count queries = m_shape.heads * m_shape.headSize;
+        const Count keys = m_shape.kvHeads * m_shape.headSize;
+        const bool bias = hasBias(m_family.biases.qkv);
+        if (m_names.fusedQkv) {
+            addAttention(Role::Qkv, m_names.fusedQkv, m_shape.hidden, queries + 2 * keys, bias);
+        } else {
+            addAttention(Role::Query, "q_proj", m_shape.hidden, queries, bias);
+            addAttention(Role::Key, "k_proj", m_shape.hidden, keys, bias);
+            addAttention(Role::Value, "v_proj", m_shape.hidden, keys, bias);
+        }
+        if (m_family.qkNorm != QkNorm::None) {
+            const bool whole = m_family.qkNorm == QkNorm::Whole;
+            addNorms(1, whole ? queries : m_shape.headSize);
+            addNorms(1, whole ? keys : m_shape.headSize);
+        }
+    }
+
+    void addLatentProjections()
+    {
+        const bool bias = hasBias(m_family.biases.qkv);
+        const Count queries = m_shape.heads * m_shape.headSize;
+        if (const Count rank = m_config.sizeOr({"q_lora_rank"}, 0)) {
+            addAttention(Role::QueryDown, "q_a_proj", m_shape.hidden, rank, bias);
+            addNorms(1, rank);
+            addAttention(Role::Query, "q_b_proj", rank, queries, false);
+        } else {
+            addAttention(Role::Query, "q_proj", m_shape.hidden, queries, false);
+        }
+        const Count rank = m_config.size({"kv_lora_rank"});
+        addAttention(Role::KvDown, "kv_a_proj_with_mqa", m_shape.hidden, rank + m_shape.rotarySize, bias);
+        addNorms(1, rank);
+        addAttention(Role::KvUp, "kv_b_proj", rank,
+                     m_shape.heads * (m_shape.headSize - m_shape.rotarySize + m_shape.valueHeadSize), false);
+    }
+
+    void addMlp()
+    {
+        const bool bias = hasBias(m_family.biases.mlp);
+        const Count width = m_shape.intermediate;
+        if (m_family.mlp == Mlp::Gated)
+            add(Role::Gate, m_names.gate, m_shape.hidden, width, bias);
+        add(Role::Up, m_names.up, m_shape.hidden, m_family.mlp == Mlp::FusedGated ? 2 * width : width, bias);
+        add(Role::Down, m_names.down, width, m_shape.hidden, bias);
+    }
+
+    void addExperts()
+    {
+        const bool bias = hasBias(m_family.biases.mlp);
+        const Count hidden = m_shape.hidden;
+        const Count width = m_config.sizeOr({"moe_intermediate_size"}, m_shape.intermediate);
+        const QString experts = "mlp.experts.0.";
+        add(Role::Router, m_names.router, hidden, m_shape.experts, bias);
+        add(Role::ExpertGate, experts + m_names.expert[0], hidden, width, bias, m_shape.experts);
+        add(Role::ExpertUp, experts + m_names.expert[1], hidden, width, bias, m_shape.experts);
+        add(Role::ExpertDown, experts + m_names.expert[2], width, hidden, bias, m_shape.experts);
+
+        const Count shared =
+            m_config.sizeOr({"shared_expert_intermediate_size"}, width * m_config.sizeOr({"n_shared_experts"}, 0, 64));
+        if (!m_names.sharedExpert || shared == 0)
+            return;
+        const QString prefix = m_names.sharedExpert;
+        add(Role::Gate, prefix + ".gate_proj", hidden, shared, bias);
+        add(Role::Up, prefix + ".up_proj", hidden, shared, bias);
+        add(Role::Down, prefix + ".down_proj", shared, hidden, bias);
+        if (m_family.gatedSharedExpert)
+            add(Role::SharedExpertGate, "mlp.shared_expert_gate", hidden, 1, false);
+    }
+
+    const Shape& m_shape;
+    const Family& m_family;
+    const ModuleNames& m_names;
+    const ConfigReader& m_config;
+    LayerKind& m_kind;
+};
+
+bool layerSlides(const Shape& shape, const ConfigReader& config, Count layer)
+{
+    if (shape.slidingWindow == 0)
+        return false;
+    if (const Json& types = config.value({"layer_types"}); types.is_array() && layer < std::ssize(types))
+        return types.at(layer) == "sliding_attention";
+    switch (shape.family->sliding) {
+    case SlidingLayers::None: return false;
+    case SlidingLayers::All: return true;
+    case SlidingLayers::AllButEveryNth:
+        return (layer + 1) % config.size({"sliding_window_pattern", "_sliding_window_pattern"}) != 0;
+    case SlidingLayers::FromMaxWindowLayers:
+        return config.flagOr({"use_sliding_window"}, false) && layer >= config.sizeOr({"max_window_layers"}, 0);
+    }
+    return false;
+}
+
+bool layerRoutes(const Shape& shape, const ConfigReader& config, Count layer)
+{
+    const Json& dense = config.value({"mlp_only_layers"});
+    return shape.experts > 0 && layer >= config.sizeOr({"first_k_dense_replace"}, 0)
+        && (layer + 1) % config.sizeOr({"decoder_sparse_step"}, 1) == 0
+        && !(dense.is_array() && std::ranges::find(dense, Json(layer)) != dense.end());
+}
+
+} // namespace
+
+void buildLayers(Shape& shape, const ConfigReader& config)
+{
+    for (Count layer = 0; layer < shape.layers; ++layer) {
+        const LayerKind wanted{.sliding = layerSlides(shape, config, layer),
+                               .routed = layerRoutes(shape, config, layer)};
+        auto kind = std::ranges::find_if(
+            shape.kinds, [&](const LayerKind& k) { return k.sliding == wanted.sliding && k.routed == wanted.routed; });
+        if (kind == shape.kinds.end()) {
+            kind = shape.kinds.insert(kind, wanted);
+            LayerBuilder(shape, config, *kind).build();
+        }
+        ++kind->count;
+        shape.kindOfLayer.push_back(kind - shape.kinds.begin());
+    }
+    shape.route = shortRoute(shape.kindOfLayer);
+
+    // In doubles, as the point is to stop before whole numbers overflow.
+    constexpr double mostParameters = 1e15;
+    double parameters = 0;
+    for (const LayerKind& kind : shape.kinds) {
+        for (const Matrix& m : kind.matrices)
+            parameters +=
+                static_cast<double>(m.in) * static_cast<double>(m.out) * static_cast<double>(m.copies * kind.count);
+    }
+    if (parameters > mostParameters)
+        config.refuse("hidden_size", Tr::tr("these sizes give more than 10^15 parameters."));
+}
+
+} // namespace headroom

@@ -1,0 +1,73 @@
+#include "core/model/shape.h"
+
+#include "core/model/family.h"
+
+#include <algorithm>
+
+namespace headroom {
+
+const Matrix* LayerKind::find(Role role) const
+{
+    const auto found = std::ranges::find(matrices, role, &Matrix::role);
+    return found == matrices.end() ? nullptr : &*found;
+}
+
+Count LayerKind::parameters() const
+{
+    Count total = vectors;
+    for (const Matrix& matrix : matrices)
+        total += matrix.weights() + matrix.biases();
+    return total;
+}
+
+Count Shape::normSize(Count width) const
+{
+    return family->norm == Norm::Layer ? 2 * width : width;
+}
+
+Count Shape::outerVectors() const
+{
+    return outerNorms * normSize(hidden) + (headBias ? vocabulary : 0);
+}
+
+Count Shape::outerParameters() const
+{
+    const Count projections = embeddingWidth == hidden ? 0 : 2 * embeddingWidth * hidden;
+    return embeddingWeights() * (tied ? 1 : 2) + positionRows * hidden + projections + outerVectors();
+}
+
+Count Shape::parameters() const
+{
+    Count total = outerParameters();
+    for (const LayerKind& kind : kinds)
+        total += kind.count * kind.parameters();
+    return total;
+}
+
+std::vector<Stretch> shortRoute(const std::vector<std::size_t>& kindOfLayer)
+{
+    const std::size_t layers = kindOfLayer.size();
+    std::array<std::size_t, mostLayerKinds> lastOfKind{};
+    for (std::size_t layer = 0; layer < layers; ++layer)
+        lastOfKind.at(kindOfLayer[layer]) = layer;
+
+    std::vector<Stretch> route;
+    std::array<bool, mostLayerKinds> seen{};
+    std::array<Count, mostLayerKinds> passed{};
+    for (std::size_t layer = 0; layer < layers; ++layer) {
+        const std::size_t kind = kindOfLayer[layer];
+        if (layer >= 2 && layer + 2 < layers && seen.at(kind) && layer != lastOfKind.at(kind)) {
+            ++passed.at(kind);
+            continue;
+        }
+        for (std::size_t other = 0; other < mostLayerKinds; ++other) {
+            if (passed.at(other) > 0)
+                route.push_back({other, std::exchange(passed.at(other), 0)});
+        }
+        route.push_back({kind, 1});
+        seen.at(kind) = true;
+    }
+    return route;
+}
+
+} // namespace headroom

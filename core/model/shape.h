@@ -1,0 +1,133 @@
+#pragma once
+
+#include "core/base/units.h"
+
+#include <QString>
+
+#include <array>
+#include <vector>
+
+namespace headroom {
+
+struct Family;
+
+// They differ in what autograd keeps.
+enum class Norm {
+    Rms, // cast back, then multiplied by the weight
+    RmsFp32, // multiplied by the weight in fp32, then cast back
+    Layer,
+};
+enum class Block { PreNorm, Sandwich, PostNorm, Parallel, ParallelTwoNorms };
+enum class Positions { Rotary, Learned, Alibi };
+enum class QkNorm { None, PerHead, Whole };
+enum class Mlp { Gated, FusedGated, Plain };
+enum class Activation {
+    Kernel, // one kernel that keeps its input: SiLU, GELU
+    Relu, // keeps its output
+    GeluNew, // written out in Python
+    GeluFast,
+};
+
+enum class Role {
+    Query,
+    Key,
+    Value,
+    Qkv,
+    QueryDown,
+    KvDown,
+    KvUp,
+    Output,
+    Gate,
+    Up,
+    Down,
+    Router,
+    SharedExpertGate,
+    ExpertGate,
+    ExpertUp,
+    ExpertDown,
+};
+inline constexpr std::size_t roleCount = static_cast<std::size_t>(Role::ExpertDown) + 1;
+
+constexpr bool isExpert(Role role)
+{
+    return role >= Role::ExpertGate;
+}
+
+struct Matrix {
+    Role role = Role::Query;
+    QString path; // within the layer: "self_attn.q_proj"
+    Count in = 0;
+    Count out = 0;
+    bool bias = false;
+    Count copies = 1; // one per routed expert
+
+    Count weights() const { return in * out * copies; }
+    Count biases() const { return bias ? out * copies : 0; }
+};
+
+// Layers that are alike.
+struct LayerKind {
+    bool sliding = false;
+    bool routed = false; // a mixture of experts
+    Count count = 0;
+    std::vector<Matrix> matrices;
+    Count vectors = 0; // parameters outside the matrices and their biases: norms, sinks
+    Count vectorTensors = 0;
+
+    const Matrix* find(Role role) const;
+    Count parameters() const;
+};
+inline constexpr std::size_t mostLayerKinds = 4;
+
+// Consecutive layers on the way through the model. The replay steps over a stretch of several at once.
+struct Stretch {
+    std::size_t kind = 0;
+    Count layers = 1;
+};
+
+struct Shape {
+    const Family* family = nullptr;
+    Count vocabulary = 0;
+    Count hidden = 0;
+    Count embeddingWidth = 0; // other than `hidden` where the model projects in and out
+    Count layers = 0;
+    Count heads = 0;
+    Count kvHeads = 0;
+    Count headSize = 0; // of queries and keys
+    Count valueHeadSize = 0;
+    Count rotarySize = 0; // the part of a head that is rotated
+    Count intermediate = 0;
+    Count maxPositions = 0; // 0: no limit
+    Count positionRows = 0; // of a learned table
+    Count slidingWindow = 0;
+    Count experts = 0;
+    Count expertsPerToken = 0;
+    bool tied = false;
+    bool headBias = false;
+    Count outerNorms = 1; // outside the layers
+    Block block = Block::PreNorm;
+    Positions positions = Positions::Rotary;
+    Activation activation = Activation::Kernel;
+    bool attentionDropout = false;
+    bool residualDropout = false;
+    bool embeddingDropout = false;
+    bool capsScores = false;
+    bool capsLogits = false;
+    bool storedInFp32 = false; // the checkpoint's dtype; otherwise 16 bits
+    bool storedInBf16 = false;
+
+    std::vector<LayerKind> kinds;
+    std::vector<std::size_t> kindOfLayer;
+    std::vector<Stretch> route;
+
+    Count embeddingWeights() const { return vocabulary * embeddingWidth; }
+    Count normSize(Count width) const;
+    Count outerVectors() const; // norms and biases outside the layers
+    Count outerParameters() const; // everything outside the layers, tied weights once
+    Count parameters() const;
+};
+
+// Visits the first two and last two layers and each kind's first and last, and steps over the rest.
+std::vector<Stretch> shortRoute(const std::vector<std::size_t>& kindOfLayer);
+
+} // namespace headroom

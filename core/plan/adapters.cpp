@@ -1,0 +1,145 @@
+#include "core/plan/adapters.h"
+
+#include "core/base/suggest.h"
+#include "core/base/text.h"
+#include "core/base/tr.h"
+#include "core/model/family.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType noDefaultTargets{
+    "no_default_targets", Severity::Note, "training.lora.targets",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "PEFT has no default LoRA targets for %1, so all-linear is used. Pass it as target_modules.")};
+constexpr FindingType unmatchedTarget{
+    "unmatched_target", Severity::Warning, "training.lora.targets",
+    QT_TRANSLATE_NOOP("headroom::Tr", "This model has no module %1, so it gets no adapter. Check the name.")};
+constexpr FindingType fusedExpertAdapters{
+    "not_modelled", Severity::Warning, "training.lora.targets",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "From transformers 5 the routed experts are one tensor, and whether PEFT adapts them depends on "
+                      "its version. The estimate leaves them frozen. Target the attention modules to be sure."),
+    Consequence::Unknown};
+constexpr FindingType unmodelledWholeModule{
+    "not_modelled", Severity::Warning, "training.lora.also_train",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "Training %1 whole beside the adapters is not modelled: only embeddings, the head and norms are. "
+                      "Leave room for it."),
+    Consequence::Unknown};
+
+// PEFT tuners_utils.check_target_module_exists: the name, or its end after a dot.
+bool namesModule(const QString& target, const QString& path)
+{
+    const qsizetype start = path.size() - target.size();
+    return start >= 0 && (start == 0 || path[start - 1] == '.') && path.endsWith(target);
+}
+
+bool namesOuterModule(const QString& target, const char* module)
+{
+    return module && QStringView(target).mid(target.lastIndexOf('.') + 1) == QLatin1String(module);
+}
+
+bool namesHead(const QString& target, const ModuleNames& modules)
+{
+    return namesOuterModule(target, modules.head) || namesOuterModule(target, "lm_head");
+}
+
+const QStringList& defaultTargets(const Family& family)
+{
+    static const auto targets = [] {
+        std::vector<QStringList> lists;
+        for (const Family& each : families())
+            lists.push_back(*each.loraTargets ? QString(each.loraTargets).split(' ') : QStringList{allLinear});
+        return lists;
+    }();
+    return targets[&family - families().data()];
+}
+
+bool matchTarget(const QString& target, Run& run, bool& wantsFusedExperts)
+{
+    const Shape& shape = run.shape();
+    const bool all = target == allLinear;
+    const bool expertsAreLinear = run.software.transformers < Version{5, 0};
+    bool matched = false;
+    for (std::size_t kind = 0; kind < shape.kinds.size(); ++kind) {
+        for (const Matrix& matrix : shape.kinds[kind].matrices) {
+            if (!all && !namesModule(target, matrix.path))
+                continue;
+            matched = true;
+            if (expertsAreLinear || (!isExpert(matrix.role) && matrix.role != Role::Router))
+                run.adapters.roles.at(kind).set(static_cast<std::size_t>(matrix.role));
+            else
+                wantsFusedExperts = wantsFusedExperts || !all || run.software.peft >= Version{0, 19};
+        }
+    }
+    if (matched)
+        return true;
+    if (namesOuterModule(target, shape.family->modules.embedding))
+        return run.adapters.onEmbedding = true;
+    return namesHead(target, shape.family->modules) && (run.adapters.onHead = true);
+}
+
+tl::unexpected<Error> nothingMatches(const Run& run)
+{
+    QStringList names;
+    for (const LayerKind& kind : run.shape().kinds) {
+        for (const Matrix& matrix : kind.matrices)
+            names << matrix.path.section('.', -1);
+    }
+    names.removeDuplicates();
+    return failAt("training.lora.targets",
+                  Tr::tr("no module of this model matches. It has: %1.").arg(names.join(", "))
+                      + didYouMean(run.training.lora.targets.value(0), names << allLinear));
+}
+
+void matchWholeModules(Run& run)
+{
+    const ModuleNames& modules = run.shape().family->modules;
+    for (const QString& name : run.training.lora.alsoTrain) {
+        if (namesOuterModule(name, modules.embedding) || name == u"embed_tokens")
+            run.adapters.trainsEmbedding = true;
+        else if (namesOuterModule(name, modules.positions))
+            run.adapters.trainsPositions = true;
+        else if (namesHead(name, modules))
+            run.adapters.trainsHead = true;
+        else if (name.contains(u"norm") || name.startsWith(u"ln_"))
+            run.adapters.trainsNorms = true;
+        else
+            run.findings.append({&unmodelledWholeModule, {quoted(name)}});
+    }
+}
+
+} // namespace
+
+Result<void> fillAdapters(const LoraSection<Stated>& stated, Run& run)
+{
+    const Family& family = *run.shape().family;
+    auto& lora = run.training.lora;
+    lora.rank = stated.rank.value_or(8);
+    lora.targets = stated.targets ? *stated.targets : defaultTargets(family);
+    lora.dropout = stated.dropout.value_or(0);
+    lora.dtype = stated.dtype.value_or(DType::Fp32);
+    lora.alsoTrain = stated.alsoTrain.value_or(QStringList());
+    if (!run.isLora())
+        return {};
+
+    if (!stated.targets && !*family.loraTargets)
+        run.findings.append({&noDefaultTargets, {family.type}});
+    bool anyMatched = false;
+    bool wantsFusedExperts = false;
+    for (const QString& target : std::as_const(lora.targets)) {
+        if (matchTarget(target, run, wantsFusedExperts))
+            anyMatched = true;
+        else
+            run.findings.append({&unmatchedTarget, {quoted(target)}});
+    }
+    if (!anyMatched)
+        return nothingMatches(run);
+    if (wantsFusedExperts)
+        run.findings.append({&fusedExpertAdapters});
+    matchWholeModules(run);
+    return {};
+}
+
+} // namespace headroom

@@ -1,0 +1,213 @@
+#include "core/plan/checks.h"
+
+#include "core/base/tr.h"
+#include "core/model/family.h"
+#include "core/plan/releases.h"
+#include "core/plan/settings.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType rejection(const char* id, const char* key, const char* text)
+{
+    return {id, Severity::Error, key, text, Consequence::CannotStart};
+}
+
+constexpr FindingType notModelled(const char* key, const char* text)
+{
+    return {"not_modelled", Severity::Warning, key, text, Consequence::Unknown};
+}
+
+constexpr auto bf16Unsupported = rejection("bf16_unsupported", "training.precision",
+                                           QT_TRANSLATE_NOOP("headroom::Tr", "The %1 has no bf16. Use fp16."));
+constexpr auto flashUnsupported = rejection(
+    "flash_unsupported", "training.attention",
+    QT_TRANSLATE_NOOP("headroom::Tr", "FlashAttention needs an Ampere GPU or newer, and the %1 is older. Use sdpa."));
+constexpr auto flashInFp32 = rejection(
+    "flash_unsupported", "training.attention",
+    QT_TRANSLATE_NOOP("headroom::Tr", "FlashAttention runs only in 16 bits. Use sdpa, or a 16-bit precision."));
+constexpr auto tf32Unsupported =
+    rejection("tf32_unsupported", "training.tf32",
+              QT_TRANSLATE_NOOP("headroom::Tr", "The %1 has no TF32, and the Trainer refuses --tf32. Turn it off."));
+constexpr auto quantisedFull = rejection(
+    "quantised_full_training", "training.method",
+    QT_TRANSLATE_NOOP("headroom::Tr", "%1 weights cannot be trained. Use LoRA, or load the weights in 16 bits."));
+constexpr auto fp16Gradients = rejection(
+    "fp16_gradients", "training.weights",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "With --fp16 the Trainer cannot unscale fp16 gradients. Keep the trained weights in fp32, or use bf16."));
+constexpr auto pastPositionTable = rejection(
+    "sequence_too_long", "training.seq_len",
+    QT_TRANSLATE_NOOP("headroom::Tr", "This model has learned only %1 positions. Use sequences no longer than that."));
+constexpr auto fsdpNvme =
+    rejection("nvme_unsupported", "strategy.offload_param",
+              QT_TRANSLATE_NOOP("headroom::Tr", "FSDP cannot offload to NVMe. Use cpu, or DeepSpeed's ZeRO-3."));
+constexpr auto ratioBelowStage3 =
+    rejection("offload_ratio_unsupported", "strategy.offload_ratio",
+              QT_TRANSLATE_NOOP(
+                  "headroom::Tr",
+                  "DeepSpeed offloads a share of the optimizer only in stage 3, from 0.12.3 on. Set the share to 1."));
+constexpr auto tooManyProcesses = rejection(
+    "too_many_processes", "hardware.gpus_per_node",
+    QT_TRANSLATE_NOOP("headroom::Tr", "The job starts %1 processes on a node with %2 GPUs. Start one per GPU."));
+constexpr auto adapterOffWithoutLora = rejection(
+    "reference_needs_lora", "training.reference",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "Without LoRA there is no adapter to turn off. Use a copy, or precomputed log-probabilities."));
+
+constexpr auto unmodelledField =
+    notModelled("model",
+                QT_TRANSLATE_NOOP("headroom::Tr",
+                                  "The model's config has %1, which is not modelled. The figures are for the model "
+                                  "without it; check them with a short run."));
+constexpr auto unmodelledFeature = notModelled(
+    "training.unmodelled",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "%1 is not modelled. The figures are for the run without it; check them with a short run."));
+constexpr auto unmodelledObjective =
+    notModelled("training.objective",
+                QT_TRANSLATE_NOOP("headroom::Tr",
+                                  "The objective \"%1\" is not modelled. The figures are for plain fine-tuning, which "
+                                  "needs less; check them with a short run."));
+constexpr auto unmodelledParallelism =
+    notModelled(nullptr,
+                QT_TRANSLATE_NOOP("headroom::Tr",
+                                  "%1 is not modelled. The figures are for GPUs that do not share the work in that "
+                                  "way; check them with a short run."));
+
+constexpr FindingType pastContext{
+    "sequence_past_limit", Severity::Warning, "training.seq_len",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "The model was trained on %1 tokens at most. Longer sequences run, but need RoPE scaling to learn well.")};
+constexpr FindingType newerFamily{
+    "newer_than_software", Severity::Warning, "software.transformers",
+    QT_TRANSLATE_NOOP("headroom::Tr", "%1 came with transformers %2. Upgrade, unless the script brings its own code.")};
+constexpr FindingType noSdpa{
+    "newer_than_software", Severity::Warning, "training.attention",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "transformers has no SDPA for %1. Use eager or flash, unless the script brings its own.")};
+constexpr FindingType ignoredOffloadParam{
+    "ignored_offload_param", Severity::Warning, "strategy.offload_param",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "DeepSpeed ignores offload_param below stage 3, so the weights stay on the GPU. Remove it, or use stage 3.")};
+constexpr FindingType ignoredSetting{
+    "ignored_setting", Severity::Note, nullptr,
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "%1 has no effect in this run. It is kept in the plan; remove it if it is a leftover.")};
+constexpr FindingType meanPastLongest{
+    "mean_past_longest", Severity::Note, "workload.mean_seq_len",
+    QT_TRANSLATE_NOOP("headroom::Tr", "The mean length is above the longest, so %1 is used for both. Lower the mean.")};
+constexpr FindingType ownModelCode{"own_model_code", Severity::Note, "software.trainer",
+                                   QT_TRANSLATE_NOOP("headroom::Tr",
+                                                     "The estimate follows transformers' model code, and a framework "
+                                                     "with its own often needs less. Check with a short run.")};
+
+void checkHardwareSupport(Run& run)
+{
+    const auto& training = run.training;
+    const Gpu& gpu = run.hardware.gpu;
+    const bool beforeAmpere = gpu.computeCapability < 8;
+    if (training.precision == DType::Bf16 && !gpu.bf16)
+        run.findings.append({&bf16Unsupported, {gpu.name}});
+    if (training.attention == Attention::Flash && beforeAmpere)
+        run.findings.append({&flashUnsupported, {gpu.name}});
+    else if (training.attention == Attention::Flash && training.precision == DType::Fp32)
+        run.findings.append({&flashInFp32});
+    if (training.tf32 && beforeAmpere && run.software.trainer == Trainer::Transformers)
+        run.findings.append({&tf32Unsupported, {gpu.name}});
+    if (run.hardware.gpusPerNode > run.hardware.gpusInstalled)
+        run.findings.append({&tooManyProcesses, {run.hardware.gpusPerNode, run.hardware.gpusInstalled}});
+}
+
+void checkMethod(Run& run)
+{
+    const auto& training = run.training;
+    if (isQuantised(training.weights) && !run.isLora())
+        run.findings.append({&quantisedFull, {nameOf(training.weights)}});
+    // torch GradScaler._unscale_grads_
+    if (run.software.trainer == Trainer::Transformers && run.strategy.engine == Engine::Ddp && training.autocast
+        && training.precision == DType::Fp16 && (run.isLora() ? training.lora.dtype : training.weights) == DType::Fp16)
+        run.findings.append({&fp16Gradients});
+    if (training.objective == Objective::Dpo && training.reference == Reference::AdapterOff && !run.isLora())
+        run.findings.append({&adapterOffWithoutLora});
+    if (run.isFsdp() && run.strategy.offloadParam == Offload::Nvme)
+        run.findings.append({&fsdpNvme});
+    if (run.strategy.offloadRatio < 1 && (!run.isZero3() || run.software.deepspeed < Version{0, 12, 3}))
+        run.findings.append({&ratioBelowStage3});
+}
+
+void checkModel(Run& run)
+{
+    const Shape& shape = run.shape();
+    const Family& family = *shape.family;
+    if (shape.maxPositions > 0 && run.training.seqLen > shape.maxPositions)
+        run.findings.append(
+            {shape.positions == Positions::Learned ? &pastPositionTable : &pastContext, {shape.maxPositions}});
+    if (run.software.trainer == Trainer::Other) {
+        run.findings.append({&ownModelCode});
+    } else if (run.software.transformers < family.since) {
+        run.findings.append({&newerFamily, {family.type, family.since}});
+    } else if (run.training.attention == Attention::Sdpa) {
+        if (!family.sdpaSince)
+            run.findings.append({&noSdpa, {family.type}});
+        else if (run.software.transformers < *family.sdpaSince)
+            run.findings.append({&newerFamily, {"SDPA", *family.sdpaSince}});
+    }
+}
+
+void noteUnmodelled(Run& run)
+{
+    for (const QString& field : run.model->unmodelled)
+        run.findings.append({&unmodelledField, {field}});
+    for (const QString& feature : std::as_const(run.training.unmodelled))
+        run.findings.append({&unmodelledFeature, {feature}});
+    if (run.training.objective != Objective::Sft)
+        run.findings.append({&unmodelledObjective, {nameOf(run.training.objective)}});
+    const auto& strategy = run.strategy;
+    for (const auto& [key, size] : {std::pair{"sequence_parallel", strategy.sequenceParallel},
+                                    {"tensor_parallel", strategy.tensorParallel},
+                                    {"expert_parallel", strategy.expertParallel},
+                                    {"pipeline_parallel", strategy.pipelineParallel}}) {
+        if (size > 1)
+            run.findings.append({&unmodelledParallelism, {key}});
+    }
+}
+
+// A setting that is stated as off loses nothing by being ignored.
+bool asksForSomething(const Setting& setting, const SettingValue& value)
+{
+    if (const auto* index = std::get_if<Count>(&value); index && setting.type == SettingType::Choice)
+        return setting.choices[*index] != std::string_view("none");
+    return value.index() != 0 && value != SettingValue(false);
+}
+
+void noteIgnored(const Plan& plan, Run& run)
+{
+    for (const Setting& setting : settings()) {
+        if (setting.appliesTo(run) || !asksForSomething(setting, setting.stated(plan)))
+            continue;
+        if (setting.path == "strategy.offload_param" && run.isDeepSpeed())
+            run.findings.append({&ignoredOffloadParam});
+        else // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the table's paths are literals
+            run.findings.append({&ignoredSetting, {setting.path.data()}});
+    }
+    if (plan.workload.meanSeqLen > run.workload.meanSeqLen)
+        run.findings.append({&meanPastLongest, {run.training.seqLen}});
+}
+
+} // namespace
+
+void checkRun(const Plan& plan, Run& run)
+{
+    checkHardwareSupport(run);
+    checkMethod(run);
+    checkModel(run);
+    noteUnmodelled(run);
+    noteIgnored(plan, run);
+    noteNewerVersions(run.software, run.findings);
+}
+
+} // namespace headroom

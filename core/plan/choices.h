@@ -1,0 +1,91 @@
+#pragma once
+
+#include "core/hardware/gpu.h"
+
+#include <array>
+#include <span>
+
+// The plan's enumerated values, each with its names in the file, in the same order.
+namespace headroom {
+
+enum class NetworkKind { Rdma, Tcp };
+enum class Engine { Ddp, DeepSpeed, Fsdp, Fsdp2 };
+enum class Sharding { FullShard, ShardGradOp, HybridShard, NoShard };
+enum class Offload { None, Cpu, Nvme };
+enum class Method { Full, Lora };
+enum class Objective { Sft, Dpo, Other };
+enum class Reference { Copy, AdapterOff, Precomputed };
+enum class DType { Fp32, Fp16, Bf16, Int8, Nf4 };
+enum class Optimizer {
+    AdamW,
+    AdamWFused,
+    AdamWLoop,
+    AdamW8bit,
+    PagedAdamW,
+    PagedAdamW8bit,
+    Adafactor,
+    Sgd,
+    SgdMomentum,
+    Lion
+};
+enum class Checkpointing { None, Full, Selective, Offload };
+enum class Attention { Eager, Sdpa, Flash, Efficient };
+enum class Experts { Eager, Grouped };
+enum class Loss { Standard, Chunked, Fused };
+enum class Save { None, Weights, Full };
+enum class Trainer { Transformers, Loop, Other };
+enum class Launcher { Torchrun, DeepSpeed, Accelerate, Python };
+
+template <class Choice>
+inline constexpr std::nullptr_t choiceNames{};
+template <>
+inline constexpr std::array choiceNames<GpuLink>{"nvlink", "pcie", "pcie_no_p2p"};
+template <>
+inline constexpr std::array choiceNames<CpuSimd>{"avx512", "avx2", "none"};
+template <>
+inline constexpr std::array choiceNames<NetworkKind>{"rdma", "tcp"};
+template <>
+inline constexpr std::array choiceNames<Engine>{"ddp", "deepspeed", "fsdp", "fsdp2"};
+template <>
+inline constexpr std::array choiceNames<Sharding>{"full_shard", "shard_grad_op", "hybrid_shard", "no_shard"};
+template <>
+inline constexpr std::array choiceNames<Offload>{"none", "cpu", "nvme"};
+template <>
+inline constexpr std::array choiceNames<Method>{"full", "lora"};
+template <>
+inline constexpr std::array choiceNames<Objective>{"sft", "dpo", "other"};
+template <>
+inline constexpr std::array choiceNames<Reference>{"copy", "adapter_off", "precomputed"};
+template <>
+inline constexpr std::array choiceNames<DType>{"fp32", "fp16", "bf16", "int8", "nf4"};
+template <>
+inline constexpr std::array choiceNames<Optimizer>{
+    "adamw",     "adamw_fused", "adamw_loop",   "adamw_8bit", "paged_adamw", "paged_adamw_8bit",
+    "adafactor", "sgd",         "sgd_momentum", "lion"};
+template <>
+inline constexpr std::array choiceNames<Checkpointing>{"none", "full", "selective", "offload"};
+template <>
+inline constexpr std::array choiceNames<Attention>{"eager", "sdpa", "flash", "efficient"};
+template <>
+inline constexpr std::array choiceNames<Experts>{"eager", "grouped"};
+template <>
+inline constexpr std::array choiceNames<Loss>{"standard", "chunked", "fused"};
+template <>
+inline constexpr std::array choiceNames<Save>{"none", "weights", "full"};
+template <>
+inline constexpr std::array choiceNames<Trainer>{"transformers", "loop", "other"};
+template <>
+inline constexpr std::array choiceNames<Launcher>{"torchrun", "deepspeed", "accelerate", "python"};
+
+template <class Choice>
+constexpr const char* nameOf(Choice choice)
+{
+    return choiceNames<Choice>.at(static_cast<std::size_t>(choice));
+}
+
+constexpr bool isQuantised(DType type)
+{
+    return type == DType::Int8 || type == DType::Nf4;
+}
+
+} // namespace headroom

@@ -1,0 +1,44 @@
+#include "core/plan/finding.h"
+
+#include "core/base/format.h"
+#include "core/base/tr.h"
+
+namespace headroom {
+namespace {
+
+struct ArgumentText {
+    QString operator()(std::monostate /*none*/) const { return {}; }
+    QString operator()(Count count) const { return formatCount(count); }
+    QString operator()(double number) const { return formatNumber(number, std::abs(number) < 10 ? 1 : 0); }
+    QString operator()(Bytes bytes) const { return formatBytes(bytes); }
+    QString operator()(Seconds time) const { return formatDuration(time); }
+    QString operator()(Version version) const { return toString(version); }
+    QString operator()(const char* word) const { return word; }
+    QString operator()(const QString& text) const { return text; }
+};
+
+} // namespace
+
+QString message(const Finding& finding)
+{
+    // One pass, so that a "%2" in users' text stays text.
+    const QString pattern = Tr::tr(finding.type->text);
+    QString text;
+    for (qsizetype at = 0; at < pattern.size(); ++at) {
+        const int number = pattern[at] == '%' && at + 1 < pattern.size() ? pattern[at + 1].digitValue() : 0;
+        if (number >= 1 && number <= std::ssize(finding.arguments)) {
+            text += std::visit(ArgumentText{}, finding.arguments.at(number - 1));
+            ++at;
+        } else {
+            text += pattern[at];
+        }
+    }
+    return text;
+}
+
+const char* nameOf(Severity severity)
+{
+    return severity == Severity::Error ? "error" : severity == Severity::Warning ? "warning" : "note";
+}
+
+} // namespace headroom

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/base/units.h"
+#include "core/base/version.h"
+
+#include <QVarLengthArray>
+
+#include <array>
+#include <variant>
+
+namespace headroom {
+
+enum class Severity { Error, Warning, Note };
+
+// What a finding does to the verdict.
+enum class Consequence { None, Unknown, CannotStart };
+
+// One kind of finding. Declare it as a constant beside the check that raises it.
+struct FindingType {
+    const char* id;
+    Severity severity;
+    const char* key; // the plan key that it leads to, or null
+    const char* text; // QT_TRANSLATE_NOOP("headroom::Tr", ...), with %1 to %3; it says what to do
+    Consequence consequence = Consequence::None;
+};
+
+// A kind and its numbers. It is worded only when it is shown, so raising one allocates nothing.
+struct Finding {
+    using Argument = std::variant<std::monostate, Count, double, Bytes, Seconds, Version, const char*, QString>;
+
+    const FindingType* type = nullptr;
+    std::array<Argument, 3> arguments;
+};
+
+using Findings = QVarLengthArray<Finding, 8>;
+
+// In the user's language.
+QString message(const Finding& finding);
+
+const char* nameOf(Severity severity);
+
+} // namespace headroom

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/model/model.h"
+#include "core/plan/sections.h"
+
+namespace headroom {
+
+inline constexpr int planFormat = 1;
+
+using Hardware = HardwareSection<Stated>;
+
+// What the user said, and no more: a small value that is cheap to copy.
+struct Plan {
+    std::optional<QString> name;
+    ModelPtr model;
+    std::optional<QString> modelId;
+    Hardware hardware;
+    StrategySection<Stated> strategy;
+    TrainingSection<Stated> training;
+    WorkloadSection<Stated> workload;
+    SoftwareSection<Stated> software;
+    LaunchSection<Stated> launch;
+};
+
+} // namespace headroom

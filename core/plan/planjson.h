@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/base/files.h"
+#include "core/plan/settings.h"
+
+namespace headroom {
+
+// Checks every key and value, but not the rules between them: resolve() does. The model and the GPU may be
+// missing. A model's path is relative to `folder`.
+Result<Plan> planFromJson(const Json& json, const QString& folder = {});
+Result<Plan> loadPlan(const QString& path);
+
+// What the user set, with a catalog model by its name.
+Json toJson(const Plan& plan);
+
+// The same with the model's shape and the software versions, so that it opens alike anywhere.
+Json toSavedJson(const Plan& plan);
+Result<void> savePlan(const Plan& plan, const QString& path, Overwrite overwrite);
+
+// Sets any key by its dotted path: a setting, a whole section, `model`, or a key inside `model` or inside one of
+// the free-form objects. Null unsets. After an error the plan is as it was.
+Result<void> setValue(Plan& plan, std::string_view path, const Json& value, const QString& folder = {});
+
+// The same from "key.path=text", read by the key's type.
+Result<void> setFromText(Plan& plan, const QString& assignment);
+
+// {key path: value} for every key that differs: what setValue() must be given to turn one plan into the other.
+Json differences(const Plan& before, const Plan& after);
+
+} // namespace headroom

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/plan/finding.h"
+#include "core/plan/sections.h"
+
+namespace headroom {
+
+// Fills each missing version: the newest known or, where others are given, the one current when the latest of
+// those came out.
+void pinVersions(SoftwareSection<Stated>& software);
+
+// A note for each version that is newer than Headroom knows.
+void noteNewerVersions(const SoftwareSection<Filled>& software, Findings& findings);
+
+} // namespace headroom

@@ -1,0 +1,263 @@
+#include "core/plan/resolve.h"
+
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/model/family.h"
+#include "core/plan/adapters.h"
+#include "core/plan/checks.h"
+#include "core/plan/deepspeedkeys.h"
+#include "core/plan/fsdpkeys.h"
+#include "core/plan/releases.h"
+
+namespace headroom {
+namespace {
+
+constexpr double amperesCapability = 8.0;
+
+// Pinned copies over 16 lanes, as nvbandwidth measures them.
+double pcieRate(int generation)
+{
+    return generation <= 3 ? 12 : generation == 4 ? 25 : 50;
+}
+
+Result<void> fillHardware(const Hardware& stated, HardwareSection<Filled>& hardware)
+{
+    auto gpu = resolveGpu(stated.gpu);
+    if (!gpu)
+        return fail(gpu.error());
+    if (stated.pricePerHour && stated.pricePerGpuHour)
+        return failAt("hardware.price_per_hour",
+                      Tr::tr("it contradicts hardware.price_per_gpu_hour. Keep one of the two."));
+    hardware.gpu = std::move(*gpu);
+    hardware.gpusPerNode = stated.gpusPerNode.value_or(1);
+    hardware.nodes = stated.nodes.value_or(1);
+    hardware.gpusInstalled = stated.gpusInstalled.value_or(hardware.gpusPerNode);
+    hardware.gpuUsed = stated.gpuUsed.value_or(Bytes{});
+    hardware.hostUsed = stated.hostUsed.value_or(Bytes{});
+    hardware.hostRam = stated.hostRam;
+    hardware.shm = stated.shm;
+    hardware.disk = stated.disk;
+    hardware.nvme = stated.nvme;
+    hardware.cpuCores = stated.cpuCores;
+    hardware.cpuSimd = stated.cpuSimd;
+    hardware.gpuLink = stated.gpuLink.value_or(hardware.gpu.link);
+    hardware.pcieGbS = stated.pcieGbS.value_or(pcieRate(hardware.gpu.pcieGeneration));
+    hardware.networkGbitS = stated.networkGbitS;
+    const bool fast = stated.networkGbitS.value_or(100) >= 100;
+    hardware.networkKind = stated.networkKind.value_or(fast ? NetworkKind::Rdma : NetworkKind::Tcp);
+    hardware.nvmeGbS = stated.nvmeGbS;
+    hardware.pricePerHour = stated.pricePerHour;
+    hardware.pricePerGpuHour = stated.pricePerGpuHour;
+    return {};
+}
+
+Engine engineOf(const StrategySection<Stated>& stated)
+{
+    return stated.engine.value_or(stated.zeroStage ? Engine::DeepSpeed : stated.sharding ? Engine::Fsdp2 : Engine::Ddp);
+}
+
+void fillStrategy(const StrategySection<Stated>& stated, Run& run)
+{
+    auto& strategy = run.strategy;
+    strategy.engine = engineOf(stated);
+    strategy.zeroStage = run.isDeepSpeed() ? stated.zeroStage.value_or(2) : 0;
+    strategy.sharding = run.isFsdp() ? stated.sharding.value_or(Sharding::FullShard) : Sharding::NoShard;
+    const bool shardsWeights = run.isZero3() || run.isFsdp();
+    strategy.offloadOptimizer =
+        strategy.zeroStage > 0 ? stated.offloadOptimizer.value_or(Offload::None) : Offload::None;
+    strategy.offloadParam = shardsWeights ? stated.offloadParam.value_or(Offload::None) : Offload::None;
+    strategy.offloadRatio = strategy.offloadOptimizer != Offload::None ? stated.offloadRatio.value_or(1) : 1;
+    strategy.pinMemory = run.isDeepSpeed() && stated.pinMemory.value_or(false);
+    strategy.shardedLoad = shardsWeights && stated.shardedLoad.value_or(true);
+    strategy.syncEachBatch = !run.isDeepSpeed() && stated.syncEachBatch.value_or(false);
+    strategy.deepspeed = run.isDeepSpeed() ? stated.deepspeed : JsonObject();
+    strategy.fsdp = run.isFsdp() ? stated.fsdp : JsonObject();
+    strategy.sequenceParallel = stated.sequenceParallel.value_or(1);
+    strategy.tensorParallel = stated.tensorParallel.value_or(1);
+    strategy.expertParallel = stated.expertParallel.value_or(1);
+    strategy.pipelineParallel = stated.pipelineParallel.value_or(1);
+}
+
+void fillSoftware(SoftwareSection<Stated> stated, Run& run)
+{
+    pinVersions(stated);
+    auto& software = run.software;
+    software.torch = *stated.torch;
+    software.transformers = *stated.transformers;
+    software.accelerate = *stated.accelerate;
+    software.deepspeed = *stated.deepspeed;
+    software.peft = *stated.peft;
+    software.trainer = stated.trainer.value_or(Trainer::Transformers);
+    software.launcher = stated.launcher.value_or(Launcher::Torchrun);
+    software.expandableSegments = stated.expandableSegments.value_or(false);
+    software.keepsLogits = stated.keepsLogits.value_or(software.trainer == Trainer::Loop);
+
+    // torch run.config_from_args; accelerate prepare_multi_gpu_env, and deepspeed_launcher, which calls torchrun
+    const bool accelerate = software.launcher == Launcher::Accelerate;
+    const bool torchrun = software.launcher == Launcher::Torchrun || (accelerate && run.isDeepSpeed());
+    const bool oneThread = torchrun ? run.hardware.gpusPerNode > 1 : accelerate;
+    software.ompThreads = stated.ompThreads || !oneThread ? stated.ompThreads : 1;
+}
+
+void fillTraining(const TrainingSection<Stated>& stated, Run& run)
+{
+    const Shape& shape = run.shape();
+    const auto& software = run.software;
+    auto& training = run.training;
+    training.method = stated.method.value_or(Method::Full);
+    training.objective = stated.objective.value_or(Objective::Sft);
+    training.reference = stated.reference.value_or(run.isLora() ? Reference::AdapterOff : Reference::Copy);
+    training.precision = stated.precision.value_or(run.hardware.gpu.bf16 ? DType::Bf16 : DType::Fp16);
+    const bool needsMaster = training.precision == DType::Fp16 && !run.isLora() && !run.isDeepSpeed();
+    training.weights = stated.weights.value_or(needsMaster ? DType::Fp32 : training.precision);
+    training.autocast = training.precision != DType::Fp32 && stated.autocast.value_or(!run.isDeepSpeed());
+    training.tf32 = stated.tf32.value_or(false);
+    training.doubleQuant = training.weights == DType::Nf4 && stated.doubleQuant.value_or(false);
+    training.kbitUpcast = isQuantised(training.weights) && stated.kbitUpcast.value_or(false);
+    training.optimizer =
+        stated.optimizer.value_or(software.torch >= Version{2, 8} ? Optimizer::AdamWFused : Optimizer::AdamW);
+    training.optimizerInBackward = run.strategy.engine == Engine::Ddp && stated.optimizerInBackward.value_or(false);
+    training.microBatch = stated.microBatch.value_or(1);
+    training.gradAccum = stated.gradAccum.value_or(1);
+    constexpr Count usualLength = 2048;
+    training.seqLen =
+        stated.seqLen.value_or(shape.maxPositions > 0 ? std::min(usualLength, shape.maxPositions) : usualLength);
+    training.checkpointing = stated.checkpointing.value_or(Checkpointing::None);
+    const auto& sdpaSince = shape.family->sdpaSince;
+    const bool hasSdpa = sdpaSince && software.transformers >= *sdpaSince && software.torch >= Version{2, 1, 1};
+    training.attention = stated.attention.value_or(hasSdpa ? Attention::Sdpa : Attention::Eager);
+    training.padded = stated.padded.value_or(false);
+    const bool groups = software.transformers >= Version{5, 0} && software.torch >= Version{2, 9};
+    training.experts = stated.experts.value_or(groups ? Experts::Grouped : Experts::Eager);
+    training.loss = stated.loss.value_or(Loss::Standard);
+    training.liger = stated.liger.value_or(false);
+    training.compile = stated.compile.value_or(false);
+    training.useCache = stated.useCache.value_or(false);
+    training.unmodelled = stated.unmodelled.value_or(QStringList());
+    run.stepper = training.optimizer;
+}
+
+// Each way of giving the run's length, as steps. They must agree, to the rounding of a last, short batch.
+Result<void> fillLength(Run& run)
+{
+    const auto& workload = run.workload;
+    const auto batch = static_cast<double>(run.globalBatch());
+    const auto scaled = [](std::optional<Count> count, double factor) {
+        return static_cast<double>(count.value_or(0)) * factor;
+    };
+    const std::pair<const char*, double> lengths[] = {
+        {"workload.steps", scaled(workload.steps, 1)},
+        {"workload.samples", scaled(workload.samples, workload.epochs / batch)},
+        {"workload.tokens", scaled(workload.tokens, 1 / (batch * workload.meanSeqLen))},
+    };
+    const char* first = nullptr;
+    for (const auto& [key, exact] : lengths) {
+        if (exact == 0)
+            continue;
+        const auto steps = static_cast<Count>(std::clamp(std::ceil(exact - 1e-6), 1.0, 1e18));
+        if (!first) {
+            first = key;
+            run.totalSteps = steps;
+        } else if (static_cast<double>(std::abs(steps - *run.totalSteps)) > std::ceil(workload.epochs) + 0.01 * exact) {
+            return failAt(key,
+                          Tr::tr("it comes to %1 steps, but %2 to %3. Keep one of the two.")
+                              .arg(formatCount(steps), first, formatCount(*run.totalSteps)));
+        }
+    }
+    return {};
+}
+
+Result<void> fillWorkload(const WorkloadSection<Stated>& stated, Run& run)
+{
+    auto& workload = run.workload;
+    const auto longest = static_cast<double>(run.training.seqLen);
+    workload.samples = stated.samples;
+    workload.epochs = stated.epochs.value_or(1);
+    workload.steps = stated.steps;
+    workload.tokens = stated.tokens;
+    workload.meanSeqLen = std::min(stated.meanSeqLen.value_or(longest), longest);
+    workload.evalBatch = stated.evalBatch.value_or(0);
+    workload.save = stated.save.value_or(Save::Full);
+    workload.saveEverySteps = stated.saveEverySteps;
+    workload.keepCheckpoints = stated.keepCheckpoints.value_or(1);
+    workload.loaderWorkers = stated.loaderWorkers.value_or(0);
+    return fillLength(run);
+}
+
+Result<void> fillRun(const Plan& plan, Run& run)
+{
+    run.name = plan.name;
+    run.model = plan.model;
+    run.modelId = plan.modelId.value_or(plan.model->name);
+    run.launch = {plan.launch.script.value_or(QStringLiteral("train.py")), plan.launch.args.value_or(QStringList()),
+                  plan.launch.env, plan.launch.image};
+    if (auto filled = fillHardware(plan.hardware, run.hardware); !filled)
+        return filled;
+    fillStrategy(plan.strategy, run);
+    fillSoftware(plan.software, run);
+    fillTraining(plan.training, run);
+    return fillAdapters(plan.training.lora, run)
+        .and_then([&] { return fillWorkload(plan.workload, run); })
+        .and_then([&] { return run.isDeepSpeed() ? fillDeepSpeedOptions(plan, run) : Result<void>(); })
+        .and_then([&] { return run.isFsdp() ? fillFsdpOptions(run) : Result<void>(); })
+        .map([&] { checkRun(plan, run); });
+}
+
+// Keys in the free-form objects may stand in for plan keys.
+Result<void> fillRunWithFreeKeys(Plan plan, Run& run)
+{
+    const Engine engine = engineOf(plan.strategy);
+    const auto adopted = engine == Engine::DeepSpeed ? adoptDeepSpeedKeys(plan)
+        : engine == Engine::Ddp                      ? Result<void>()
+                                                     : adoptFsdpKeys(plan);
+    return adopted.and_then([&] { return fillRun(plan, run); });
+}
+
+} // namespace
+
+Result<Gpu> resolveGpu(const GpuChoice& choice)
+{
+    const QString key = QStringLiteral("hardware.gpu");
+    Gpu gpu;
+    if (!choice.name && !choice.memory)
+        return failAt(key, Tr::tr("the plan names no GPU. Add one, such as \"A100-SXM4-80GB\"."));
+    const auto known = choice.name ? findGpu(*choice.name, choice.memory) : fail(QString());
+    if (known) {
+        gpu = (*known)->gpu;
+    } else if (choice.memory && choice.halfTflops && choice.bandwidthGbS) {
+        // Without an fp32 rate, an eighth of the 16-bit one: between data-centre parts (1/16) and desktop ones (1/2).
+        gpu = {.name = choice.name.value_or(QStringLiteral("Custom GPU")),
+               .fp32Tflops = *choice.halfTflops / 8,
+               .computeCapability = amperesCapability,
+               .bf16 = true};
+    } else {
+        return failAt(key,
+                      choice.name
+                          ? known.error().message
+                          : Tr::tr("a GPU with no catalog name needs memory_gib, half_tflops and bandwidth_gb_s."));
+    }
+    gpu.memory = choice.memory.value_or(gpu.memory);
+    gpu.halfTflops = choice.halfTflops.value_or(gpu.halfTflops);
+    gpu.fp32Tflops = choice.fp32Tflops.value_or(gpu.fp32Tflops);
+    gpu.bandwidthGbS = choice.bandwidthGbS.value_or(gpu.bandwidthGbS);
+    if (choice.computeCapability) {
+        gpu.computeCapability = *choice.computeCapability;
+        gpu.bf16 = gpu.computeCapability >= amperesCapability;
+    }
+    if (!known && gpu.bf16)
+        gpu.tf32Tflops = gpu.halfTflops / 2;
+    return gpu;
+}
+
+Result<Run> resolve(const Plan& plan)
+{
+    if (!plan.model)
+        return failAt("model", Tr::tr("the plan names no model. Add one, such as \"meta-llama/Llama-3.1-8B\"."));
+    Result<Run> run(tl::in_place);
+    const bool hasFreeKeys = !plan.strategy.deepspeed.isEmpty() || !plan.strategy.fsdp.isEmpty();
+    if (const auto filled = hasFreeKeys ? fillRunWithFreeKeys(plan, *run) : fillRun(plan, *run); !filled)
+        run = fail(filled.error());
+    return run;
+}
+
+} // namespace headroom

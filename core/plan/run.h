@@ -1,0 +1,107 @@
+#pragma once
+
+#include "core/model/model.h"
+#include "core/plan/finding.h"
+#include "core/plan/sections.h"
+
+#include <bitset>
+
+namespace headroom {
+
+// What strategy.deepspeed says, over DeepSpeed's defaults, with "auto" worked out. Sizes are in elements.
+struct DeepSpeedOptions {
+    Count reduceBucket = 500'000'000;
+    Count prefetchBucket = 50'000'000;
+    Count persistenceThreshold = 100'000;
+    Count subGroupSize = 1'000'000'000;
+    Count maxLiveParameters = 1'000'000'000;
+    Count maxReuseDistance = 1'000'000'000;
+    Count optimizerBuffers = 4; // NVMe
+    Count parameterBuffers = 5;
+    Count parameterBufferSize = 100'000'000;
+    Count maxInCpu = 1'000'000'000;
+    bool overlapComm = false;
+    bool contiguousGradients = true;
+    bool memoryEfficientLinear = true;
+    bool fp32Accumulation = false;
+    bool gatherOnSave = true; // Headroom's default: without it ZeRO-3 saves no usable weights
+    bool namesOptimizer = false; // the config has an "optimizer", which then has one parameter group
+    bool cpuAdam = false; // DeepSpeedCPUAdam steps the offloaded state
+};
+
+// What strategy.fsdp says, over Headroom's defaults.
+struct FsdpOptions {
+    bool wrapsLayers = true;
+    bool backwardPrefetch = true;
+    bool forwardPrefetch = false;
+    bool fullStateDict = true; // FSDP2's default is a sharded one
+};
+
+// The modules that LoRA's names match.
+struct Adapters {
+    std::array<std::bitset<roleCount>, mostLayerKinds> roles;
+    bool onEmbedding = false;
+    bool onHead = false;
+    bool trainsEmbedding = false; // also_train
+    bool trainsPositions = false;
+    bool trainsHead = false;
+    bool trainsNorms = false;
+
+    bool on(std::size_t kind, Role role) const { return roles[kind][static_cast<std::size_t>(role)]; }
+};
+
+// The kernel that runs, once SDPA has chosen.
+enum class AttentionKernel { Eager, Math, Efficient, Flash };
+
+// A plan with every default filled in and every rule checked. Only resolve() makes one.
+// Settings that its engine or method ignores are at their neutral values.
+struct Run {
+    std::optional<QString> name;
+    ModelPtr model;
+    QString modelId; // empty when the plan names the model nowhere
+    HardwareSection<Filled> hardware;
+    StrategySection<Filled> strategy;
+    TrainingSection<Filled> training;
+    WorkloadSection<Filled> workload;
+    SoftwareSection<Filled> software;
+    LaunchSection<Filled> launch;
+
+    DeepSpeedOptions deepspeed;
+    FsdpOptions fsdp;
+    Adapters adapters;
+    Optimizer stepper{}; // the optimizer that really runs: DeepSpeed may replace training.optimizer
+    std::optional<Count> totalSteps;
+    Findings findings;
+
+    const Shape& shape() const { return model->shape; }
+    Count gpus() const { return hardware.gpusPerNode * hardware.nodes; }
+    Count replicas() const
+    {
+        return std::max<Count>(
+            1, gpus() / (strategy.sequenceParallel * strategy.tensorParallel * strategy.pipelineParallel));
+    }
+    Count globalBatch() const { return training.microBatch * training.gradAccum * replicas(); }
+    bool isLora() const { return training.method == Method::Lora; }
+    bool isDeepSpeed() const { return strategy.engine == Engine::DeepSpeed; }
+    bool isFsdp() const { return strategy.engine == Engine::Fsdp || strategy.engine == Engine::Fsdp2; }
+    bool isZero3() const { return isDeepSpeed() && strategy.zeroStage == 3; }
+    bool optimizerOnHost() const
+    {
+        return (isFsdp() ? strategy.offloadParam : strategy.offloadOptimizer) != Offload::None;
+    }
+};
+
+// The kernel for one kind of layer, and whether it is handed a mask.
+bool needsMask(const Run& run, const LayerKind& kind);
+AttentionKernel attentionKernel(const Run& run, const LayerKind& kind);
+
+// Whether grouped keys and values reach the kernel as they are, rather than repeated to every head.
+bool keepsHeadsGrouped(const Run& run, const LayerKind& kind);
+
+struct ParameterCounts {
+    Count total = 0; // with adapters, as PEFT's "all params"
+    Count trainable = 0;
+};
+ParameterCounts countParameters(const Run& run);
+
+} // namespace headroom

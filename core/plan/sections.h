@@ -1,0 +1,146 @@
+#pragma once
+
+#include "core/base/jsonfwd.h"
+#include "core/base/version.h"
+#include "core/plan/choices.h"
+
+#include <type_traits>
+
+// The sections of a plan, declared once for both of their lives: Stated, where any field may be missing,
+// and Filled, where every default is in. A plain std::optional has no default. docs/plan.md explains each.
+namespace headroom {
+
+struct Stated;
+struct Filled;
+
+template <class Mode, class T>
+using Field = std::conditional_t<std::is_same_v<Mode, Stated>, std::optional<T>, T>;
+
+// A catalog GPU by name, with any figures that override or define it.
+struct GpuChoice {
+    std::optional<QString> name;
+    std::optional<Bytes> memory;
+    std::optional<double> halfTflops;
+    std::optional<double> fp32Tflops;
+    std::optional<double> bandwidthGbS;
+    std::optional<double> computeCapability;
+};
+
+template <class Mode>
+struct HardwareSection {
+    std::conditional_t<std::is_same_v<Mode, Stated>, GpuChoice, Gpu> gpu;
+    Field<Mode, Count> gpusPerNode{};
+    Field<Mode, Count> nodes{};
+    Field<Mode, Count> gpusInstalled{};
+    Field<Mode, Bytes> gpuUsed{};
+    Field<Mode, Bytes> hostUsed{};
+    std::optional<Bytes> hostRam;
+    std::optional<Bytes> shm;
+    std::optional<Bytes> disk;
+    std::optional<Bytes> nvme;
+    std::optional<Count> cpuCores;
+    std::optional<CpuSimd> cpuSimd;
+    Field<Mode, GpuLink> gpuLink{};
+    Field<Mode, double> pcieGbS{};
+    std::optional<double> networkGbitS;
+    Field<Mode, NetworkKind> networkKind{};
+    std::optional<double> nvmeGbS;
+    std::optional<double> pricePerHour;
+    std::optional<double> pricePerGpuHour;
+};
+
+template <class Mode>
+struct StrategySection {
+    Field<Mode, Engine> engine{};
+    Field<Mode, Count> zeroStage{};
+    Field<Mode, Sharding> sharding{};
+    Field<Mode, Offload> offloadOptimizer{};
+    Field<Mode, Offload> offloadParam{};
+    Field<Mode, double> offloadRatio{};
+    Field<Mode, bool> pinMemory{};
+    Field<Mode, bool> shardedLoad{};
+    Field<Mode, bool> syncEachBatch{};
+    JsonObject deepspeed;
+    JsonObject fsdp;
+    Field<Mode, Count> sequenceParallel{};
+    Field<Mode, Count> tensorParallel{};
+    Field<Mode, Count> expertParallel{};
+    Field<Mode, Count> pipelineParallel{};
+};
+
+inline constexpr QLatin1String allLinear("all-linear");
+
+template <class Mode>
+struct LoraSection {
+    Field<Mode, Count> rank{};
+    Field<Mode, QStringList> targets{}; // module names, or the one word allLinear
+    Field<Mode, double> dropout{};
+    Field<Mode, DType> dtype{};
+    Field<Mode, QStringList> alsoTrain{};
+};
+
+template <class Mode>
+struct TrainingSection {
+    Field<Mode, Method> method{};
+    Field<Mode, Objective> objective{};
+    Field<Mode, Reference> reference{};
+    LoraSection<Mode> lora;
+    Field<Mode, DType> precision{};
+    Field<Mode, DType> weights{};
+    Field<Mode, bool> autocast{};
+    Field<Mode, bool> tf32{};
+    Field<Mode, bool> doubleQuant{};
+    Field<Mode, bool> kbitUpcast{};
+    Field<Mode, Optimizer> optimizer{};
+    Field<Mode, bool> optimizerInBackward{};
+    Field<Mode, Count> microBatch{};
+    Field<Mode, Count> gradAccum{};
+    Field<Mode, Count> seqLen{};
+    Field<Mode, Checkpointing> checkpointing{};
+    Field<Mode, Attention> attention{};
+    Field<Mode, bool> padded{};
+    Field<Mode, Experts> experts{};
+    Field<Mode, Loss> loss{};
+    Field<Mode, bool> liger{};
+    Field<Mode, bool> compile{};
+    Field<Mode, bool> useCache{};
+    Field<Mode, QStringList> unmodelled{};
+};
+
+template <class Mode>
+struct WorkloadSection {
+    std::optional<Count> samples;
+    Field<Mode, double> epochs{};
+    std::optional<Count> steps;
+    std::optional<Count> tokens;
+    Field<Mode, double> meanSeqLen{};
+    Field<Mode, Count> evalBatch{};
+    Field<Mode, Save> save{};
+    std::optional<Count> saveEverySteps;
+    Field<Mode, Count> keepCheckpoints{};
+    Field<Mode, Count> loaderWorkers{};
+};
+
+template <class Mode>
+struct SoftwareSection {
+    Field<Mode, Version> torch{};
+    Field<Mode, Version> transformers{};
+    Field<Mode, Version> accelerate{};
+    Field<Mode, Version> deepspeed{};
+    Field<Mode, Version> peft{};
+    Field<Mode, Trainer> trainer{};
+    Field<Mode, Launcher> launcher{};
+    std::optional<Count> ompThreads; // in a run, none means that each process takes every core
+    Field<Mode, bool> expandableSegments{};
+    Field<Mode, bool> keepsLogits{};
+};
+
+template <class Mode>
+struct LaunchSection {
+    Field<Mode, QString> script{};
+    Field<Mode, QStringList> args{};
+    JsonObject env; // names to strings
+    std::optional<QString> image;
+};
+
+} // namespace headroom

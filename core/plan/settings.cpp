@@ -1,0 +1,372 @@
+#include "core/plan/settings.h"
+
+#include "core/plan/settingrow.h"
+
+namespace headroom {
+namespace {
+
+constexpr Condition underDeepSpeed{[](const Run& run) { return run.isDeepSpeed(); },
+                                   QT_TRANSLATE_NOOP("headroom::Tr", "Only DeepSpeed uses it.")};
+constexpr Condition underZero{[](const Run& run) { return run.isDeepSpeed() && run.strategy.zeroStage > 0; },
+                              QT_TRANSLATE_NOOP("headroom::Tr", "Only DeepSpeed's ZeRO stages 1 to 3 use it.")};
+constexpr Condition underFsdp{[](const Run& run) { return run.isFsdp(); },
+                              QT_TRANSLATE_NOOP("headroom::Tr", "Only FSDP uses it.")};
+constexpr Condition underDdp{[](const Run& run) { return run.strategy.engine == Engine::Ddp; },
+                             QT_TRANSLATE_NOOP("headroom::Tr", "Only plain PyTorch uses it.")};
+constexpr Condition outsideDeepSpeed{[](const Run& run) { return !run.isDeepSpeed(); },
+                                     QT_TRANSLATE_NOOP("headroom::Tr", "DeepSpeed decides this by its stage.")};
+constexpr Condition withShardedWeights{[](const Run& run) { return run.isZero3() || run.isFsdp(); },
+                                       QT_TRANSLATE_NOOP("headroom::Tr", "Only ZeRO-3 and FSDP shard the weights.")};
+constexpr Condition withOptimizerOffload{[](const Run& run) { return run.strategy.offloadOptimizer != Offload::None; },
+                                         QT_TRANSLATE_NOOP("headroom::Tr", "It needs DeepSpeed's optimizer offload.")};
+constexpr Condition withLora{[](const Run& run) { return run.isLora(); },
+                             QT_TRANSLATE_NOOP("headroom::Tr", "Only LoRA uses it.")};
+constexpr Condition withDpo{[](const Run& run) { return run.training.objective == Objective::Dpo; },
+                            QT_TRANSLATE_NOOP("headroom::Tr", "Only DPO uses it.")};
+constexpr Condition withNf4{[](const Run& run) { return run.training.weights == DType::Nf4; },
+                            QT_TRANSLATE_NOOP("headroom::Tr", "Only nf4 weights use it.")};
+constexpr Condition withQuantisation{[](const Run& run) { return isQuantised(run.training.weights); },
+                                     QT_TRANSLATE_NOOP("headroom::Tr", "Only quantised weights use it.")};
+constexpr Condition withExperts{[](const Run& run) { return run.shape().experts > 0; },
+                                QT_TRANSLATE_NOOP("headroom::Tr", "This model has no experts.")};
+constexpr Condition withSaving{[](const Run& run) { return run.workload.save != Save::None; },
+                               QT_TRANSLATE_NOOP("headroom::Tr", "The run saves nothing.")};
+
+constexpr Allowed floatTypes{.choices = 3};
+
+// clang-format off
+const Setting settingsTable[] = {
+    row("name", HEADROOM_FIELD(name), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Name"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "What the plan is called in the window and in the proposal.")),
+    row("model_id", HEADROOM_FIELD(modelId), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Model id"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "What exports pass to from_pretrained. Default: the catalog name or the "
+                                          "path.")),
+    row("hardware.gpu.name", HEADROOM_FIELD(hardware.gpu.name), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "GPU"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "A catalog name, or any spelling that nvidia-smi prints.")),
+    row("hardware.gpu.memory_gib", HEADROOM_FIELD(hardware.gpu.memory), {0.25, 65'536},
+        QT_TRANSLATE_NOOP("headroom::Tr", "GPU memory"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "What CUDA reports as the total, in GiB.")),
+    row("hardware.gpu.half_tflops", HEADROOM_FIELD(hardware.gpu.halfTflops), {0.01, 1e6},
+        QT_TRANSLATE_NOOP("headroom::Tr", "16-bit TFLOPS"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Dense peak with fp32 accumulation.")),
+    row("hardware.gpu.fp32_tflops", HEADROOM_FIELD(hardware.gpu.fp32Tflops), {0.01, 1e6},
+        QT_TRANSLATE_NOOP("headroom::Tr", "fp32 TFLOPS"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Peak without tensor cores.")),
+    row("hardware.gpu.bandwidth_gb_s", HEADROOM_FIELD(hardware.gpu.bandwidthGbS), {1, 1e6},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Memory bandwidth"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Of the GPU's memory, in GB/s.")),
+    row("hardware.gpu.compute_capability", HEADROOM_FIELD(hardware.gpu.computeCapability), {3, 99},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Compute capability"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Decides the kernels: bf16 and FlashAttention need 8.0.")),
+    row("hardware.gpus_per_node", HEADROOM_FIELD(hardware.gpusPerNode), {1, 16'384},
+        QT_TRANSLATE_NOOP("headroom::Tr", "GPUs per node"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "GPUs that the job uses on each node. Default: 1.")),
+    row("hardware.nodes", HEADROOM_FIELD(hardware.nodes), {1, 65'536},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Nodes"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Machines in the job, all alike. Default: 1.")),
+    row("hardware.gpus_installed", HEADROOM_FIELD(hardware.gpusInstalled), {1, 16'384},
+        QT_TRANSLATE_NOOP("headroom::Tr", "GPUs installed"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "GPUs in each node, where the job uses fewer.")),
+    row("hardware.gpu_used_gib", HEADROOM_FIELD(hardware.gpuUsed), {0, 65'536},
+        QT_TRANSLATE_NOOP("headroom::Tr", "GPU memory in use"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Taken on each GPU by a desktop or another process, in GiB.")),
+    row("hardware.host_used_gib", HEADROOM_FIELD(hardware.hostUsed), {0, 1e6},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Host RAM in use"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Taken on each node by other programs or by the script's own data, in GiB.")),
+    row("hardware.host_ram_gib", HEADROOM_FIELD(hardware.hostRam), {0.25, 1e6},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Host RAM"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Per node, in GiB. Left out, the need is reported and not checked.")),
+    row("hardware.shm_gib", HEADROOM_FIELD(hardware.shm), {0, 1e6},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Shared memory"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The size of /dev/shm, in GiB. Docker's default is 0.0625.")),
+    row("hardware.disk_gib", HEADROOM_FIELD(hardware.disk), {0, 1e9},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Disk"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Free space for checkpoints, in GiB.")),
+    row("hardware.nvme_gib", HEADROOM_FIELD(hardware.nvme), {0, 1e9},
+        QT_TRANSLATE_NOOP("headroom::Tr", "NVMe"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Free space for NVMe offload on each node, in GiB.")),
+    row("hardware.cpu_cores", HEADROOM_FIELD(hardware.cpuCores), {1, 8192},
+        QT_TRANSLATE_NOOP("headroom::Tr", "CPU cores"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Physical cores per node. They set the speed of an offloaded optimizer.")),
+    row("hardware.cpu_simd", HEADROOM_FIELD(hardware.cpuSimd), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "CPU vector set"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The widest vector instructions that the CPU has.")),
+    row("hardware.gpu_link", HEADROOM_FIELD(hardware.gpuLink), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "GPU link"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "How the GPUs of a node reach each other. Default: from the GPU.")),
+    row("hardware.pcie_gb_s", HEADROOM_FIELD(hardware.pcieGbS), {0.01, 1e4},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Host to GPU rate"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Pinned copies to one GPU, in GB/s. Default: from the GPU's PCIe "
+                                          "generation.")),
+    row("hardware.network_gbit_s", HEADROOM_FIELD(hardware.networkGbitS), {0.01, 1e6},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Network rate"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Per node, in Gbit/s.")),
+    row("hardware.network_kind", HEADROOM_FIELD(hardware.networkKind), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Network kind"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Default: rdma from 100 Gbit/s, else tcp.")),
+    row("hardware.nvme_gb_s", HEADROOM_FIELD(hardware.nvmeGbS), {0.01, 1e4},
+        QT_TRANSLATE_NOOP("headroom::Tr", "NVMe rate"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "All the drives of a node together, in GB/s.")),
+    row("hardware.price_per_hour", HEADROOM_FIELD(hardware.pricePerHour), {0, 1e6},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Price per node hour"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "In US dollars. Give this or the price per GPU hour.")),
+    row("hardware.price_per_gpu_hour", HEADROOM_FIELD(hardware.pricePerGpuHour), {0, 1e6},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Price per GPU hour"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "In US dollars, for each GPU used.")),
+    row("strategy.engine", HEADROOM_FIELD(strategy.engine), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Engine"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "What spreads the run over the GPUs. Default: deepspeed if zero_stage is "
+                                          "given, fsdp2 if sharding is, else ddp.")),
+    row("strategy.zero_stage", HEADROOM_FIELD(strategy.zeroStage), {0, 3},
+        QT_TRANSLATE_NOOP("headroom::Tr", "ZeRO stage"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "1 shards the optimizer, 2 the gradients too, 3 the weights too. Default: "
+                                          "2."), underDeepSpeed),
+    row("strategy.sharding", HEADROOM_FIELD(strategy.sharding), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "FSDP sharding"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "What FSDP shards, and over which GPUs. Default: full_shard."), underFsdp),
+    row("strategy.offload_optimizer", HEADROOM_FIELD(strategy.offloadOptimizer), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Optimizer offload"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Where the optimizer's state lives. Default: none, on the GPU."), underZero),
+    row("strategy.offload_param", HEADROOM_FIELD(strategy.offloadParam), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Parameter offload"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Where the weights' shards live. Under FSDP, cpu moves the optimizer too. "
+                                          "Default: none."), withShardedWeights),
+    row("strategy.offload_ratio", HEADROOM_FIELD(strategy.offloadRatio), {0, 1},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Offloaded share"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The share of the optimizer that ZeRO-3 offloads. Default: 1."),
+        withOptimizerOffload),
+    row("strategy.pin_memory", HEADROOM_FIELD(strategy.pinMemory), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Pinned memory"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Page-locks offload buffers: quicker copies, but each is rounded up to a "
+                                          "power of two."), underDeepSpeed),
+    row("strategy.sharded_load", HEADROOM_FIELD(strategy.shardedLoad), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Sharded loading"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "zero.Init, or FSDP's loading on one rank. Otherwise every rank loads the "
+                                          "whole model. Default: on."), withShardedWeights),
+    row("strategy.sync_each_batch", HEADROOM_FIELD(strategy.syncEachBatch), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Reduce every micro-batch"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Keeps gradients sharded while they accumulate, at the cost of more "
+                                          "traffic."), outsideDeepSpeed),
+    row("strategy.deepspeed", HEADROOM_FIELD(strategy.deepspeed), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Other DeepSpeed keys"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Any other ds_config.json keys. They count in the estimate and are "
+                                          "exported."), underDeepSpeed),
+    row("strategy.fsdp", HEADROOM_FIELD(strategy.fsdp), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Other FSDP keys"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Any other keys of accelerate's fsdp_config. They count in the estimate and"
+                                          " are exported."), underFsdp),
+    row("strategy.sequence_parallel", HEADROOM_FIELD(strategy.sequenceParallel), {1, 16'384},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Sequence parallel"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "GPUs that share each sequence: Ulysses under DeepSpeed, context "
+                                          "parallelism under FSDP2. Default: 1.")),
+    row("strategy.tensor_parallel", HEADROOM_FIELD(strategy.tensorParallel), {1, 16'384},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Tensor parallel"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "GPUs that share each matrix. Default: 1.")),
+    row("strategy.expert_parallel", HEADROOM_FIELD(strategy.expertParallel), {1, 16'384},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Expert parallel"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "GPUs that share each layer's experts. Default: 1.")),
+    row("strategy.pipeline_parallel", HEADROOM_FIELD(strategy.pipelineParallel), {1, 16'384},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Pipeline parallel"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "GPUs that share the layers. More than 1 is not modelled.")),
+    row("training.method", HEADROOM_FIELD(training.method), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Method"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Train every weight, or LoRA adapters. QLoRA is lora with nf4 weights. "
+                                          "Default: full.")),
+    row("training.objective", HEADROOM_FIELD(training.objective), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Objective"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "sft is any next-token loss. Under dpo the batch counts pairs. other is not"
+                                          " modelled. Default: sft.")),
+    row("training.reference", HEADROOM_FIELD(training.reference), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Reference model"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Where DPO's reference comes from. Default: adapter_off with LoRA, else "
+                                          "copy."), withDpo),
+    row("training.lora.rank", HEADROOM_FIELD(training.lora.rank), {1, 16'384},
+        QT_TRANSLATE_NOOP("headroom::Tr", "LoRA rank"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The width of each adapter. Default: 8."), withLora),
+    row("training.lora.targets", HEADROOM_FIELD(training.lora.targets), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "LoRA targets"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Module names, or all-linear. Default: PEFT's for the model, or all-linear "
+                                          "where PEFT has none."), withLora),
+    row("training.lora.dropout", HEADROOM_FIELD(training.lora.dropout), {0, 1},
+        QT_TRANSLATE_NOOP("headroom::Tr", "LoRA dropout"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Above 0, each adapter keeps a mask and its own copy of its input. Default:"
+                                          " 0."), withLora),
+    row("training.lora.dtype", HEADROOM_FIELD(training.lora.dtype), floatTypes,
+        QT_TRANSLATE_NOOP("headroom::Tr", "Adapter type"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "What the adapters are held in. Default: fp32."), withLora),
+    row("training.lora.also_train", HEADROOM_FIELD(training.lora.alsoTrain), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Also train"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Modules trained whole beside the adapters: PEFT's modules_to_save."),
+        withLora),
+    row("training.precision", HEADROOM_FIELD(training.precision), floatTypes,
+        QT_TRANSLATE_NOOP("headroom::Tr", "Precision"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "What the math runs in. Default: bf16 where the GPU has it, else fp16.")),
+    row("training.weights", HEADROOM_FIELD(training.weights), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Weights loaded in"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "fp32 under a 16-bit precision is classic mixed precision. Default: as the "
+                                          "precision, but fp32 for full fp16 training outside DeepSpeed.")),
+    row("training.autocast", HEADROOM_FIELD(training.autocast), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Autocast"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Default: on for a 16-bit precision, except under DeepSpeed.")),
+    row("training.tf32", HEADROOM_FIELD(training.tf32), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "TF32"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Runs fp32 matrix products on tensor cores.")),
+    row("training.double_quant", HEADROOM_FIELD(training.doubleQuant), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Double quantisation"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Quantises the scales too, which saves 0.37 bits a weight."), withNf4),
+    row("training.kbit_upcast", HEADROOM_FIELD(training.kbitUpcast), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Upcast for k-bit training"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "prepare_model_for_kbit_training ran: embeddings, head and norms are fp32."),
+        withQuantisation),
+    row("training.optimizer", HEADROOM_FIELD(training.optimizer), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Optimizer"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "adamw is torch's foreach AdamW. Default: adamw_fused from torch 2.8, else "
+                                          "adamw.")),
+    row("training.optimizer_in_backward", HEADROOM_FIELD(training.optimizerInBackward), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Step in backward"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Steps each tensor as soon as its gradient is made, so gradients never pile"
+                                          " up."), underDdp),
+    row("training.micro_batch", HEADROOM_FIELD(training.microBatch), {1, 1'048'576},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Batch size per GPU"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Sequences in one forward pass on one GPU. Default: 1.")),
+    row("training.grad_accum", HEADROOM_FIELD(training.gradAccum), {1, 1'048'576},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Gradient accumulation"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Micro-batches in one optimizer step. Default: 1.")),
+    row("training.seq_len", HEADROOM_FIELD(training.seqLen), {1, 16'777'216},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Sequence length"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Tokens in the longest padded batch. Default: 2048, or the model's limit if"
+                                          " lower.")),
+    row("training.checkpointing", HEADROOM_FIELD(training.checkpointing), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Activation checkpointing"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Recomputes each layer in backward instead of keeping its activations. "
+                                          "Default: none.")),
+    row("training.attention", HEADROOM_FIELD(training.attention), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Attention"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "eager keeps the score matrices; the others mostly do not. Default: sdpa "
+                                          "where the versions and the family have it.")),
+    row("training.padded", HEADROOM_FIELD(training.padded), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Padded batches"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Batches carry a padding mask. Otherwise they are packed or of one length.")),
+    row("training.experts", HEADROOM_FIELD(training.experts), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Expert kernel"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "How a mixture of experts runs. Default: as the transformers version does."),
+        withExperts),
+    row("training.loss", HEADROOM_FIELD(training.loss), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Loss"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "chunked upcasts the logits piece by piece; fused never makes them whole. "
+                                          "Default: standard.")),
+    row("training.liger", HEADROOM_FIELD(training.liger), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Liger kernels"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Fused norm, RoPE and MLP kernels, which keep less for backward.")),
+    row("training.compile", HEADROOM_FIELD(training.compile), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "torch.compile"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Fuses element-wise work, and recomputes it rather than keeping it.")),
+    row("training.use_cache", HEADROOM_FIELD(training.useCache), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "KV cache left on"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Holds every layer's keys and values through the forward pass, to no "
+                                          "purpose.")),
+    row("training.unmodelled", HEADROOM_FIELD(training.unmodelled), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Not modelled"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Things in the run that Headroom cannot follow, such as Unsloth. Each "
+                                          "becomes a finding.")),
+    row("workload.samples", HEADROOM_FIELD(workload.samples), {1, 1e15},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Samples"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Sequences in the dataset. Give this, steps or tokens.")),
+    row("workload.epochs", HEADROOM_FIELD(workload.epochs), {0.0001, 1e6},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Epochs"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Passes over the samples. Default: 1.")),
+    row("workload.steps", HEADROOM_FIELD(workload.steps), {1, 1e12},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Steps"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Optimizer steps in the whole run.")),
+    row("workload.tokens", HEADROOM_FIELD(workload.tokens), {1, 1e18},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Tokens"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Tokens in the whole run.")),
+    row("workload.mean_seq_len", HEADROOM_FIELD(workload.meanSeqLen), {1, 16'777'216},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Mean length"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The mean padded length of a batch, for time. Default: the sequence length.")),
+    row("workload.eval_batch", HEADROOM_FIELD(workload.evalBatch), {0, 1'048'576},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Evaluation batch"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Per GPU. 0, the default, means no evaluation.")),
+    row("workload.save", HEADROOM_FIELD(workload.save), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Checkpoints hold"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "full adds the optimizer's state to the weights. Default: full.")),
+    row("workload.save_every_steps", HEADROOM_FIELD(workload.saveEverySteps), {1, 1e12},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Save every"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Steps between checkpoints. Left out, the run saves once, at its end."),
+        withSaving),
+    row("workload.keep_checkpoints", HEADROOM_FIELD(workload.keepCheckpoints), {1, 1e6},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Checkpoints kept"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The oldest goes only after the newest is written. Default: 1."),
+        withSaving),
+    row("workload.loader_workers", HEADROOM_FIELD(workload.loaderWorkers), {0, 1024},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Loader workers"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Data loader processes for each GPU. Default: 0.")),
+    row("software.torch", HEADROOM_FIELD(software.torch), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "PyTorch version"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the newest known, or the one current with the other versions "
+                                          "given.")),
+    row("software.transformers", HEADROOM_FIELD(software.transformers), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "transformers version"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the newest known, or the one current with the other versions "
+                                          "given.")),
+    row("software.accelerate", HEADROOM_FIELD(software.accelerate), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "accelerate version"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the newest known, or the one current with the other versions "
+                                          "given.")),
+    row("software.deepspeed", HEADROOM_FIELD(software.deepspeed), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "DeepSpeed version"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the newest known, or the one current with the other versions "
+                                          "given.")),
+    row("software.peft", HEADROOM_FIELD(software.peft), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "PEFT version"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the newest known, or the one current with the other versions "
+                                          "given.")),
+    row("software.trainer", HEADROOM_FIELD(software.trainer), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Trainer"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "transformers covers TRL, Axolotl and LLaMA-Factory; loop is hand-written; "
+                                          "other has its own model code. Default: transformers.")),
+    row("software.launcher", HEADROOM_FIELD(software.launcher), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Launcher"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "What starts the processes. Default: torchrun.")),
+    row("software.omp_threads", HEADROOM_FIELD(software.ompThreads), {1, 8192},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Threads per process"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "OMP_NUM_THREADS. Default: what the launcher sets.")),
+    row("software.expandable_segments", HEADROOM_FIELD(software.expandableSegments), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Expandable segments"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "PyTorch's allocator setting that all but ends fragmentation.")),
+    row("software.keeps_logits", HEADROOM_FIELD(software.keepsLogits), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Loop keeps the logits"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The loop holds the model's outputs through backward. Default: on for a "
+                                          "hand-written loop.")),
+    row("launch.script", HEADROOM_FIELD(launch.script), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Script"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The training script that exports start. Default: train.py.")),
+    row("launch.args", HEADROOM_FIELD(launch.args), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Other arguments"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The script's other flags, kept as they are.")),
+    row("launch.env", HEADROOM_FIELD(launch.env), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Environment"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Variables that exports set, as names and strings.")),
+    row("launch.image", HEADROOM_FIELD(launch.image), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Container image"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The image of the Kubernetes job.")),
+};
+// clang-format on
+
+} // namespace
+
+std::span<const Setting> settings()
+{
+    return settingsTable;
+}
+
+const Setting* findSetting(std::string_view path)
+{
+    const auto* found = std::ranges::find(settingsTable, path, &Setting::path);
+    return found == std::end(settingsTable) ? nullptr : found;
+}
+
+} // namespace headroom

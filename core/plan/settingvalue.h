@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/plan/settings.h"
+
+// One setting's value to and from JSON and text. Errors name the key, the reason and the nearest right value.
+namespace headroom {
+
+Json toJson(const Setting& setting, const SettingValue& value);
+Result<SettingValue> checkedValue(const Setting& setting, const Json& json);
+
+// Text typed after --set or into a box, as the JSON that the setting's type calls for.
+Json typedValue(const Setting& setting, const QString& text);
+
+} // namespace headroom

@@ -1,0 +1,195 @@
+#include "core/plan/stops.h"
+
+namespace headroom {
+namespace {
+
+void unquantise(Plan& plan)
+{
+    if (plan.training.weights && isQuantised(*plan.training.weights))
+        plan.training.weights.reset();
+    plan.training.doubleQuant.reset();
+    plan.training.kbitUpcast.reset();
+}
+
+void useFullTraining(Plan& plan)
+{
+    plan.training.method = Method::Full;
+    unquantise(plan);
+    if (plan.training.reference == Reference::AdapterOff)
+        plan.training.reference.reset();
+}
+
+void useLora(Plan& plan)
+{
+    plan.training.method = Method::Lora;
+    unquantise(plan);
+}
+
+void useQlora(Plan& plan)
+{
+    plan.training.method = Method::Lora;
+    plan.training.weights = DType::Nf4;
+    plan.training.doubleQuant = plan.training.doubleQuant.value_or(true);
+}
+
+template <DType precision>
+constexpr Stop precisionStop(const char* label)
+{
+    return {label,
+            [](Plan& plan) {
+                auto& training = plan.training;
+                training.precision = precision;
+                training.autocast.reset();
+                if (training.weights == DType::Fp16 || training.weights == DType::Bf16)
+                    training.weights.reset();
+            },
+            [](const Run& run) { return run.training.precision == precision; }};
+}
+
+template <Count stage>
+constexpr Stop zeroStop(const char* label)
+{
+    return {label,
+            [](Plan& plan) {
+                auto& strategy = plan.strategy;
+                if (stage == 0 && strategy.engine.value_or(Engine::Ddp) == Engine::Ddp && !strategy.zeroStage)
+                    return;
+                strategy.engine = Engine::DeepSpeed;
+                strategy.zeroStage = stage;
+                if (stage < 3) {
+                    strategy.offloadParam.reset();
+                    strategy.offloadRatio.reset();
+                    strategy.shardedLoad.reset();
+                    if (strategy.offloadOptimizer == Offload::Nvme)
+                        strategy.offloadOptimizer = Offload::Cpu;
+                }
+                if (stage == 0)
+                    strategy.offloadOptimizer.reset();
+            },
+            [](const Run& run) { return run.strategy.zeroStage == stage; }};
+}
+
+template <Sharding sharding>
+constexpr Stop fsdpStop(const char* label)
+{
+    return {label, [](Plan& plan) { plan.strategy.sharding = sharding; },
+            [](const Run& run) { return run.strategy.sharding == sharding; }};
+}
+
+// Raises the stage to the lowest that can offload so much.
+template <Offload optimizer, Offload parameters>
+void useZeroOffload(Plan& plan)
+{
+    auto& strategy = plan.strategy;
+    strategy.offloadOptimizer = optimizer;
+    strategy.offloadParam = parameters;
+    if (optimizer == Offload::None) {
+        strategy.offloadRatio.reset();
+        return;
+    }
+    if (parameters != Offload::None)
+        strategy.zeroStage = 3;
+    else if (strategy.zeroStage.value_or(0) == 0 || strategy.engine == Engine::Ddp)
+        strategy.zeroStage = 2;
+    strategy.engine = Engine::DeepSpeed;
+}
+
+template <int level>
+bool offloadsTo(const Run& run)
+{
+    const Offload optimizer = run.strategy.offloadOptimizer;
+    const Offload parameters = run.strategy.offloadParam;
+    if (optimizer == Offload::Nvme || parameters == Offload::Nvme)
+        return level == 3;
+    return level == (parameters == Offload::Cpu ? 2 : optimizer == Offload::Cpu ? 1 : 0);
+}
+
+constexpr Stop methods[] = {
+    {QT_TRANSLATE_NOOP("headroom::Tr", "Full"), useFullTraining, [](const Run& run) { return !run.isLora(); }},
+    {"LoRA", useLora, [](const Run& run) { return run.isLora() && !isQuantised(run.training.weights); }},
+    {"QLoRA", useQlora, [](const Run& run) { return run.isLora() && isQuantised(run.training.weights); }},
+};
+constexpr Stop precisions[] = {precisionStop<DType::Fp32>("fp32"), precisionStop<DType::Fp16>("fp16"),
+                               precisionStop<DType::Bf16>("bf16")};
+constexpr Stop zeroStages[] = {zeroStop<0>(QT_TRANSLATE_NOOP("headroom::Tr", "None")), zeroStop<1>("ZeRO-1"),
+                               zeroStop<2>("ZeRO-2"), zeroStop<3>("ZeRO-3")};
+constexpr Stop fsdpShardings[] = {
+    fsdpStop<Sharding::NoShard>(QT_TRANSLATE_NOOP("headroom::Tr", "None")),
+    fsdpStop<Sharding::ShardGradOp>(QT_TRANSLATE_NOOP("headroom::Tr", "Gradients")),
+    fsdpStop<Sharding::HybridShard>(QT_TRANSLATE_NOOP("headroom::Tr", "Per node")),
+    fsdpStop<Sharding::FullShard>(QT_TRANSLATE_NOOP("headroom::Tr", "Everything")),
+};
+constexpr Stop zeroOffloads[] = {
+    {QT_TRANSLATE_NOOP("headroom::Tr", "None"), useZeroOffload<Offload::None, Offload::None>, offloadsTo<0>},
+    {QT_TRANSLATE_NOOP("headroom::Tr", "Optimizer"), useZeroOffload<Offload::Cpu, Offload::None>, offloadsTo<1>},
+    {QT_TRANSLATE_NOOP("headroom::Tr", "+ Parameters"), useZeroOffload<Offload::Cpu, Offload::Cpu>, offloadsTo<2>},
+    {"NVMe", useZeroOffload<Offload::Nvme, Offload::Nvme>, offloadsTo<3>},
+};
+constexpr Stop fsdpOffloads[] = {
+    {QT_TRANSLATE_NOOP("headroom::Tr", "None"), [](Plan& plan) { plan.strategy.offloadParam = Offload::None; },
+     [](const Run& run) { return !run.optimizerOnHost(); }},
+    {"CPU", [](Plan& plan) { plan.strategy.offloadParam = Offload::Cpu; },
+     [](const Run& run) { return run.optimizerOnHost(); }},
+};
+
+bool isFsdpEngine(Engine engine)
+{
+    return engine == Engine::Fsdp || engine == Engine::Fsdp2;
+}
+
+} // namespace
+
+std::span<const Stop> methodStops()
+{
+    return methods;
+}
+
+std::span<const Stop> precisionStops()
+{
+    return precisions;
+}
+
+std::span<const Stop> shardingStops(Engine engine)
+{
+    return isFsdpEngine(engine) ? fsdpShardings : zeroStages;
+}
+
+std::span<const Stop> offloadStops(Engine engine)
+{
+    return isFsdpEngine(engine) ? std::span<const Stop>(fsdpOffloads) : zeroOffloads;
+}
+
+void switchEngine(Plan& plan, const Run& current, Engine engine)
+{
+    const Engine before = current.strategy.engine;
+    auto& strategy = plan.strategy;
+    strategy.engine = engine;
+    if (engine == before || (isFsdpEngine(engine) && isFsdpEngine(before)))
+        return;
+    const Sharding sharding = current.strategy.sharding;
+    const bool shardedWeights =
+        current.isZero3() || sharding == Sharding::FullShard || sharding == Sharding::HybridShard;
+    strategy.zeroStage.reset();
+    strategy.sharding.reset();
+    strategy.offloadOptimizer.reset();
+    strategy.offloadParam.reset();
+    strategy.offloadRatio.reset();
+    strategy.pinMemory.reset();
+    strategy.shardedLoad.reset();
+    strategy.syncEachBatch.reset();
+    plan.training.autocast.reset();
+    if (engine != Engine::DeepSpeed && plan.software.launcher == Launcher::DeepSpeed)
+        plan.software.launcher.reset();
+
+    if (engine == Engine::DeepSpeed) {
+        strategy.zeroStage = shardedWeights ? 3 : 2;
+        if (current.optimizerOnHost())
+            strategy.offloadOptimizer = Offload::Cpu;
+    } else if (engine != Engine::Ddp) {
+        strategy.sharding = shardedWeights || before == Engine::Ddp ? Sharding::FullShard : Sharding::ShardGradOp;
+    }
+    if (current.optimizerOnHost() && (isFsdpEngine(engine) || strategy.zeroStage == 3))
+        strategy.offloadParam = Offload::Cpu;
+}
+
+} // namespace headroom

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/plan/plan.h"
+#include "core/plan/run.h"
+
+namespace headroom {
+
+// A named patch: a slider's stop, which may set several keys.
+struct Stop {
+    const char* label; // for Tr::tr
+    void (*apply)(Plan&);
+    bool (*holds)(const Run&);
+};
+
+// Each in its slider's order, from the most GPU memory to the least. Exactly one stop holds for any run.
+std::span<const Stop> methodStops(); // Full, LoRA, QLoRA
+std::span<const Stop> precisionStops(); // fp32, fp16, bf16
+std::span<const Stop> shardingStops(Engine engine); // under plain PyTorch, sharding switches to DeepSpeed
+std::span<const Stop> offloadStops(Engine engine);
+
+// Moves a plan to another engine, with the nearest sharding and offload that it has.
+void switchEngine(Plan& plan, const Run& current, Engine engine);
+
+} // namespace headroom

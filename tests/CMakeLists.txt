@@ -1,0 +1,34 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+
+# Optimising the tests would only slow the build.
+if(NOT MSVC)
+    set(unoptimised -O0)
+endif()
+
+add_library(headroom_test_support STATIC)
+headroom_sources(headroom_test_support support)
+target_compile_options(headroom_test_support PUBLIC ${unoptimised})
+target_link_libraries(headroom_test_support PUBLIC headroom_core Qt6::Test PRIVATE Qt6::Widgets)
+target_compile_definitions(headroom_test_support PRIVATE HEADROOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           HEADROOM_BINARY="${PROJECT_BINARY_DIR}/headroom${CMAKE_EXECUTABLE_SUFFIX}")
+
+# Each folder that holds tst_*.cpp files is one program and one CTest test.
+file(GLOB test_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */tst_*.cpp)
+list(TRANSFORM test_files REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+    add_executable(tst_${folder})
+    headroom_sources(tst_${folder} ${folder})
+    set_target_properties(tst_${folder} PROPERTIES AUTOMOC ON)
+    target_link_libraries(tst_${folder} PRIVATE headroom_test_support)
+    if(folder MATCHES "^(ui|proposal)")
+        target_link_libraries(tst_${folder} PRIVATE headroom_ui)
+    endif()
+    if(folder MATCHES "^app")
+        add_dependencies(tst_${folder} headroom)
+    endif()
+    add_test(NAME ${folder} COMMAND tst_${folder})
+    set_tests_properties(${folder} PROPERTIES ENVIRONMENT "LC_ALL=C.UTF-8")
+endforeach()
+
+add_test(NAME rooms COMMAND "${CMAKE_COMMAND}" -DROOT=${PROJECT_SOURCE_DIR} -P "${PROJECT_SOURCE_DIR}/cmake/CheckRooms.cmake")

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/base/json.h"
+#include "core/plan/plan.h"
+#include "core/plan/run.h"
+
+#include <QProcessEnvironment>
+#include <QTest>
+
+// Adds a test class to its folder's program. `tst_plan TestResolve` runs one class.
+#define HEADROOM_TEST(Class)                                                                                           \
+    static const bool registered##Class =                                                                              \
+        headroom::testing::registerTest([]() -> QObject* { return new Class; }); // NOLINT(bugprone-macro-parentheses)
+
+// Fails with the error's message unless a Result holds a value.
+#define VERIFY_OK(result) QVERIFY2((result).has_value(), (result) ? "" : qPrintable((result).error().message))
+
+namespace headroom::testing {
+
+bool registerTest(QObject* (*make)());
+
+// A path from the project's root.
+QString sourcePath(const QString& relative);
+
+// Llama-2-7B on one A100-SXM4-80GB with these "key.path=value" settings over it. A mistake ends the test.
+Plan planWith(const QStringList& settings = {});
+Run runWith(const QStringList& settings = {});
+
+bool hasFinding(std::span<const Finding> findings, const char* id);
+
+struct Outcome {
+    int status = 0;
+    QByteArray output;
+    QString errors;
+
+    Json json() const;
+};
+
+// Runs the real program.
+Outcome runHeadroom(const QStringList& arguments, const QByteArray& input = {},
+                    const QProcessEnvironment& environment = QProcessEnvironment::systemEnvironment());
+
+} // namespace headroom::testing
