@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/base/files.h"
+#include "core/plan/plan.h"
+#include "core/plan/run.h"
+
+// The files that start the run which was estimated. They are the same in every language and locale.
+namespace headroom {
+
+enum class Format { DsConfig, Accelerate, Launch, Slurm, Kubernetes, Python };
+
+inline constexpr std::array allFormats{Format::DsConfig, Format::Accelerate, Format::Launch,
+                                       Format::Slurm,    Format::Kubernetes, Format::Python};
+
+template <>
+inline constexpr std::array choiceNames<Format>{"ds-config", "accelerate", "launch", "slurm", "kubernetes", "python"};
+
+struct ExportOptions {
+    bool automatic = false; // "auto" in ds_config.json, wherever the Trainer fills in the same value
+};
+
+bool formatApplies(Format format, const Run& run);
+
+// The format's name in a bundle, by which the other files refer to it.
+QString fileName(Format format);
+
+// A format that does not apply is an error, which names the one that does.
+Result<QString> exportText(Format format, const Run& run, ExportOptions options = {});
+
+// What the plan asks for and the exported files cannot say, each with what to do about it. Show them beside an export.
+Findings exportGaps(const Run& run);
+
+// Writes every format that applies, and plan.json, into one folder, and gives their paths.
+// Without Overwrite::Yes, nothing is written if any of them exists; the error's key is then `fileExistsKey`.
+Result<QStringList> writeBundle(const Plan& plan, const QString& folder, ExportOptions options, Overwrite overwrite);
+
+inline constexpr QLatin1String fileExistsKey("--force");
+
+} // namespace headroom
