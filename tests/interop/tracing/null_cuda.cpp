@@ -167,6 +167,9 @@ int cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device)
     switch (attribute) {
     case cudaDevAttrComputeCapabilityMajor: return answer(value, properties.major);
     case cudaDevAttrMultiProcessorCount: return answer(value, properties.multiProcessorCount);
+    case cudaDevAttrWarpSize: return answer(value, properties.warpSize);
+    case cudaDevAttrMaxThreadsPerBlock: return answer(value, properties.maxThreadsPerBlock);
+    case cudaDevAttrMaxThreadsPerMultiProcessor: return answer(value, properties.maxThreadsPerMultiProcessor);
     case cudaDevAttrMaxGridDimX: return answer(value, properties.maxGridSize[0]);
     case cudaDevAttrMaxSharedMemoryPerBlock: return answer<int>(value, properties.sharedMemPerBlock);
     case cudaDevAttrMaxSharedMemoryPerBlockOptin: return answer<int>(value, properties.sharedMemPerBlockOptin);
