@@ -1,0 +1,53 @@
+#pragma once
+
+#include "core/base/files.h"
+#include "core/plan/finding.h"
+#include "core/plan/plan.h"
+
+#include <QMap>
+
+namespace headroom {
+
+inline constexpr int inventoryFormat = 1;
+inline constexpr std::size_t mostMachines = 2000;
+
+// One kind of node, and in hardware.nodes how many of them there are. It holds only what its source settles.
+struct Machine {
+    QString name;
+    Hardware hardware;
+    // A GPU as its source spells it, where that is not one GPU of the catalog. hardware.gpu then has no name.
+    QString unsettledGpu;
+};
+
+struct Inventory {
+    std::vector<Machine> machines;
+    QMap<QString, double> prices; // dollars that replace the catalog's, by machine: an hour's rent, or a purchase
+    Findings findings;
+};
+
+struct InventorySource {
+    QString name; // for errors
+    QString text;
+};
+
+// Reads the output of nvidia-smi, rocm-smi, free, lscpu, df, Slurm and Kubernetes, hostfiles, spreadsheets and
+// inventory files. Commands that come together describe one machine, until a prompt names another host.
+// A source that says nothing about any machine is an error.
+Result<Inventory> readInventory(const std::vector<InventorySource>& sources);
+Result<Inventory> loadInventory(const QStringList& paths);
+
+// The output of the same commands inside any other text, such as a log. It may find no machine, and never fails.
+Inventory scanForMachines(const QString& text);
+
+// The inventory file. The findings are for whoever reads it: they are not read back.
+Json toJson(const Inventory& inventory);
+Result<Inventory> inventoryFromJson(const Json& json);
+Result<void> saveInventory(const Inventory& inventory, const QString& path, Overwrite overwrite);
+
+// As in a plan.
+Json toJson(const Hardware& hardware);
+
+// "2 nodes of 4 × A100-SXM4-80GB, 512 GiB of RAM, 64 cores"
+QString describeMachine(const Machine& machine);
+
+} // namespace headroom
