@@ -5,6 +5,7 @@ namespace headroom {
 // Each is defined in the file of its name.
 Command windowCommand();
 Command estimateCommand();
+Command exportCommand();
 Command catalogCommand();
 
 const std::vector<Command>& commands()
@@ -12,6 +13,7 @@ const std::vector<Command>& commands()
     static const std::vector<Command> all{
         windowCommand(),
         estimateCommand(),
+        exportCommand(),
         catalogCommand(),
     };
     return all;

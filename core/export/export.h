@@ -30,6 +30,9 @@ Result<QString> exportText(Format format, const Run& run, ExportOptions options 
 // What the plan asks for and the exported files cannot say, each with what to do about it. Show them beside an export.
 Findings exportGaps(const Run& run);
 
+// writeFile(), which also makes a script executable.
+Result<void> writeExport(const QString& path, const QByteArray& contents, Overwrite overwrite);
+
 // Writes every format that applies, and plan.json, into one folder, and gives their paths.
 // Without Overwrite::Yes, nothing is written if any of them exists; the error's key is then `fileExistsKey`.
 Result<QStringList> writeBundle(const Plan& plan, const QString& folder, ExportOptions options, Overwrite overwrite);

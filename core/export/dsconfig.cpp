@@ -1,0 +1,228 @@
+#include "core/export/dsconfig.h"
+
+#include "core/base/json.h"
+#include "core/export/userflags.h"
+
+namespace headroom {
+namespace {
+
+constexpr const char* autoValue = "auto";
+
+// transformers HfTrainerDeepSpeedConfig.trainer_config_process
+struct TrainerTwin {
+    const char* key;
+    const char* flag;
+    double usual; // the Trainer's default
+    int element = -1; // where the key holds a list
+};
+constexpr TrainerTwin trainerTwins[] = {
+    {"gradient_clipping", "--max_grad_norm", 1},
+    {"optimizer.params.lr", "--learning_rate", 5e-5},
+    {"optimizer.params.betas", "--adam_beta1", 0.9, 0},
+    {"optimizer.params.betas", "--adam_beta2", 0.999, 1},
+    {"optimizer.params.eps", "--adam_epsilon", 1e-8},
+    {"optimizer.params.weight_decay", "--weight_decay", 0},
+    {"scheduler.params.warmup_max_lr", "--learning_rate", 5e-5},
+    {"scheduler.params.warmup_num_steps", "--warmup_steps", 0},
+    {"scheduler.params.total_num_steps", "--max_steps", 0},
+};
+
+const Json& twinValue(const Json& config, const TrainerTwin& twin)
+{
+    const Json& value = jsonAt(config, twin.key);
+    return twin.element >= 0 && value.is_array() && std::ssize(value) > twin.element ? value[twin.element] : value;
+}
+
+double flagNumber(const Run& run, const char* flag, double usual)
+{
+    bool given = false;
+    if (const double own = userFlagValue(run, flag).toDouble(&given); given && std::isfinite(own))
+        return own;
+    for (const TrainerTwin& twin : trainerTwins) {
+        if (const Json& value = twinValue(run.strategy.deepspeed.json(), twin);
+            value.is_number() && std::string_view(twin.flag) == flag)
+            return value.get<double>();
+    }
+    return usual;
+}
+
+// What the Trainer would put for "auto"; null where that depends on the size of the data.
+Json trainerValue(const Run& run, const TrainerTwin& twin)
+{
+    const std::string_view flag = twin.flag;
+    const double given = flagNumber(run, twin.flag, twin.usual);
+    const auto steps = statedSteps(run);
+    if (flag == "--max_steps")
+        return steps ? Json(*steps) : Json();
+    if (flag != "--warmup_steps")
+        return given;
+    const double share = given > 0 && given < 1 ? given : given == 0 ? flagNumber(run, "--warmup_ratio", 0) : 0;
+    if (share == 0)
+        return jsonNumber(given);
+    return steps ? jsonNumber(std::ceil(static_cast<double>(*steps) * share)) : Json();
+}
+
+void fillTrainerTwins(Json& config, const Run& run)
+{
+    const Json stated = config;
+    for (const TrainerTwin& twin : trainerTwins) {
+        Json value = trainerValue(run, twin);
+        if (jsonAt(stated, twin.key) != autoValue || value.is_null())
+            continue;
+        if (twin.element >= 0)
+            value = twin.element == 0 ? Json::array({value}) : Json::array({jsonAt(config, twin.key)[0], value});
+        setJsonAt(config, twin.key, value);
+    }
+    if (jsonAt(config, "scheduler.params.warmup_min_lr") == autoValue)
+        setJsonAt(config, "scheduler.params.warmup_min_lr", 0);
+}
+
+// The keys that the plan has settings for are written afresh, under the names that are current.
+Json passedThrough(const Run& run)
+{
+    Json config = run.strategy.deepspeed.json();
+    if (const Json old = jsonAt(config, "bfloat16"); old.is_object() && !config.contains("bf16"))
+        config["bf16"] = old;
+    for (const char* key : {"bfloat16", "train_batch_size", "train_micro_batch_size_per_gpu",
+                            "gradient_accumulation_steps", "fp16.enabled", "bf16.enabled"})
+        setJsonAt(config, key, nullptr);
+    const auto drop = [&](const std::string& key) { setJsonAt(config, "zero_optimization." + key, nullptr); };
+    for (const char* key : {"stage", "cpu_offload", "cpu_offload_param", "cpu_offload_params",
+                            "cpu_offload_use_pin_memory", "offload_optimizer.ratio"})
+        drop(key);
+    for (const std::string key :
+         {"gather_fp16_weights_on_model_save", "gather_16bit_weights_on_model_save", "prefetch_bucket_size",
+          "param_persistence_threshold", "max_live_parameters", "max_reuse_distance"}) {
+        drop(key);
+        drop("stage3_" + key);
+    }
+    for (const auto& [key, device] :
+         {std::pair<std::string, Offload>{"offload_optimizer", run.strategy.offloadOptimizer},
+          {"offload_param", run.strategy.offloadParam}}) {
+        drop(device == Offload::None ? key : key + ".device");
+        drop(key + ".pin_memory");
+    }
+    for (const char* key : {"reduce_bucket_size", "sub_group_size", "offload_param.buffer_size"})
+        drop(key);
+    return config;
+}
+
+// An "auto" that nobody fills stops accelerate. DeepSpeed alone would take its default, as it does without the key.
+void dropUnfilledAutos(Json& object, const std::string& path)
+{
+    for (auto item = object.begin(); item != object.end();) {
+        const std::string key = path + item.key();
+        if (item->is_object())
+            dropUnfilledAutos(*item, key + '.');
+        const bool filled = key == "scheduler.params.warmup_min_lr"
+            || std::ranges::any_of(trainerTwins, [&](const TrainerTwin& twin) { return key == twin.key; });
+        item = *item == autoValue && !filled ? object.erase(item) : std::next(item);
+    }
+}
+
+Json offloadSection(Offload device, const Run& run)
+{
+    Json section{{"device", nameOf(device)}};
+    if (device == Offload::Nvme)
+        section["nvme_path"] = "/local_nvme";
+    section["pin_memory"] = run.strategy.pinMemory;
+    return section;
+}
+
+Json zeroSection(const Run& run, bool automatic)
+{
+    const auto& strategy = run.strategy;
+    const DeepSpeedOptions& options = run.deepspeed;
+    Json zero{{"stage", strategy.zeroStage}};
+    if (strategy.zeroStage == 0)
+        return zero;
+    if (strategy.offloadOptimizer != Offload::None)
+        zero["offload_optimizer"] = offloadSection(strategy.offloadOptimizer, run);
+    if (strategy.offloadRatio < 1)
+        zero["offload_optimizer"]["ratio"] = strategy.offloadRatio;
+    if (strategy.offloadParam != Offload::None)
+        zero["offload_param"] = offloadSection(strategy.offloadParam, run);
+    if (strategy.offloadParam == Offload::Nvme)
+        zero["offload_param"]["buffer_size"] = options.parameterBufferSize;
+
+    // "auto" sizes are not DeepSpeed's defaults, so they are written only where they are what was estimated.
+    const auto size = [](Count estimated, Count filledIn, bool mayBeAuto) {
+        return mayBeAuto && estimated == filledIn ? Json(autoValue) : Json(estimated);
+    };
+    const Count hidden = run.shape().hidden;
+    zero["overlap_comm"] = options.overlapComm;
+    zero["contiguous_gradients"] = options.contiguousGradients;
+    zero["reduce_bucket_size"] = size(options.reduceBucket, hidden * hidden, automatic);
+    if (!run.isZero3())
+        return zero;
+    const bool refusesFraction = run.software.transformers < Version{4, 45} && run.software.deepspeed >= Version{0, 15};
+    zero["sub_group_size"] = options.subGroupSize;
+    zero["stage3_prefetch_bucket_size"] =
+        size(options.prefetchBucket, hidden * hidden * 9 / 10, automatic && !refusesFraction);
+    zero["stage3_param_persistence_threshold"] = size(options.persistenceThreshold, 10 * hidden, automatic);
+    zero["stage3_max_live_parameters"] = options.maxLiveParameters;
+    zero["stage3_max_reuse_distance"] = options.maxReuseDistance;
+    zero[run.software.deepspeed < Version{0, 6} ? "stage3_gather_fp16_weights_on_model_save"
+                                                : "stage3_gather_16bit_weights_on_model_save"] = options.gatherOnSave;
+    return zero;
+}
+
+// The user's values win; ours keep their places.
+void overlay(Json& config, const Json& own)
+{
+    for (const auto& [key, value] : own.get_ref<const Json::object_t&>()) {
+        if (value.is_object() && config.contains(key) && config[key].is_object())
+            overlay(config[key], value);
+        else if (!value.is_null())
+            config[key] = value;
+    }
+}
+
+} // namespace
+
+Json deepSpeedConfig(const Run& run, ExportOptions options)
+{
+    const auto& training = run.training;
+    const auto filled = [&](const Json& value) { return options.automatic ? Json(autoValue) : value; };
+    Json config;
+    // Where GPUs share a batch, the Trainer and DeepSpeed count it differently; each works it out when it is left out.
+    if (run.replicas() == run.gpus())
+        config["train_batch_size"] = filled(run.globalBatch());
+    config["train_micro_batch_size_per_gpu"] = filled(training.microBatch);
+    config["gradient_accumulation_steps"] = filled(training.gradAccum);
+    config["gradient_clipping"] = autoValue;
+    config["fp16"]["enabled"] = filled(training.precision == DType::Fp16);
+    config["bf16"]["enabled"] = filled(training.precision == DType::Bf16);
+    config["zero_optimization"] = zeroSection(run, options.automatic);
+    if (training.autocast && run.software.deepspeed >= Version{0, 17, 2})
+        config["torch_autocast"] = {{"enabled", true},
+                                    {"dtype", training.precision == DType::Fp16 ? "float16" : "bfloat16"}};
+    if (run.strategy.tensorParallel > 1 && run.software.deepspeed >= Version{0, 16, 4})
+        config["tensor_parallel"]["autotp_size"] = run.strategy.tensorParallel;
+
+    Json own = passedThrough(run);
+    dropUnfilledAutos(own, "");
+    if (run.deepspeed.namesOptimizer && !own.contains("optimizer"))
+        config["optimizer"] = {
+            {"type", "AdamW"},
+            {"params", {{"lr", autoValue}, {"betas", autoValue}, {"eps", autoValue}, {"weight_decay", autoValue}}}};
+    else if (!run.deepspeed.namesOptimizer && run.software.trainer != Trainer::Transformers)
+        config["zero_allow_untested_optimizer"] = true; // as the Trainer does for itself
+    overlay(config, own);
+    if (!options.automatic)
+        fillTrainerTwins(config, run);
+    return config;
+}
+
+std::vector<std::pair<QString, QString>> flagsMatchingDeepSpeed(const Run& run)
+{
+    std::vector<std::pair<QString, QString>> flags;
+    for (const TrainerTwin& twin : trainerTwins) {
+        const Json& value = twinValue(run.strategy.deepspeed.json(), twin);
+        if (value.is_number() && value.get<double>() != twin.usual)
+            flags.emplace_back(twin.flag, compactJson(jsonNumber(value.get<double>())));
+    }
+    return flags;
+}
+
+} // namespace headroom

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/plan/run.h"
+
+// Reading launch.args: the user's own flags, which exports keep and must agree with.
+namespace headroom {
+
+// `flag` is written "--learning_rate"; dashes for underscores and "=value" match too.
+bool hasUserFlag(const Run& run, const QString& flag);
+
+// The last value given; empty when there is none.
+QString userFlagValue(const Run& run, const QString& flag);
+
+// The user's own --max_steps, or the plan's length unless that is a number of epochs over the data.
+std::optional<Count> statedSteps(const Run& run);
+
+} // namespace headroom
