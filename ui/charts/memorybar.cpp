@@ -1,0 +1,203 @@
+#include "ui/charts/memorybar.h"
+
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/estimate/wording.h"
+
+#include <QPainter>
+#include <QPainterPath>
+
+#include <algorithm>
+
+namespace headroom {
+namespace {
+
+constexpr double widestCapacity = 0.86;
+// A bar that is far over its capacity is squeezed alone, so that the others stay readable.
+constexpr double narrowestSharedCapacity = 0.5;
+
+struct LegendItem {
+    BarSegment segment;
+    QRectF area;
+};
+
+std::vector<LegendItem> layOutLegend(const QFontMetricsF& metrics, double width, std::span<const MemoryBar> bars)
+{
+    std::vector<std::optional<Part>> parts(allParts.begin(), allParts.end());
+    parts.emplace_back();
+    const double line = metrics.height();
+    std::vector<LegendItem> items;
+    QPointF at;
+    for (const std::optional<Part>& part : parts) {
+        const auto hasPart = [&](const MemoryBar& bar) {
+            return std::ranges::find(bar.segments, part, &BarSegment::part) != bar.segments.end();
+        };
+        if (std::ranges::none_of(bars, hasPart))
+            continue;
+        const BarSegment segment{part, {}};
+        const double itemWidth = line + metrics.horizontalAdvance(label(segment));
+        if (at.x() > 0 && at.x() + itemWidth > width)
+            at = {0, at.y() + line * 1.2};
+        items.push_back({segment, {at, QSizeF(itemWidth, line)}});
+        at.rx() += itemWidth + line * 0.8;
+    }
+    return items;
+}
+
+void paintBarSegments(QPainter& painter, const MemoryBar& bar, const BarGeometry& geometry, const Theme& theme)
+{
+    const QFontMetricsF metrics = QFontMetricsF(painter.font(), painter.device());
+    const double gap = metrics.height() / 16;
+    for (std::size_t index = 0; index < bar.segments.size(); ++index) {
+        const BarSegment& segment = bar.segments[index];
+        const QRectF box = geometry.segments[index];
+        const QColor color = colorOf(segment, theme);
+        painter.fillRect(box.width() > 3 * gap ? box.adjusted(0, 0, -gap, 0) : box, color);
+
+        // The figure keeps to the wider side of the capacity's mark.
+        QRectF room = box;
+        if (const auto mark = geometry.capacityX; mark && *mark > box.left() && *mark < box.right())
+            *mark > box.center().x() ? room.setRight(*mark) : room.setLeft(*mark);
+        const QString figure = formatGib(segment.bytes);
+        if (metrics.horizontalAdvance(figure) + 5 * gap < room.width() && metrics.height() <= room.height()
+            && bar.total >= GiB) {
+            painter.setPen(textOn(color));
+            painter.drawText(room, Qt::AlignCenter, figure);
+        }
+    }
+}
+
+} // namespace
+
+MemoryBar memoryBar(const Estimate& estimate, Pool pool, std::optional<Phase> phase)
+{
+    const Usage& usage = estimate.usage(pool);
+    MemoryBar bar{.pool = pool, .phase = phase.value_or(usage.peakPhase), .capacity = usage.capacity};
+    const Peak& peak = usage.phases[bar.phase];
+    bar.total = peak.total;
+    for (const Part part : allParts) {
+        if (peak.parts[part].count > 0)
+            bar.segments.push_back({part, peak.parts[part]});
+    }
+    if (pool == Pool::Gpu) {
+        bar.total = phase ? estimate.memory.gpu.phases[*phase] : estimate.need(pool);
+        if (bar.total > peak.total)
+            bar.segments.push_back({std::nullopt, bar.total - peak.total});
+    }
+    if (bar.phase == usage.peakPhase || (bar.capacity && bar.total > *bar.capacity))
+        bar.verdict = estimate.poolVerdicts[pool];
+    return bar;
+}
+
+std::vector<MemoryBar> memoryBars(const Estimate& estimate, std::optional<Phase> phase)
+{
+    std::vector<MemoryBar> bars;
+    for (const Pool pool : allPools) {
+        if (pool == Pool::Gpu || estimate.need(pool).count > 0)
+            bars.push_back(memoryBar(estimate, pool, phase));
+    }
+    return bars;
+}
+
+QString label(const BarSegment& segment)
+{
+    return segment.part ? label(*segment.part) : Tr::tr("Overhead");
+}
+
+QColor colorOf(const BarSegment& segment, const Theme& theme)
+{
+    return segment.part ? theme.parts[*segment.part] : theme.overhead;
+}
+
+QString caption(const MemoryBar& bar)
+{
+    if (!bar.capacity)
+        return Tr::tr("%1 %2, not checked").arg(formatBytes(bar.total), during(bar.phase));
+    if (bar.total < GiB || *bar.capacity < GiB)
+        return Tr::tr("%1 of %2, %3").arg(formatBytes(bar.total), formatBytes(*bar.capacity), during(bar.phase));
+    return Tr::tr("%1 of %2 GiB, %3").arg(formatGib(bar.total), formatGib(*bar.capacity), during(bar.phase));
+}
+
+double capacityShare(std::span<const MemoryBar> bars)
+{
+    double share = widestCapacity;
+    for (const MemoryBar& bar : bars) {
+        if (bar.capacity && bar.total > *bar.capacity)
+            share = std::min(share, *bar.capacity / bar.total);
+    }
+    return std::max(share, narrowestSharedCapacity);
+}
+
+BarGeometry layOutMemoryBar(const MemoryBar& bar, const QRectF& area, double lineHeight, double share)
+{
+    BarGeometry geometry{.track = area.adjusted(0, lineHeight * 1.3, 0, -lineHeight * 0.2)};
+    const QRectF track = geometry.track;
+    const Bytes full = bar.capacity ? *bar.capacity / (share > 0 ? share : widestCapacity) : bar.total / widestCapacity;
+    const Bytes whole = std::max({full, bar.total, Bytes{1}});
+    double left = track.left();
+    for (const BarSegment& segment : bar.segments) {
+        const double width = track.width() * (segment.bytes / whole);
+        geometry.segments.emplace_back(left, track.top(), width, track.height());
+        left += width;
+    }
+    if (bar.capacity)
+        geometry.capacityX = track.left() + track.width() * (*bar.capacity / whole);
+    return geometry;
+}
+
+void paintMemoryBar(QPainter& painter, const QRectF& area, const MemoryBar& bar, const Theme& theme, double share)
+{
+    const QFont font = painter.font();
+    const double line = QFontMetricsF(font, painter.device()).height();
+    const BarGeometry geometry = layOutMemoryBar(bar, area, line, share);
+    const QRectF title(area.topLeft(), QSizeF(area.width(), line));
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    const bool fine = bar.verdict == Verdict::Fits;
+    painter.setPen(fine ? theme.muted : theme.verdicts[bar.verdict].strong);
+    painter.drawText(title, Qt::AlignRight | Qt::AlignVCenter,
+                     fine ? caption(bar) : markOf(bar.verdict) + ' ' + caption(bar));
+    painter.setPen(theme.text);
+    painter.setFont(scaledFont(font, 1, QFont::DemiBold));
+    painter.drawText(title, Qt::AlignLeft | Qt::AlignVCenter, label(bar.pool));
+
+    painter.setFont(scaledFont(font, 0.92));
+    if (geometry.capacityX) {
+        QRectF room = geometry.track;
+        room.setRight(*geometry.capacityX);
+        painter.fillRect(room, theme.track);
+    }
+    paintBarSegments(painter, bar, geometry, theme);
+    if (const auto mark = geometry.capacityX) {
+        painter.setPen(QPen(theme.text, line / 8, Qt::SolidLine, Qt::FlatCap));
+        painter.drawLine(QLineF(*mark, geometry.track.top() - line * 0.2, *mark, area.bottom()));
+    }
+    painter.restore();
+}
+
+double paintLegend(QPainter& painter, const QRectF& area, std::span<const MemoryBar> bars, const Theme& theme)
+{
+    const QFontMetricsF metrics(painter.font(), painter.device());
+    const double line = metrics.height();
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.translate(area.topLeft());
+    for (const LegendItem& item : layOutLegend(metrics, area.width(), bars)) {
+        QPainterPath swatch;
+        swatch.addRoundedRect(QRectF(item.area.topLeft() + QPointF(0, line * 0.18), QSizeF(line, line) * 0.66),
+                              line / 8, line / 8);
+        painter.fillPath(swatch, colorOf(item.segment, theme));
+        painter.setPen(theme.muted);
+        painter.drawText(item.area.adjusted(line * 0.95, 0, line, 0), Qt::AlignVCenter, label(item.segment));
+    }
+    painter.restore();
+    return legendHeight(metrics, area.width(), bars);
+}
+
+double legendHeight(const QFontMetricsF& metrics, double width, std::span<const MemoryBar> bars)
+{
+    const auto items = layOutLegend(metrics, width, bars);
+    return items.empty() ? 0 : items.back().area.bottom();
+}
+
+} // namespace headroom

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "ui/theme.h"
+
+#include <QRectF>
+
+#include <span>
+#include <vector>
+
+class QFontMetricsF;
+class QPainter;
+
+// One pool's stacked bar, for screen and paper. Text is drawn in the painter's font, and every other size follows
+// from that font's height.
+namespace headroom {
+
+struct BarSegment {
+    std::optional<Part> part; // none: the GPU's overhead, which is the allocator's cache and the CUDA context
+    Bytes bytes;
+};
+
+struct MemoryBar {
+    Pool pool = Pool::Gpu;
+    Phase phase = Phase::Load;
+    Verdict verdict = Verdict::Fits;
+    std::vector<BarSegment> segments; // none of them empty
+    Bytes total;
+    std::optional<Bytes> capacity;
+};
+
+// At the pool's peak, or in one phase.
+MemoryBar memoryBar(const Estimate& estimate, Pool pool, std::optional<Phase> phase = std::nullopt);
+
+// The GPU, and each other pool that the run needs.
+std::vector<MemoryBar> memoryBars(const Estimate& estimate, std::optional<Phase> phase = std::nullopt);
+
+QString label(const BarSegment& segment); // "Weights", "Overhead"
+QColor colorOf(const BarSegment& segment, const Theme& theme);
+QString caption(const MemoryBar& bar); // "44.1 of 39.4 GiB, in the backward pass"
+
+// How much of the width the capacity takes in bars that are drawn together, so that their marks line up.
+double capacityShare(std::span<const MemoryBar> bars);
+
+struct BarGeometry {
+    QRectF track;
+    std::vector<QRectF> segments;
+    std::optional<double> capacityX;
+};
+
+// `area` holds a line of text with the bar under it: about 2.5 to 3 lines high. A `share` of 0 suits the one bar.
+BarGeometry layOutMemoryBar(const MemoryBar& bar, const QRectF& area, double lineHeight, double share = 0);
+void paintMemoryBar(QPainter& painter, const QRectF& area, const MemoryBar& bar, const Theme& theme, double share = 0);
+
+// A swatch and a name for each part in the bars, wrapped to the width. Returns the height used.
+double paintLegend(QPainter& painter, const QRectF& area, std::span<const MemoryBar> bars, const Theme& theme);
+double legendHeight(const QFontMetricsF& metrics, double width, std::span<const MemoryBar> bars);
+
+} // namespace headroom
