@@ -41,6 +41,8 @@ def deepspeed_config(strategy: Json) -> Json:
         "bf16": {"enabled": "auto"},
         "zero_optimization": zero,
     }
+    if strategy.get("tensor_parallel", 1) > 1:
+        config["tensor_parallel"] = {"autotp_size": strategy["tensor_parallel"]}
     return merged(config, strategy.get("deepspeed", {}))
 
 

@@ -1,5 +1,6 @@
 """Lists what is alive at each phase's peak, from the allocator's own history."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import torch
 from tracing.plan import Json
 
 SMALLEST_SHARE = 0.001
-PLUMBING = {"<lambda>", "_apply", "_call_impl", "_wrapped_call_impl", "decorate_context", "wrapped_fn", "wrapper"}
+PLUMBING = re.compile(r"<lambda>|_apply|decorate_context|.*(call_impl|torch_function|wrappe).*")
 
 Block = tuple[str, str, int]  # the phase that made it, where, and its bytes
 
@@ -18,18 +19,19 @@ def start_recording() -> None:
 
 
 def origin(event: Json) -> str:
-    frames = [frame for frame in event.get("frames", []) if frame["name"] not in PLUMBING][:3]
+    frames = [frame for frame in event.get("frames", []) if not PLUMBING.fullmatch(frame["name"])][:3]
     places = [f"{Path(frame['filename']).name}:{frame['line']} {frame['name']}" for frame in frames]
     return " < ".join(places) or "autograd"
 
 
 def blocks_at_peaks() -> dict[str, list[Block]]:
     alive: dict[int, Block] = {}
-    total = 0
+    total, phase = 0, "load"
     peaks: dict[str, int] = {}
     blocks: dict[str, list[Block]] = {}
     for event in torch.cuda.memory._snapshot()["device_traces"][0]:
-        phase = event["user_metadata"] or "backward"  # the label is per thread, and autograd has its own
+        # Only the main thread labels its events. The others are the loader's threads and autograd's.
+        phase = event["user_metadata"] or ("load" if phase == "load" else "backward")
         if event["action"] == "alloc":
             alive[event["addr"]] = phase, origin(event), event["size"]
             total += event["size"]

@@ -74,15 +74,18 @@ def load_base(plan: Json, folder: Path, **options: object) -> transformers.PreTr
     )
 
 
-def add_adapters(model: transformers.PreTrainedModel, lora: Json) -> peft.PeftModel:
-    config = peft.LoraConfig(
+def lora_config(lora: Json) -> peft.LoraConfig:
+    return peft.LoraConfig(
         task_type="CAUSAL_LM",
         r=lora["rank"],
         target_modules=lora.get("targets"),
         lora_dropout=lora.get("dropout", 0.0),
         modules_to_save=lora.get("also_train") or None,
     )
-    return peft.get_peft_model(model, config, autocast_adapter_dtype=lora.get("dtype", "fp32") == "fp32")
+
+
+def add_adapters(model: transformers.PreTrainedModel, lora: Json) -> peft.PeftModel:
+    return peft.get_peft_model(model, lora_config(lora), autocast_adapter_dtype=lora.get("dtype", "fp32") == "fp32")
 
 
 def load(plan: Json, folder: Path, **options: object) -> torch.nn.Module:
@@ -100,3 +103,12 @@ def count_parameters(shape: Json, lora: Json | None = None) -> int:
         with torch.device("meta"):
             model = add_adapters(model, lora)
     return sum(parameter.numel() for parameter in model.parameters() if parameter.requires_grad)
+
+
+def count_with_towers(shape: Json) -> int | None:
+    """The parameters of a multimodal model, its vision and audio towers included."""
+    if "text_config" not in shape:
+        return None
+    with torch.device("meta"):
+        model = transformers.AutoModelForImageTextToText.from_config(transformers.AutoConfig.for_model(**shape))
+    return sum(parameter.numel() for parameter in model.parameters())

@@ -18,6 +18,7 @@ constexpr std::uintptr_t firstDeviceAddress = 1ULL << 56; // above user space: a
 constexpr std::size_t segmentAlignment = 2 << 20;
 constexpr std::size_t deviceBytes = 80ULL << 30; // only reported: no allocation fails
 constexpr int computeMajor = 8; // an A100
+constexpr int deviceCount = 2; // only the first two ranks are ever run
 constexpr int cudaVersion = 13000;
 constexpr std::size_t pageBytes = 4096;
 constexpr std::size_t largestEchoedCopy = 64 << 10;
@@ -28,6 +29,7 @@ std::map<const char*, std::size_t> pinnedBlocks;
 // Small copies can be read back until the next kernel, which is how ranks exchange sizes. All else reads as zero.
 std::map<const void*, std::string> echoes;
 bool touchesHostMemory = false;
+thread_local int currentDevice = 0;
 
 bool isOnDevice(const void* pointer)
 {
@@ -194,8 +196,9 @@ int cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned
 }
 
 int cudaMemGetInfo(std::size_t* free, std::size_t* total) { return answer(free, deviceBytes) + answer(total, deviceBytes); }
-int cudaGetDeviceCount(int* count) { return answer(count, 1); }
-int cudaGetDevice(int* device) { return answer(device, 0); }
+int cudaGetDeviceCount(int* count) { return answer(count, deviceCount); }
+int cudaGetDevice(int* device) { return answer(device, currentDevice); }
+int cudaSetDevice(int device) { return answer(&currentDevice, device); }
 int cudaDriverGetVersion(int* version) { return answer(version, cudaVersion); }
 int cudaRuntimeGetVersion(int* version) { return answer(version, cudaVersion); }
 int cudaDeviceGetStreamPriorityRange(int* least, int* greatest) { return answer(least, 0) + answer(greatest, -5); }

@@ -1,19 +1,36 @@
 """Device meshes, for plans that split their GPUs into groups."""
 
 from accelerate import ParallelismConfig
+from accelerate.utils import DeepSpeedSequenceParallelConfig
+from transformers.distributed import DistributedConfig
 
 from tracing.plan import Json, world_size
 
 
-def trainer_arguments(plan: Json) -> Json:
+def uses_ulysses(plan: Json) -> bool:
     strategy = plan["strategy"]
-    if strategy["engine"] != "fsdp2" or strategy["sharding"] in ("full_shard", "shard_grad_op"):
-        return {}
-    if strategy["sharding"] == "no_shard":
-        raise ValueError("strategy.sharding is 'no_shard', which accelerate does not offer for FSDP2")
-    nodes = plan["hardware"]["nodes"]
-    return {"parallelism_config": ParallelismConfig(dp_replicate_size=nodes, dp_shard_size=world_size(plan) // nodes)}
+    return bool(strategy["engine"] == "deepspeed" and strategy.get("sequence_parallel", 1) > 1)
+
+
+def mesh(plan: Json) -> ParallelismConfig | None:
+    strategy, nodes = plan["strategy"], plan["hardware"]["nodes"]
+    group = strategy.get("sequence_parallel", 1)
+    replicas = world_size(plan) // group
+    if uses_ulysses(plan):
+        handler = DeepSpeedSequenceParallelConfig(sp_attn_implementation=plan["training"]["attention"])
+        return ParallelismConfig(dp_shard_size=replicas, sp_size=group, sp_backend="deepspeed", sp_handler=handler)
+    if strategy["engine"] != "fsdp2":
+        return None
+    if strategy["sharding"] == "hybrid_shard":
+        return ParallelismConfig(dp_replicate_size=nodes, dp_shard_size=replicas // nodes, cp_size=group)
+    return ParallelismConfig(dp_shard_size=replicas, cp_size=group) if group > 1 else None
 
 
 def loading_options(plan: Json) -> Json:
-    return {}
+    """transformers splits a model as it loads it, over all the GPUs. DeepSpeed does so later, from its config."""
+    strategy = plan["strategy"]
+    experts = strategy.get("expert_parallel", 1)
+    group = max(strategy.get("tensor_parallel", 1), experts)
+    if group == 1 or strategy["engine"] == "deepspeed":
+        return {}
+    return {"distributed_config": DistributedConfig(tp_size=group, enable_expert_parallel=experts > 1)}

@@ -22,7 +22,6 @@ DEFAULTS: Json = {
         "checkpointing": "none",
         "attention": "sdpa",
         "padded": False,
-        "loss": "standard",
         "liger": False,
         "compile": False,
         "kbit_upcast": False,
@@ -40,7 +39,7 @@ TRACEABLE: dict[str, list[Any]] = {
     "training.weights": ["fp32", "fp16", "bf16", "nf4"],
     "training.attention": ["eager", "sdpa"],
     "training.checkpointing": ["none", "full", "offload"],
-    "training.loss": ["standard"],
+    "training.loss": ["standard", "fused"],
     "training.liger": [False],
     "training.compile": [False],
     "software.trainer": ["transformers", "loop"],
@@ -84,6 +83,7 @@ def complete_training(training: Json, deepspeed: bool) -> None:
     scaled = training["precision"] == "fp16" and not lora and not deepspeed  # GradScaler refuses fp16 gradients
     training.setdefault("weights", "fp32" if scaled else training["precision"])
     training.setdefault("autocast", training["precision"] != "fp32" and not deepspeed)
+    training.setdefault("loss", "fused" if training.get("objective") == "dpo" else "standard")
     if lora:
         training["lora"] = {"rank": 8, "dropout": 0.0, "dtype": "fp32", "also_train": [], **training.get("lora", {})}
     if training.get("objective") == "dpo":
@@ -97,6 +97,10 @@ def check(plan: Json) -> None:
         section, key = path.split(".")
         if (value := plan[section].get(key, allowed[0])) not in allowed:
             raise ValueError(f"{path} is {value!r}; the tracer supports {allowed}")
+    if plan["strategy"]["engine"] == "fsdp2" and plan["strategy"]["sharding"] == "no_shard":
+        raise ValueError("strategy.sharding is 'no_shard', which accelerate does not offer for FSDP2")
+    if plan["training"]["loss"] == "fused" and plan["training"].get("objective") != "dpo":
+        raise ValueError("training.loss is 'fused'; the tracer supports that for DPO only")
     if plan["software"]["trainer"] == "loop":
         if world_size(plan) > 1 or plan["strategy"]["engine"] != "ddp":
             raise ValueError("software.trainer is 'loop'; the tracer supports that on one GPU with the ddp engine")

@@ -7,7 +7,7 @@ from unittest.mock import patch
 import torch
 from torch.testing._internal.distributed.fake_pg import FakeStore
 
-from tracing import loop, models, stand_ins, trainers
+from tracing import dpo, loop, models, stand_ins, trainers
 from tracing.meter import Meter
 from tracing.plan import Json, world_size
 
@@ -15,6 +15,7 @@ from tracing.plan import Json, world_size
 def join_group(plan: Json, rank: int) -> None:
     """What a launcher does. The process group opens no connection, and its collectives return at once."""
     engine, per_node = plan["strategy"]["engine"], plan["hardware"]["gpus_per_node"]
+    patch("torch.cuda.device_count", lambda: per_node).start()
     if engine == "ddp" and world_size(plan) == 1:
         return
     ranks = {"RANK": rank, "WORLD_SIZE": world_size(plan), "LOCAL_RANK": rank % per_node, "LOCAL_WORLD_SIZE": per_node}
@@ -23,7 +24,7 @@ def join_group(plan: Json, rank: int) -> None:
         os.environ["ACCELERATE_USE_FSDP"] = "true"
     if engine == "fsdp":  # accelerate lets this variable, or its default, override the Trainer's setting
         os.environ["FSDP_SHARDING_STRATEGY"] = plan["strategy"]["sharding"].upper()
-    patch("torch.cuda.device_count", lambda: per_node).start()  # hybrid sharding takes a node's size from it
+    torch.cuda.set_device(rank)
     torch.distributed.init_process_group("fake", rank=rank, world_size=world_size(plan), store=FakeStore())
 
 
@@ -33,6 +34,8 @@ def run(plan: Json, folder: Path, meter: Meter, rank: int = 0) -> None:
     stand_ins.install(plan)
     if plan["software"]["trainer"] == "loop":
         loop.train(plan, folder, meter)
+    elif plan["training"].get("objective") == "dpo":
+        trainers.train(dpo.make_trainer(plan, folder), meter)
     else:
         trainers.train(trainers.make_trainer(plan, folder), meter)
     meter.begin("end")

@@ -3,15 +3,18 @@
 Each patch lasts for the process, which traces one plan.
 """
 
+import sys
 from collections.abc import Callable
 from typing import Any
 from unittest.mock import Mock, patch
 
+import deepspeed
 import torch
 from deepspeed.ops.op_builder import CPUAdamBuilder, FusedAdamBuilder
 from deepspeed.runtime.utils import get_global_norm_of_tensors
 from torch.overrides import TorchFunctionMode
 
+from tracing.parallelism import uses_ulysses
 from tracing.plan import Json
 
 
@@ -74,10 +77,37 @@ def positive_norm(*args: Any, **kwargs: Any) -> float:
     return 1.0
 
 
+def gather_equal_lengths(seq_len: int) -> None:
+    """Ulysses asks every rank how long its sequence is."""
+    all_gather = deepspeed.comm.all_gather
+
+    def gather(gathered: list[torch.Tensor], tensor: torch.Tensor, **options: Any) -> None:
+        if tensor.ndim == 0:
+            gathered[:] = [torch.tensor([seq_len])] * len(gathered)
+        else:
+            all_gather(gathered, tensor, **options)
+
+    patch("deepspeed.comm.all_gather", gather).start()
+
+
+def drop_recurrent_masks() -> None:
+    """Linear attention takes no mask when the batch has no padding."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("transformers.models.") and "create_recurrent_attention_mask" in vars(module):
+            patch.object(module, "create_recurrent_attention_mask", lambda **_: None).start()
+
+
 def install(plan: Json) -> None:
     unpadded = not plan["training"]["padded"]
     patch("transformers.masking_utils.fast_all", lambda _: unpadded).start()
+    if unpadded:
+        drop_recurrent_masks()
     patch("torch.nn.parallel.DistributedDataParallel", LoneDistributedDataParallel).start()
     patch("deepspeed.runtime.bf16_optimizer.get_global_norm_of_tensors", positive_norm).start()
     for builder in CPUAdamBuilder, FusedAdamBuilder:
         patch.object(builder, "load", Mock(return_value=InPlaceKernels())).start()
+    if uses_ulysses(plan):
+        gather_equal_lengths(plan["training"]["seq_len"])
+        patch("transformers.masking_utils.find_packed_sequence_indices", lambda _: None).start()  # one document each
+    if plan["strategy"].get("tensor_parallel", 1) > 1:  # AutoTP checks that its ranks got the same batch
+        patch("torch.equal", lambda *_: True).start()

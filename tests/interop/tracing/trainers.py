@@ -45,7 +45,10 @@ def sample_counts(plan: Json) -> tuple[int, int]:
 
 def load_with_arguments(plan: Json, folder: Path, make_arguments: Callable[..., Any]) -> tuple[torch.nn.Module, Any]:
     """Loading is sharded only when the arguments exist before the model does."""
-    options = trainer_arguments(plan) | parallelism.trainer_arguments(plan) | {"output_dir": str(folder / "output")}
+    options = trainer_arguments(plan) | {
+        "parallelism_config": parallelism.mesh(plan),
+        "output_dir": str(folder / "output"),
+    }
     arguments = make_arguments(**options) if plan["strategy"].get("sharded_load") else None
     model = models.load(plan, folder, **parallelism.loading_options(plan))
     stand_ins.route_evenly(model)
@@ -56,6 +59,8 @@ def make_trainer(plan: Json, folder: Path) -> transformers.Trainer:
     model, arguments = load_with_arguments(plan, folder, transformers.TrainingArguments)
     tokens = torch.ones(plan["training"]["seq_len"], dtype=torch.long)
     sample = {"input_ids": tokens, "attention_mask": tokens, "labels": tokens}
+    if parallelism.uses_ulysses(plan):
+        sample = {"input_ids": tokens, "position_ids": torch.arange(len(tokens)), "labels": tokens}
     train, evaluate = ([sample] * count for count in sample_counts(plan))
     return transformers.Trainer(model, arguments, train_dataset=train, eval_dataset=evaluate or None)
 
