@@ -5,6 +5,8 @@
 #include "core/base/suggest.h"
 #include "core/base/text.h"
 #include "core/base/tr.h"
+#include "core/hardware/machine.h"
+#include "core/inventory/inventory.h"
 #include "core/model/family.h"
 
 namespace headroom {
@@ -55,9 +57,36 @@ Listing listGpus()
     return listing;
 }
 
+Listing listMachines()
+{
+    Listing listing;
+    for (const Offer& offer : machineCatalog()) {
+        const Machine machine{offer.name, hardwareOf(offer)};
+        const auto orNull = [](const QString& text) { return text.isEmpty() ? Json() : Json(text); };
+        listing.entries.push_back({{"name", offer.name},
+                                   {"acquire", offer.isRented() ? "rent" : "buy"},
+                                   {"provider", orNull(offer.provider)},
+                                   {"region", orNull(offer.region)},
+                                   {"hardware", toJson(machine.hardware)},
+                                   {offer.isRented() ? "price_per_hour" : "price_usd", offer.price},
+                                   {"price_date", orNull(offer.priceDate)},
+                                   {"price_superseded", offer.priceSuperseded},
+                                   {"spot_price_per_hour", offer.spotPrice ? Json(*offer.spotPrice) : Json()},
+                                   {"spot_price_date", orNull(offer.spotDate)},
+                                   {"power_w", offer.watts ? Json(*offer.watts) : Json()},
+                                   {"indicative", offer.indicative},
+                                   {"note", orNull(offer.note)}});
+        const QString price = formatDollars(offer.price);
+        listing.lines << offer.name.leftJustified(44) + describeMachine(machine).leftJustified(58)
+                + (offer.isRented() ? Tr::tr("%1 an hour").arg(price) : price) + " (" + describePriceSource(offer)
+                + ')';
+    }
+    return listing;
+}
+
 Result<int> runCatalog(const Arguments& arguments)
 {
-    const QMap<QString, Listing (*)()> catalogs{{"models", listModels}, {"gpus", listGpus}};
+    const QMap<QString, Listing (*)()> catalogs{{"models", listModels}, {"gpus", listGpus}, {"machines", listMachines}};
     const QString& name = arguments.operands.front();
     if (!catalogs.contains(name))
         return fail(Tr::tr("%1 is not one of: %2.").arg(quoted(name), catalogs.keys().join(", "))

@@ -6,15 +6,13 @@ namespace headroom {
 Command windowCommand();
 Command estimateCommand();
 Command exportCommand();
+Command inventoryCommand();
 Command catalogCommand();
 
 const std::vector<Command>& commands()
 {
     static const std::vector<Command> all{
-        windowCommand(),
-        estimateCommand(),
-        exportCommand(),
-        catalogCommand(),
+        windowCommand(), estimateCommand(), exportCommand(), inventoryCommand(), catalogCommand(),
     };
     return all;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/files.h"
+#include "core/hardware/machine.h"
 #include "core/plan/finding.h"
 #include "core/plan/plan.h"
 
@@ -15,7 +16,7 @@ inline constexpr std::size_t mostMachines = 2000;
 struct Machine {
     QString name;
     Hardware hardware;
-    // A GPU as its source spells it, where that is not one GPU of the catalog. hardware.gpu then has no name.
+    // A GPU as its source spells it, where that could be several. hardware.gpu then has no name.
     QString unsettledGpu;
 };
 
@@ -39,10 +40,19 @@ Result<Inventory> loadInventory(const QStringList& paths);
 // The output of the same commands inside any other text, such as a log. It may find no machine, and never fails.
 Inventory scanForMachines(const QString& text);
 
+// This machine, from its own files and tools, with a container's limits. `root` is where /proc and /sys are.
+Result<Inventory> detectMachine(const QString& root = {});
+
+// Replaces the price of a machine in the catalog.
+Result<void> setPrice(Inventory& inventory, const QString& machine, double dollars);
+
 // The inventory file. The findings are for whoever reads it: they are not read back.
 Json toJson(const Inventory& inventory);
 Result<Inventory> inventoryFromJson(const Json& json);
 Result<void> saveInventory(const Inventory& inventory, const QString& path, Overwrite overwrite);
+
+// One node of a machine in the catalog, with its rent.
+Hardware hardwareOf(const Offer& offer);
 
 // As in a plan.
 Json toJson(const Hardware& hardware);

@@ -1,0 +1,93 @@
+#include "core/hardware/machine.h"
+
+#include "core/base/json.h"
+#include "core/base/suggest.h"
+#include "core/base/text.h"
+#include "core/base/tr.h"
+
+namespace headroom {
+namespace {
+
+std::optional<double> offerFigure(const Json& row, const char* key)
+{
+    return row.contains(key) ? std::optional(row.at(key).get<double>()) : std::nullopt;
+}
+
+Offer readOffer(const Json& row)
+{
+    Offer offer;
+    offer.name = row.at("name").get<QString>();
+    offer.provider = row.value("provider", QString());
+    if (offer.isRented()) {
+        offer.instanceType = offer.name;
+        offer.name.prepend(offer.provider + ' ');
+    }
+    offer.region = row.value("region", QString());
+    offer.gpu = row.at("gpu").get<QString>();
+    offer.gpus = row.at("gpus").get<Count>();
+    offer.cores = row.at("cores").get<Count>();
+    if (const auto simd = row.value("simd", QString()); !simd.isEmpty())
+        offer.simd = simd == "avx512" ? CpuSimd::Avx512 : CpuSimd::Avx2;
+    offer.ram = GiB * row.at("ram_gib").get<double>();
+    if (const auto nvme = offerFigure(row, "nvme_gib"))
+        offer.nvme = GiB * *nvme;
+    offer.networkGbitS = offerFigure(row, "network_gbit_s");
+    if (const auto link = row.value("link", QString()); !link.isEmpty())
+        offer.link = link == "nvlink" ? GpuLink::NvLink : link == "pcie" ? GpuLink::Pcie : GpuLink::PcieNoP2p;
+    offer.watts = offerFigure(row, "watts");
+    offer.price = row.at("usd").get<double>();
+    offer.priceDate = row.value("price_date", QString());
+    offer.priceSuperseded = row.value("superseded", false);
+    offer.spotPrice = offerFigure(row, "spot_usd");
+    offer.spotDate = row.value("spot_date", QString());
+    offer.indicative = row.value("indicative", QStringList());
+    offer.note = row.value("note", QString());
+    return offer;
+}
+
+} // namespace
+
+const std::vector<Offer>& machineCatalog()
+{
+    static const auto catalog = [] {
+        std::vector<Offer> offers;
+        for (const Json& row : jsonResource(":/machines.json"))
+            offers.push_back(readOffer(row));
+        return offers;
+    }();
+    return catalog;
+}
+
+QStringList providers()
+{
+    QStringList names;
+    for (const Offer& offer : machineCatalog()) {
+        if (offer.isRented() && !names.contains(offer.provider))
+            names << offer.provider;
+    }
+    return names;
+}
+
+Result<const Offer*> findOffer(const QString& name)
+{
+    QStringList names;
+    for (const Offer& offer : machineCatalog()) {
+        if (name.compare(offer.name, Qt::CaseInsensitive) == 0
+            || (offer.isRented() && name.compare(offer.instanceType, Qt::CaseInsensitive) == 0))
+            return &offer;
+        names << offer.name << offer.instanceType;
+    }
+    names.removeAll(QString());
+    return fail(Tr::tr("no machine is called %1.").arg(quoted(name)) + didYouMean(name, names) + ' '
+                + Tr::tr("See \"headroom catalog machines\"."));
+}
+
+QString describePriceSource(const Offer& offer)
+{
+    const QString date = offer.priceSuperseded ? Tr::tr("undated, superseded list")
+        : offer.priceDate.isEmpty()            ? Tr::tr("undated")
+                                               : Tr::tr("list of %1").arg(offer.priceDate);
+    return offer.priceIsIndicative() ? Tr::tr("%1, indicative").arg(date) : date;
+}
+
+} // namespace headroom

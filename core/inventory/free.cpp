@@ -1,0 +1,76 @@
+#include "core/inventory/figures.h"
+#include "core/inventory/reading.h"
+
+#include <QRegularExpression>
+
+// The RAM in free, /proc/meminfo, top and a container's control group.
+namespace headroom {
+namespace {
+
+std::optional<Bytes> unitOfFree(const Output& output)
+{
+    if (!wordsOf(output.command).contains("free"))
+        return std::nullopt;
+    if (output.hasFlag('g', u"--gi"))
+        return GiB;
+    if (output.hasFlag('m', u"--me"))
+        return MiB;
+    if (output.command.contains(u"--te"))
+        return GiB * 1024;
+    return output.hasFlag('b', u"--bytes") ? Bytes{1} : KiB;
+}
+
+// The one unit in which the figure is between 4 GiB and 4 TiB.
+Bytes likelyRam(double figure)
+{
+    Bytes ram{figure};
+    for (int step = 0; step < 3 && ram < GiB * 4; ++step)
+        ram = ram * 1024;
+    return ram;
+}
+
+// In any language: a label and five or more sizes, under a header of as many words or labelled as in English.
+bool isMemoryRow(const QString& label, const QStringList& figures, const QString& above)
+{
+    static const QRegularExpression known(QStringLiteral("^(?:Mem|Mém|Speicher|内存|メモリ|Память)"));
+    const auto isSize = [](const QString& word) { return toolSize(word, KiB).has_value(); };
+    if (figures.size() < 5 || figures.size() > 7 || !std::ranges::all_of(figures, isSize))
+        return false;
+    return known.match(label).hasMatch()
+        || (wordsOf(above).size() == figures.size() && above.contains('/')
+            && std::ranges::none_of(above, [](QChar c) { return c.isDigit(); }));
+}
+
+} // namespace
+
+void readFree(const Output& output, Reading& host)
+{
+    static const QRegularExpression top(QStringLiteral(R"(^([KMG]iB) Mem ?: *([\d.,]{1,20})[ +]total)"));
+    constexpr qsizetype widestRow = 200;
+    const bool isLimit = output.command.contains(u"memory.max") || output.command.contains(u"memory.limit_in_bytes");
+    QString above;
+    for (const QString& line : output.lines) {
+        if (line.size() > widestRow || line.trimmed().isEmpty())
+            continue;
+        const auto [label, rest] = splitAtColon(line);
+        if (const auto limit = isLimit ? toolSize(line, Bytes{1}) : std::nullopt) {
+            constexpr Bytes unlimited = GiB * 1e6;
+            if (*limit < unlimited)
+                host.ramLimit = std::min(*limit, host.ramLimit.value_or(*limit));
+        } else if (const auto total = label == "MemTotal" ? toolSize(rest) : std::nullopt) {
+            host.seeRam(*total);
+        } else if (label.endsWith(u"iB Mem")) {
+            const auto match = top.match(line);
+            if (const auto ram = toolSize(QString(match.captured(2) + match.captured(1))))
+                host.seeRam(*ram);
+        } else if (const QStringList figures = wordsOf(rest); isMemoryRow(label, figures, above)) {
+            if (const auto ram = toolSize(figures.front(), unitOfFree(output)))
+                host.seeRam(*ram);
+            else
+                host.guessedRam = likelyRam(figures.front().toDouble());
+        }
+        above = line;
+    }
+}
+
+} // namespace headroom

@@ -1,0 +1,93 @@
+#pragma once
+
+#include "core/inventory/inventory.h"
+
+#include <QHash>
+
+#include <map>
+
+// What the readers share: the text of one command, and what it showed of one node.
+namespace headroom {
+
+inline constexpr Count mostNodes = 50'000; // named in one reading, with or without GPUs
+inline constexpr int mostGpusInNode = 1024;
+
+// A command and its output. Colour codes and quoting marks are gone.
+struct Output {
+    QString host; // from the prompt; empty where there is none
+    QString command; // empty where the prompt was not pasted
+    QStringList lines;
+    Count firstLine = 1;
+
+    bool mentions(QStringView word) const;
+    bool hasFlag(QChar letter, QStringView longName) const;
+};
+
+std::vector<Output> splitAtPrompts(const QString& text);
+
+// A GPU, or several alike, as a tool showed it.
+struct SeenGpu {
+    QString name; // may end in "..." where a table cut it
+    std::optional<Bytes> total;
+    std::optional<Bytes> used;
+    std::optional<Bytes> slice; // the largest, under MIG
+    std::optional<double> powerLimit;
+    bool drivesDesktop = false;
+    Count count = 1; // 0: the source does not say how many
+};
+
+struct Reading {
+    QString name;
+    std::map<int, SeenGpu> gpus; // by index
+    Hardware hardware; // all but the GPU
+    std::optional<Bytes> ramLimit; // a container's
+    std::optional<Bytes> guessedRam; // from a `free` whose unit is not shown
+    bool peersCopy = false; // shown, and not only likely from the wiring
+    bool fromDevices = false; // its GPUs are the lines of a gres.conf, which add up
+    bool needsGpu = false; // its source would list a GPU, so without one it is left out
+    bool standsAlone = false; // the user has counted its nodes, so it joins no others
+    bool conflicts = false; // two commands disagree on a GPU or on the RAM
+
+    // Adds to what another command showed of the same GPU.
+    void see(int index, const SeenGpu& gpu);
+    void seeRam(Bytes ram);
+};
+
+// Nodes in the order of their first mention. A node that is named twice is one.
+class Cluster {
+public:
+    // Null past mostNodes. An empty name is always a new node. The next call may move it.
+    Reading* node(const QString& name);
+
+    std::vector<Reading> nodes;
+    Count mentions = 0; // of names, repeats included
+    bool overflowed = false;
+
+private:
+    QHash<QString, std::size_t> m_byName;
+};
+
+// Each takes what it recognises, and passes over the rest.
+void readSmiTable(const Output& output, Reading& host);
+void readGpuList(const Output& output, Reading& host);
+void readSmiCsv(const Output& output, Reading& host);
+void readSmiReport(const Output& output, Reading& host);
+void readSmiXml(const Output& output, Reading& host);
+void readSmiTopology(const Output& output, Reading& host);
+void readRocmSmi(const Output& output, Reading& host);
+void readFree(const Output& output, Reading& host);
+void readLscpu(const Output& output, Reading& host);
+void readDf(const Output& output, Reading& host);
+
+void readSlurmNodes(const Output& output, Cluster& cluster);
+void readSinfo(const Output& output, Cluster& cluster);
+void readKubernetes(const Output& output, Cluster& cluster);
+void readHostfile(const Output& output, Cluster& cluster);
+
+// Empty where the text has no header row of a sheet. A cell that cannot be read is an error.
+Result<std::vector<Reading>> readSheet(const QString& text, Findings& findings);
+
+// Names the GPU by the catalog, and says what it could not settle.
+Machine settle(const Reading& reading, Findings& findings);
+
+} // namespace headroom

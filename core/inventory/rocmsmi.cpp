@@ -1,0 +1,108 @@
+#include "core/base/json.h"
+#include "core/inventory/figures.h"
+#include "core/inventory/reading.h"
+
+#include <QRegularExpression>
+
+// rocm-smi as text, as a table, as CSV and as JSON, and amd-smi static.
+namespace headroom {
+namespace {
+
+// Older drivers print a PCI device id, or a family's name, in place of the product's.
+QString amdProduct(const QString& text)
+{
+    static const QHash<QString, QString> byDeviceId{{"0x740f", "MI210"},  {"0x7408", "MI250X"}, {"0x740c", "MI250X"},
+                                                    {"0x74a1", "MI300X"}, {"0x74b5", "MI300X"}, {"0x74a5", "MI325X"}};
+    if (text.startsWith(u"0x"))
+        return byDeviceId.value(text.toLower());
+    if (text == "N/A")
+        return {};
+    const QString bracketed = text.section('[', 1).section(']', 0, 0);
+    return gpusNamed(bracketed).empty() ? text : bracketed;
+}
+
+void takeRocmField(const QString& key, const QString& value, SeenGpu& gpu)
+{
+    static const QStringList nameKeys{"card series", "device name", "market_name"};
+    static const QStringList idKeys{"card model", "device id", "gpu id", "device_id"};
+    const QString field = key.toLower();
+    if (nameKeys.contains(field) || idKeys.contains(field)) {
+        const QString product = amdProduct(value);
+        const bool improves = gpusNamed(gpu.name).empty() && !gpusNamed(product).empty();
+        if (improves || (gpu.name.isEmpty() && nameKeys.contains(field)))
+            gpu.name = product;
+    } else if (field == "vram total memory (b)") {
+        gpu.total = toolSize(value, Bytes{1});
+    }
+}
+
+void readRocmJson(const QString& text, std::map<int, SeenGpu>& gpus)
+{
+    const qsizetype start = text.indexOf('{');
+    const auto json = parseJson(text.mid(start, text.lastIndexOf('}') - start + 1));
+    if (!json || !json->is_object())
+        return;
+    for (const auto& [card, fields] : json->items()) {
+        if (!card.starts_with("card") || !fields.is_object())
+            continue;
+        SeenGpu& gpu = gpus[QString::fromStdString(card).mid(4).toInt()];
+        for (const auto& [key, value] : fields.items())
+            takeRocmField(QString::fromStdString(key), value.is_string() ? value.get<QString>() : describe(value), gpu);
+    }
+}
+
+void readRocmCsv(const Output& output, std::map<int, SeenGpu>& gpus)
+{
+    constexpr qsizetype mostColumns = 200;
+    QStringList header;
+    for (const QString& line : output.lines) {
+        if (line.startsWith(u"device,")) {
+            header = splitCells(line, ',').mid(0, mostColumns);
+        } else if (line.startsWith(u"card") && !header.isEmpty()) {
+            // The vendor's name has a comma, and no quotes.
+            const QStringList cells = splitCells(QString(line).replace(", Inc.", " Inc."), ',');
+            for (qsizetype at = 1; at < std::min(header.size(), cells.size()); ++at)
+                takeRocmField(header[at], cells[at], gpus[cells[0].mid(4).toInt()]);
+        }
+    }
+}
+
+void readRocmText(const Output& output, std::map<int, SeenGpu>& gpus)
+{
+    static const QRegularExpression field(QStringLiteral(R"(^GPU\[(\d{1,3})\] ?: ([^:]{1,80}): ?(.*)$)"));
+    static const QRegularExpression concise(
+        QStringLiteral(R"(^(\d{1,3}) (?:\d{1,3} )?(?:\[?0x\w{4}\b|[\d.]{1,6}°?[cC] ))"));
+    static const QRegularExpression deviceId(QStringLiteral(R"(0x7\w{3})"));
+    const bool hasTable = output.mentions(u"Concise Info");
+    const bool isAmdSmi = output.mentions(u"MARKET_NAME");
+    int index = 0;
+    for (const QString& raw : output.lines) {
+        if (!hasTable && !isAmdSmi && !raw.contains(u"GPU["))
+            continue;
+        const QString line = raw.simplified();
+        if (const auto match = field.match(line); match.hasMatch()) {
+            takeRocmField(match.captured(2), match.captured(3), gpus[match.captured(1).toInt()]);
+        } else if (const auto row = concise.match(line); hasTable && row.hasMatch()) {
+            takeRocmField("device id", deviceId.match(line).captured(), gpus[row.captured(1).toInt()]);
+        } else if (const auto [key, value] = splitAtColon(line); isAmdSmi && key == "GPU") {
+            index = value.toInt();
+        } else if (isAmdSmi && (key == "MARKET_NAME" || key == "DEVICE_ID")) {
+            takeRocmField(key, value, gpus[index]);
+        }
+    }
+}
+
+} // namespace
+
+void readRocmSmi(const Output& output, Reading& host)
+{
+    std::map<int, SeenGpu> gpus;
+    if (output.mentions(u"\"card0\"") || output.mentions(u"\"card1\""))
+        readRocmJson(output.lines.join('\n'), gpus);
+    readRocmCsv(output, gpus);
+    readRocmText(output, gpus);
+    for (const auto& [index, gpu] : gpus)
+        host.see(index, gpu);
+}
+
+} // namespace headroom

@@ -1,0 +1,227 @@
+#include "core/base/text.h"
+#include "core/inventory/reading.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType unknownGpu{
+    "unknown_gpu", Severity::Warning, "hardware.gpu",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "%1: the GPU %2 is not in the catalog. Define it with memory_gib, half_tflops and "
+                      "bandwidth_gb_s.")};
+constexpr FindingType ambiguousGpu{
+    "ambiguous_gpu", Severity::Warning, "hardware.gpu",
+    QT_TRANSLATE_NOOP("headroom::Tr", "%1: %2 does not say which GPU this is. Name one of: %3.")};
+constexpr FindingType cutGpuName{
+    "cut_gpu_name", Severity::Note, "hardware.gpu",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "%1: the name %2 is cut short; by its memory it is %3. \"nvidia-smi -L\" prints it whole.")};
+constexpr FindingType mixedGpus{
+    "mixed_gpus", Severity::Warning, "hardware.gpu",
+    QT_TRANSLATE_NOOP("headroom::Tr", "%1 has different GPUs (%2). All are planned as the smallest, %3.")};
+constexpr FindingType otherGpuMemory{
+    "gpu_memory_differs", Severity::Note, "hardware.gpu",
+    QT_TRANSLATE_NOOP("headroom::Tr", "%1: the GPU has %2, where the catalog's has %3. Its own figure is used.")};
+constexpr FindingType eccTakesMemory{
+    "ecc_memory", Severity::Note, "hardware.gpu_used_gib",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "%1: the GPU has %2 less than the catalog's, as with ECC on. That is counted as in use.")};
+constexpr FindingType migSlice{
+    "mig_slice", Severity::Note, "hardware.gpu",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "%1 is divided by MIG. A job gets one slice: the largest, with %2 and that share of the speed.")};
+constexpr FindingType guessedRamUnit{
+    "guessed_unit", Severity::Note, "hardware.host_ram_gib",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "%1: the output of free shows no unit, and was read as %2. \"free -h\" shows it.")};
+constexpr FindingType containerLimit{"container_limit", Severity::Note, "hardware.host_ram_gib",
+                                     QT_TRANSLATE_NOOP("headroom::Tr", "%1: the container is limited to %2 of RAM.")};
+constexpr FindingType conflictingOutputs{
+    "conflicting_outputs", Severity::Warning, nullptr,
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "%1: the outputs disagree on the memory, and the smaller figure is used. If they are of "
+                      "different machines, read them one at a time.")};
+
+using GpuEntries = std::vector<const GpuEntry*>;
+
+// nvidia-smi's total includes up to 2% that the driver keeps from CUDA.
+constexpr double cudaShare = 0.98;
+
+bool hasTotal(const GpuEntry& entry, Bytes total, double tolerance)
+{
+    return std::ranges::any_of(entry.totals, [&](Bytes known) { return std::abs(total / known - 1) <= tolerance; });
+}
+
+template <class Test>
+void narrowTo(GpuEntries& entries, Test test)
+{
+    if (std::ranges::any_of(entries, test))
+        std::erase_if(entries, std::not_fn(test));
+}
+
+GpuEntries gpusStartingWith(const SeenGpu& gpu)
+{
+    const auto bare = [](const QString& name) { return name.startsWith(u"NVIDIA ") ? name.mid(7) : name; };
+    const QString start = bare(gpu.name.chopped(3));
+    GpuEntries entries;
+    for (const GpuEntry& entry : gpuCatalog()) {
+        if (std::ranges::any_of(entry.aliases + entry.sharedAliases,
+                                [&](const QString& alias) { return bare(alias).startsWith(start); })
+            && (!gpu.total || hasTotal(entry, *gpu.total, 0.03)))
+            entries.push_back(&entry);
+    }
+    const auto drawsAsMuch = [&](const GpuEntry* entry) {
+        return !gpu.powerLimit || std::abs(*gpu.powerLimit / entry->gpu.watts - 1.1) < 0.15;
+    };
+    // "NVIDIA GeForce ..." also starts the names of cards that the catalog lacks.
+    if (std::ranges::none_of(start, [](QChar c) { return c.isDigit(); }))
+        std::erase_if(entries, [&](const GpuEntry* entry) {
+            return !gpu.total || !hasTotal(*entry, *gpu.total, 0.002) || !drawsAsMuch(entry);
+        });
+    narrowTo(entries, [&](const GpuEntry* entry) { return gpu.total && hasTotal(*entry, *gpu.total, 0.0001); });
+    narrowTo(entries, [&](const GpuEntry* entry) { return gpu.powerLimit == entry->gpu.watts; });
+    return entries;
+}
+
+GpuEntries meaningsOf(const SeenGpu& gpu)
+{
+    if (gpu.name.endsWith(u"..."))
+        return gpusStartingWith(gpu);
+    GpuEntries entries = gpusNamed(gpu.name);
+    narrowTo(entries, [&](const GpuEntry* entry) { return gpu.total && hasTotal(*entry, *gpu.total, 0.03); });
+    return entries;
+}
+
+struct Identified {
+    const SeenGpu* seen;
+    GpuEntries meanings;
+
+    const GpuEntry* entry() const { return meanings.size() == 1 ? meanings.front() : nullptr; }
+    QString name() const { return entry() ? entry()->gpu.name : seen->name; }
+    // One whose size nobody knows may be the smallest.
+    std::pair<double, double> size() const
+    {
+        const Bytes memory = seen->total.value_or(entry() ? entry()->totals.front() : Bytes{});
+        return {std::round(memory / GiB), entry() ? entry()->gpu.halfTflops : 0};
+    }
+};
+
+void settleMemory(const SeenGpu& seen, const GpuEntry& entry, Machine& machine, Findings& findings)
+{
+    const double share = seen.total ? *seen.total / entry.totals.front() : 1;
+    // More by a tenth is a card with ECC off, or its size as sold.
+    if (share < 0.92 || share > 1.12) {
+        machine.hardware.gpu.memory = *seen.total * cudaShare;
+        findings.append({&otherGpuMemory, {machine.name, *seen.total, entry.totals.front()}});
+    } else if (share < 0.96) {
+        const Bytes missing = entry.totals.front() - *seen.total;
+        machine.hardware.gpuUsed = machine.hardware.gpuUsed.value_or(Bytes{}) + missing;
+        findings.append({&eccTakesMemory, {machine.name, missing}});
+    }
+}
+
+void settleName(const Identified& gpu, Machine& machine, Findings& findings)
+{
+    const SeenGpu& seen = *gpu.seen;
+    const bool isCut = seen.name.endsWith(u"...");
+    if (const GpuEntry* entry = gpu.entry()) {
+        machine.hardware.gpu.name = entry->gpu.name;
+        if (isCut)
+            findings.append({&cutGpuName, {machine.name, quoted(seen.name), entry->gpu.name}});
+        if (!seen.slice)
+            settleMemory(seen, *entry, machine, findings);
+        return;
+    }
+    if (seen.total)
+        machine.hardware.gpu.memory = *seen.total * cudaShare;
+    if (seen.name.isEmpty())
+        return;
+    if (gpu.meanings.empty() && !isCut)
+        machine.hardware.gpu.name = seen.name.left(200);
+    else
+        machine.unsettledGpu = seen.name.left(200);
+    QStringList names;
+    for (const GpuEntry* entry : gpu.meanings)
+        names << entry->gpu.name;
+    findings.append(
+        {names.isEmpty() ? &unknownGpu : &ambiguousGpu, {machine.name, quoted(seen.name), names.join(", ")}});
+}
+
+void settleSlice(const Identified& gpu, Machine& machine, Findings& findings)
+{
+    auto& hardware = machine.hardware;
+    const Bytes slice = *gpu.seen->slice;
+    hardware.gpu.memory = slice;
+    hardware.gpusPerNode = 1;
+    if (const GpuEntry* entry = gpu.entry()) {
+        const double share = std::min(1.0, slice / entry->gpu.memory);
+        hardware.gpu.halfTflops = std::ceil(entry->gpu.halfTflops * share);
+        hardware.gpu.fp32Tflops = std::ceil(entry->gpu.fp32Tflops * share);
+        hardware.gpu.bandwidthGbS = std::ceil(entry->gpu.bandwidthGbS * share);
+    }
+    findings.append({&migSlice, {machine.name, slice}});
+}
+
+void settleGpus(const Reading& reading, Machine& machine, Findings& findings)
+{
+    auto& hardware = machine.hardware;
+    std::vector<Identified> gpus;
+    QStringList kinds;
+    Count count = 0;
+    for (const auto& [index, seen] : reading.gpus) {
+        count += seen.count;
+        if (seen.drivesDesktop)
+            hardware.gpuUsed = std::max(hardware.gpuUsed, seen.used);
+        if (seen.name.isEmpty() && !seen.total && !seen.slice)
+            continue;
+        gpus.push_back({&seen, meaningsOf(seen)});
+        if (!seen.name.isEmpty() && !kinds.contains(gpus.back().name()))
+            kinds << gpus.back().name();
+    }
+    if (count > hardware.gpusPerNode.value_or(0))
+        hardware.gpusPerNode = count;
+    if (gpus.empty())
+        return;
+    const auto sliced = std::ranges::max_element(gpus, {}, [](const Identified& gpu) { return gpu.seen->slice; });
+    const Identified& chosen = sliced->seen->slice ? *sliced : *std::ranges::min_element(gpus, {}, &Identified::size);
+    settleName(chosen, machine, findings);
+    if (chosen.seen->slice)
+        settleSlice(chosen, machine, findings);
+    else if (kinds.size() > 1)
+        findings.append({&mixedGpus, {machine.name, kinds.join(", "), chosen.name()}});
+    // The wiring alone does not give peer copies to a card whose driver refuses them.
+    if (hardware.gpuLink == GpuLink::Pcie && !reading.peersCopy && chosen.entry()
+        && chosen.entry()->gpu.link == GpuLink::PcieNoP2p)
+        hardware.gpuLink.reset();
+}
+
+// Two decimals, or the sixteenth of a GiB that Docker gives /dev/shm.
+void roundSize(std::optional<Bytes>& size)
+{
+    if (size && *size > GiB / 2)
+        size = GiB * (std::round(*size / GiB * 100) / 100);
+}
+
+} // namespace
+
+Machine settle(const Reading& reading, Findings& findings)
+{
+    Machine machine{reading.name, reading.hardware};
+    auto& hardware = machine.hardware;
+    settleGpus(reading, machine, findings);
+    if (!hardware.hostRam && reading.guessedRam) {
+        hardware.hostRam = reading.guessedRam;
+        findings.append({&guessedRamUnit, {machine.name, *reading.guessedRam}});
+    }
+    if (reading.ramLimit && (!hardware.hostRam || reading.ramLimit < hardware.hostRam)) {
+        hardware.hostRam = reading.ramLimit;
+        findings.append({&containerLimit, {machine.name, *reading.ramLimit}});
+    }
+    if (reading.conflicts)
+        findings.append({&conflictingOutputs, {machine.name}});
+    for (auto* size : {&hardware.gpu.memory, &hardware.gpuUsed, &hardware.hostRam, &hardware.shm, &hardware.disk})
+        roundSize(*size);
+    return machine;
+}
+
+} // namespace headroom
