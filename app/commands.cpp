@@ -5,6 +5,7 @@ namespace headroom {
 // Each is defined in the file of its name.
 Command windowCommand();
 Command estimateCommand();
+Command searchCommand();
 Command exportCommand();
 Command inventoryCommand();
 Command catalogCommand();
@@ -12,7 +13,7 @@ Command catalogCommand();
 const std::vector<Command>& commands()
 {
     static const std::vector<Command> all{
-        windowCommand(), estimateCommand(), exportCommand(), inventoryCommand(), catalogCommand(),
+        windowCommand(), estimateCommand(), searchCommand(), exportCommand(), inventoryCommand(), catalogCommand(),
     };
     return all;
 }

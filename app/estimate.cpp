@@ -1,3 +1,4 @@
+#include "app/advicetext.h"
 #include "app/command.h"
 #include "app/estimatetext.h"
 #include "core/base/format.h"
@@ -71,10 +72,17 @@ Result<int> runEstimate(const Arguments& arguments)
     if (!run)
         return failInPlan(arguments, run.error());
     const Estimate result = estimate(*run);
+    const auto fixes = findFixes(*plan);
     if (arguments.json()) {
-        print(prettyJson(estimateJson(*run, result, arguments)));
+        Json json = estimateJson(*run, result, arguments);
+        json["fixes"] = Json::array();
+        for (const Fix& fix : fixes)
+            json["fixes"].push_back(toJson(fix, *plan));
+        print(prettyJson(json));
     } else {
         printLine(estimateText(*run, result));
+        if (!fixes.empty())
+            printLine('\n' + Tr::tr("Fixes") + '\n' + fixesText(fixes, *plan));
         if (arguments.has("--explain"))
             printLine(explanationText(*run, result));
     }

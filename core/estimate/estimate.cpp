@@ -1,5 +1,6 @@
 #include "core/estimate/estimate.h"
 
+#include "core/estimate/advisories.h"
 #include "core/memory/memory.h"
 #include "core/plan/resolve.h"
 
@@ -64,6 +65,7 @@ Estimate estimate(const Run& run)
                     .memory = estimateMemory(run),
                     .speed = estimateSpeed(run),
                     .findings = run.findings};
+    addAdvisories(run, result);
     judgePools(result);
     if (hasConsequence(result.findings, Consequence::CannotStart)) {
         result.verdict = Verdict::Fails;

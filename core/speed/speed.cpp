@@ -11,6 +11,7 @@ Speed estimateSpeed(const Run& run)
     speed.step =
         Seconds{6 * static_cast<double>(run.shape().parameters()) * tokens / (run.hardware.gpu.halfTflops * 1e12)};
     speed.tokensPerSecondPerGpu = tokens / speed.step.count;
+    speed.parts[Bottleneck::Compute] = speed.step;
     if (run.totalSteps)
         speed.total = speed.step * static_cast<double>(*run.totalSteps);
     return speed;

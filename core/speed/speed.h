@@ -1,10 +1,15 @@
 #pragma once
 
+#include "core/memory/usage.h"
 #include "core/plan/run.h"
 
 namespace headroom {
 
 enum class Bottleneck { Compute, GpuLink, Network, Pcie, CpuOptimizer, Nvme };
+inline constexpr std::array allBottlenecks{Bottleneck::Compute, Bottleneck::GpuLink,      Bottleneck::Network,
+                                           Bottleneck::Pcie,    Bottleneck::CpuOptimizer, Bottleneck::Nvme};
+
+using TimeParts = Per<Bottleneck, Seconds, allBottlenecks.size()>;
 
 struct Speed {
     Seconds step; // one optimizer step, with all its micro-batches
@@ -12,7 +17,9 @@ struct Speed {
     std::optional<Seconds> total; // where the plan gives the run's length
     std::optional<double> dollarsPerHour; // of all the nodes, where the plan gives a price
     std::optional<double> cost;
-    Bottleneck bottleneck = Bottleneck::Compute;
+    Bottleneck bottleneck = Bottleneck::Compute; // the largest of `parts`
+    TimeParts parts; // adds up to `step`; a transfer counts only for as long as compute does not hide it
+    Seconds launchWait; // the share of compute in which the GPU waits for Python to launch kernels
 };
 
 Speed estimateSpeed(const Run& run);

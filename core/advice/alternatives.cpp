@@ -1,0 +1,202 @@
+#include "core/advice/alternatives.h"
+
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/estimate/wording.h"
+#include "core/speed/habits.h"
+
+#include <bit>
+
+namespace headroom {
+namespace {
+
+constexpr Count usualNode = 8;
+constexpr Count mostGpusSuggested = 4096;
+
+// GPUs that are easy to rent, by memory.
+constexpr const char* largerGpus[] = {"L40S", "A100-SXM4-80GB", "H200", "B200"};
+
+struct Capacity {
+    Pool pool;
+    const char* key;
+    std::optional<Bytes> Hardware::* field;
+    const char* phrase;
+};
+constexpr Capacity capacities[] = {
+    {Pool::Host, "hardware.host_ram_gib", &Hardware::hostRam,
+     QT_TRANSLATE_NOOP("headroom::Tr", "give each node %1 GiB of RAM")},
+    {Pool::Shm, "hardware.shm_gib", &Hardware::shm, QT_TRANSLATE_NOOP("headroom::Tr", "raise /dev/shm to %1 GiB")},
+    {Pool::Disk, "hardware.disk_gib", &Hardware::disk, QT_TRANSLATE_NOOP("headroom::Tr", "free %1 GiB of disk")},
+    {Pool::Nvme, "hardware.nvme_gib", &Hardware::nvme,
+     QT_TRANSLATE_NOOP("headroom::Tr", "give each node %1 GiB of NVMe")},
+};
+
+// Sizes as they are sold: 64, 96, 128, 192 and so on.
+Count roundGib(Bytes need)
+{
+    const auto least = static_cast<std::uint64_t>(std::clamp(std::ceil(need / GiB), 1.0, 1e15));
+    const std::uint64_t power = std::bit_ceil(least);
+    return static_cast<Count>(power >= 4 && power / 4 * 3 >= least ? power / 4 * 3 : power);
+}
+
+// Mends a plan as if its nodes had any amount of RAM and storage, and then asks for what is missing.
+std::optional<Mend> mendWithRoom(Mend from, Plan plan, Trials& trials)
+{
+    const Hardware given = plan.hardware;
+    for (const Capacity& capacity : capacities) {
+        if (!trials.isLocked(capacity.key))
+            (plan.hardware.*capacity.field).reset();
+    }
+    from.trial = trials.attempt(std::move(plan));
+    auto mend = from.trial ? mendAnyhow(from, trials) : std::nullopt;
+    if (!mend)
+        return std::nullopt;
+    Plan roomy = mend->trial->plan;
+    for (const Capacity& capacity : capacities) {
+        auto& size = roomy.hardware.*capacity.field = given.*capacity.field;
+        const Bytes need = comfortableCapacity(mend->trial->estimate, capacity.pool);
+        if (!size || *size >= need)
+            continue;
+        const Count gib = roundGib(need);
+        if (static_cast<double>(gib) > findSetting(capacity.key)->most)
+            return std::nullopt;
+        size = GiB * static_cast<double>(gib);
+        mend->phrases << Tr::tr(capacity.phrase).arg(formatCount(gib));
+        if (capacity.pool == Pool::Shm)
+            mend->command = QStringLiteral("docker run --shm-size=%1g ...").arg(gib);
+    }
+    mend->trial = trials.attempt(std::move(roomy));
+    return fits(mend->trial) ? mend : std::nullopt;
+}
+
+// Doubles the GPUs, filling a node before adding another. Offload is settled for only where nothing else will do.
+std::optional<Mend> mendByMoreGpus(const Mend& from, Trials& trials)
+{
+    const Run& run = from.trial->run;
+    Count perNode = run.hardware.gpusPerNode;
+    Count nodes = run.hardware.nodes;
+    std::optional<Mend> offloaded;
+    while (perNode * nodes < mostGpusSuggested) {
+        if (perNode < usualNode)
+            perNode = std::min(usualNode, perNode * 2);
+        else
+            nodes *= 2;
+        Plan plan = from.trial->plan;
+        plan.hardware.gpusPerNode = perNode;
+        plan.hardware.nodes = nodes;
+        if (plan.hardware.gpusInstalled < perNode)
+            plan.hardware.gpusInstalled.reset();
+        spreadBatch(plan, run.globalBatch());
+        auto mend = mendWithRoom(from, std::move(plan), trials);
+        if (!mend)
+            continue;
+        mend->phrases.prepend(Tr::tr("run on %1").arg(describeHardware(mend->trial->run)));
+        if (!offloads(mend->trial->run))
+            return mend;
+        if (!offloaded)
+            offloaded = std::move(mend);
+    }
+    return offloaded;
+}
+
+std::optional<Mend> mendByLargerGpus(const Mend& from, Trials& trials)
+{
+    for (const char* name : largerGpus) {
+        const auto entry = findGpu(name);
+        if (!entry || (*entry)->gpu.memory < from.trial->run.hardware.gpu.memory * 1.2)
+            continue;
+        Plan plan = from.trial->plan;
+        plan.hardware.gpu = {.name = (*entry)->gpu.name};
+        // These went with the old GPU.
+        plan.hardware.gpuLink.reset();
+        plan.hardware.pcieGbS.reset();
+        plan.hardware.pricePerHour.reset();
+        plan.hardware.pricePerGpuHour.reset();
+        if (auto mend = mendWithRoom(from, std::move(plan), trials); mend && !offloads(mend->trial->run)) {
+            mend->phrases.prepend(Tr::tr("run on %1").arg(describeHardware(mend->trial->run)));
+            return mend;
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+std::vector<Mend> mendByOtherTraining(const Mend& from, Trials& trials, std::size_t most)
+{
+    std::vector<Mend> mends;
+    bool adapted = false;
+    for (const Move* move : {&moves::useLora, &moves::useQlora, &moves::use8bitOptimizer, &moves::shortenSequence}) {
+        if (mends.size() >= most || (move == &moves::useQlora && adapted))
+            continue;
+        // A move that still applies is made again: sequences are halved, down to an eighth.
+        Mend changed = from;
+        for (int times = 0; times < 3 && changed.trial && move->isOpen(changed.trial->run, trials); ++times) {
+            changed = withMove(changed, *move, trials);
+            if (!changed.trial)
+                break;
+            // Only adapters are worth another layout; the others would fit by that alone.
+            const bool adapts = changed.trial->run.isLora() && move != &moves::shortenSequence;
+            auto mend = adapts ? mendAnyhow(changed, trials) : mendInLayout(changed, layoutOf(from.trial->run), trials);
+            if (mend) {
+                adapted = adapts && !offloads(mend->trial->run);
+                mends.push_back(std::move(*mend));
+                break;
+            }
+        }
+    }
+    return mends;
+}
+
+std::optional<Mend> mendByIdleGpus(const Mend& from, Trials& trials)
+{
+    const Run& run = from.trial->run;
+    if (run.hardware.gpusInstalled <= run.hardware.gpusPerNode)
+        return std::nullopt;
+    Plan plan = from.trial->plan;
+    plan.hardware.gpusPerNode = run.hardware.gpusInstalled;
+    spreadBatch(plan, run.globalBatch());
+    Mend all = from;
+    all.trial = trials.attempt(std::move(plan));
+    all.phrases << Tr::tr("use all %1 GPUs").arg(run.hardware.gpusInstalled);
+    return all.trial ? mendAnyhow(all, trials) : std::nullopt;
+}
+
+std::vector<Mend> mendByOtherHardware(const Mend& from, Trials& trials, std::size_t most)
+{
+    std::vector<Mend> mends;
+    const auto add = [&](std::optional<Mend> mend) {
+        if (!mend || mend->phrases.isEmpty())
+            return;
+        // /dev/shm is a container's setting, not a part.
+        if (mend->command.isEmpty() || mend->phrases.size() > 1)
+            mend->caveat = Tr::tr("This needs other hardware.");
+        mends.push_back(std::move(*mend));
+    };
+    add(mendWithRoom(from, from.trial->plan, trials));
+    if (from.trial->estimate.poolVerdicts[Pool::Gpu] == Verdict::Fits && !offloads(from.trial->run))
+        return mends;
+    for (const auto mendBy : {mendByMoreGpus, mendByLargerGpus}) {
+        if (mends.size() < most)
+            add(mendBy(from, trials));
+    }
+    return mends;
+}
+
+std::vector<Fix> whatElseWouldFit(Trials& trials)
+{
+    const Mend start = firstMend(trials);
+    const Estimate& estimate = start.trial->estimate;
+    if (estimate.verdict == Verdict::Unknown)
+        return {{verdictDetail(estimate)}};
+    std::vector<Fix> fixes;
+    if (estimate.limit == Limit::Config)
+        fixes.push_back({verdictDetail(estimate)});
+    for (const auto& mends : {mendByOtherHardware(start, trials, 3), mendByOtherTraining(start, trials, 2)}) {
+        for (const Mend& mend : mends)
+            fixes.push_back(toFix(mend, trials));
+    }
+    return fixes;
+}
+
+} // namespace headroom

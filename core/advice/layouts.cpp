@@ -1,0 +1,187 @@
+#include "core/advice/layouts.h"
+
+#include "core/plan/stops.h"
+#include "core/speed/habits.h"
+
+namespace headroom {
+namespace {
+
+constexpr Layout zeroLayout(Count stage, Offload optimizer = Offload::None, Offload parameters = Offload::None)
+{
+    return {Engine::DeepSpeed, stage, Sharding::NoShard, optimizer, parameters};
+}
+
+bool offersFsdp2(const Run& run)
+{
+    return run.software.torch >= Version{2, 6} && run.software.accelerate >= Version{1, 6};
+}
+
+// Offload swaps any other optimizer for CPU Adam, which would change the training.
+bool stepsAlikeOnHost(const Run& run)
+{
+    return run.stepper == Optimizer::AdamW || run.stepper == Optimizer::AdamWFused
+        || run.stepper == Optimizer::AdamWLoop;
+}
+
+std::vector<Layout> unsplitLayouts(const Run& run)
+{
+    const bool several = run.gpus() > 1;
+    const bool shardable = run.training.weights != DType::Int8; // bitsandbytes has no float storage for int8
+    const bool offloadable = stepsAlikeOnHost(run);
+    const bool nvme = run.hardware.nvme > Bytes{} || run.strategy.offloadOptimizer == Offload::Nvme
+        || run.strategy.offloadParam == Offload::Nvme;
+    const Engine fsdp = run.isFsdp() ? run.strategy.engine : offersFsdp2(run) ? Engine::Fsdp2 : Engine::Fsdp;
+    const std::pair<bool, Layout> offers[] = {
+        {true, {}},
+        {several, zeroLayout(1)},
+        {several, zeroLayout(2)},
+        {several && shardable, {fsdp, 0, Sharding::ShardGradOp}},
+        {run.hardware.nodes > 1 && run.hardware.gpusPerNode > 1 && shardable, {fsdp, 0, Sharding::HybridShard}},
+        {several && shardable, {fsdp, 0, Sharding::FullShard}},
+        {several && shardable, zeroLayout(3)},
+        {offloadable, zeroLayout(2, Offload::Cpu)},
+        {several && offloadable && shardable, zeroLayout(3, Offload::Cpu)},
+        {run.isLora() && shardable, zeroLayout(3, Offload::None, Offload::Cpu)},
+        {offloadable && shardable, zeroLayout(3, Offload::Cpu, Offload::Cpu)},
+        {offloadable && shardable, {fsdp, 0, Sharding::FullShard, Offload::None, Offload::Cpu}},
+        {nvme && offloadable && shardable, zeroLayout(3, Offload::Nvme, Offload::Cpu)},
+        {nvme && offloadable && shardable, zeroLayout(3, Offload::Nvme, Offload::Nvme)},
+    };
+    std::vector<Layout> layouts;
+    for (const auto& [offered, layout] : offers) {
+        if (offered)
+            layouts.push_back(layout);
+    }
+    return layouts;
+}
+
+bool canSplit(const Layout& layout)
+{
+    return layout.engine == Engine::DeepSpeed || layout.engine == Engine::Fsdp2;
+}
+
+template <class T>
+void stateIfChanged(std::optional<T>& field, T wanted, T byDefault)
+{
+    if (field.value_or(byDefault) != wanted)
+        field = wanted;
+}
+
+} // namespace
+
+Layout layoutOf(const Run& run)
+{
+    const auto& strategy = run.strategy;
+    return {strategy.engine,       strategy.zeroStage,        strategy.sharding,       strategy.offloadOptimizer,
+            strategy.offloadParam, strategy.sequenceParallel, strategy.tensorParallel, strategy.expertParallel};
+}
+
+std::vector<Layout> plainLayouts(const Run& run)
+{
+    const Layout own = layoutOf(run);
+    std::vector<Layout> layouts{own};
+    const auto add = [&](const Layout& layout) {
+        if (std::ranges::find(layouts, layout) == layouts.end())
+            layouts.push_back(layout);
+    };
+    for (Layout layout : unsplitLayouts(run)) {
+        add(layout);
+        layout.sequence = own.sequence;
+        layout.tensor = own.tensor;
+        layout.expert = own.expert;
+        if (canSplit(layout))
+            add(layout);
+    }
+    return layouts;
+}
+
+std::vector<Layout> splitLayouts(const Run& run)
+{
+    std::vector<Layout> layouts;
+    // The Trainer's parallelism_config.
+    if (run.software.transformers < Version{4, 57} || run.software.accelerate < Version{1, 10})
+        return layouts;
+    const Shape& shape = run.shape();
+    const Layout own = layoutOf(run);
+    const auto unsplit = unsplitLayouts(run);
+    const auto add = [&](Count Layout::* kind, Count degree) {
+        for (Layout layout : unsplit) {
+            layout.*kind = degree;
+            if (canSplit(layout) && own.*kind != degree)
+                layouts.push_back(layout);
+        }
+    };
+    for (Count degree = 2; run.gpus() % degree == 0; degree *= 2) {
+        if (shape.heads % degree == 0)
+            add(&Layout::sequence, degree);
+        if (shape.kvHeads % degree == 0 && degree <= run.hardware.gpusPerNode && !run.isLora())
+            add(&Layout::tensor, degree);
+        if (shape.experts > 0 && shape.experts % degree == 0)
+            add(&Layout::expert, degree);
+    }
+    return layouts;
+}
+
+Plan inLayout(Plan plan, const Run& run, const Layout& layout)
+{
+    if (layout == layoutOf(run))
+        return plan;
+    auto& strategy = plan.strategy;
+    switchEngine(plan, run, layout.engine);
+    const bool deepSpeed = layout.engine == Engine::DeepSpeed;
+    if (layout.engine != run.strategy.engine) {
+        strategy.deepspeed = {};
+        strategy.fsdp = {};
+        plan.training.optimizerInBackward.reset();
+        if (plan.software.launcher == Launcher::Python)
+            plan.software.launcher.reset();
+        const bool engineKeepsMaster = deepSpeed || (layout.engine != Engine::Ddp && accelerateUpcasts(run));
+        if (!run.isLora() && keepsMasterWeights(run) && !engineKeepsMaster)
+            plan.training.weights = DType::Fp32;
+    }
+    if (deepSpeed)
+        strategy.zeroStage = layout.zeroStage;
+    else if (layout.engine != Engine::Ddp)
+        strategy.sharding = layout.sharding;
+    strategy.offloadRatio.reset();
+    if (deepSpeed && layout.zeroStage < 3)
+        strategy.shardedLoad.reset();
+    stateIfChanged(strategy.offloadOptimizer, layout.optimizer, Offload::None);
+    stateIfChanged(strategy.offloadParam, layout.parameters, Offload::None);
+    stateIfChanged<Count>(strategy.sequenceParallel, layout.sequence, 1);
+    stateIfChanged<Count>(strategy.tensorParallel, layout.tensor, 1);
+    stateIfChanged<Count>(strategy.expertParallel, layout.expert, 1);
+    spreadBatch(plan, run.globalBatch());
+    return plan;
+}
+
+void spreadBatch(Plan& plan, Count globalBatch)
+{
+    const auto& strategy = plan.strategy;
+    const Count gpus = plan.hardware.gpusPerNode.value_or(1) * plan.hardware.nodes.value_or(1);
+    const Count group = strategy.sequenceParallel.value_or(1) * strategy.tensorParallel.value_or(1)
+        * strategy.pipelineParallel.value_or(1);
+    const Count replicas = std::max<Count>(1, gpus / group);
+    const Count share = (globalBatch + replicas - 1) / replicas;
+    Count microBatch = std::min(share, plan.training.microBatch.value_or(1));
+    while (share % microBatch != 0)
+        --microBatch;
+    stateIfChanged<Count>(plan.training.microBatch, microBatch, 1);
+    stateIfChanged<Count>(plan.training.gradAccum, share / microBatch, 1);
+}
+
+std::vector<Count> divisorsOf(Count number)
+{
+    std::vector<Count> divisors;
+    for (Count divisor = 1; divisor * divisor <= number; ++divisor) {
+        if (number % divisor != 0)
+            continue;
+        divisors.push_back(divisor);
+        if (divisor * divisor != number)
+            divisors.push_back(number / divisor);
+    }
+    std::ranges::sort(divisors);
+    return divisors;
+}
+
+} // namespace headroom

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/plan/plan.h"
+#include "core/plan/run.h"
+
+#include <vector>
+
+namespace headroom {
+
+// Where a run keeps its state, and how its GPUs share the work.
+struct Layout {
+    Engine engine = Engine::Ddp;
+    Count zeroStage = 0;
+    Sharding sharding = Sharding::NoShard;
+    Offload optimizer = Offload::None;
+    Offload parameters = Offload::None;
+    Count sequence = 1;
+    Count tensor = 1;
+    Count expert = 1;
+
+    bool operator==(const Layout&) const = default;
+};
+
+Layout layoutOf(const Run& run);
+
+// Those that the run's hardware and software versions offer, with its own first.
+std::vector<Layout> plainLayouts(const Run& run);
+
+// Those with a degree of sequence, tensor or expert parallelism other than the run's own.
+std::vector<Layout> splitLayouts(const Run& run);
+
+// The plan of `run` in another layout. It keeps the global batch, and fp32 master weights where the run has them.
+Plan inLayout(Plan plan, const Run& run, const Layout& layout);
+
+// Shares a global batch out among the plan's replicas, rounding up, in micro-batches no larger than the plan's.
+void spreadBatch(Plan& plan, Count globalBatch);
+
+// In ascending order.
+std::vector<Count> divisorsOf(Count number);
+
+} // namespace headroom

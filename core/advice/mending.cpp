@@ -1,0 +1,269 @@
+#include "core/advice/mending.h"
+
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/estimate/wording.h"
+#include "core/speed/habits.h"
+
+namespace headroom {
+namespace {
+
+// What one more change must gain to be worth the user's trouble.
+constexpr double worthwhileGain = 1.12;
+// No single move costs so much GPU memory that dropping it could mend a larger excess.
+constexpr double hopelessNeed = 1.25;
+
+// The moves that save memory and train the same model, from the most welcome to the least. Where two set one key,
+// the later wins.
+constexpr const Move* savingMoves[] = {
+    &moves::dropCache,       &moves::shardLoading,      &moves::loadHalf,
+    &moves::wrapLayers,      &moves::fuseOptimizer,     &moves::expandSegments,
+    &moves::useSdpa,         &moves::shrinkEvalBatch,   &moves::shrinkBuckets,
+    &moves::syncEachBatch,   &moves::shrinkMicroBatch,  &moves::checkpoint,
+    &moves::unpinMemory,     &moves::useFlash,          &moves::pinSdpaKernel,
+    &moves::chunkLoss,       &moves::fuseLoss,          &moves::precomputeReference,
+    &moves::dropWorkers,     &moves::keepOneCheckpoint, &moves::offloadCheckpoints,
+    &moves::saveWeightsOnly,
+};
+
+// A pool's comfortable need over its capacity.
+double fullness(const Estimate& estimate, Pool pool)
+{
+    const auto& capacity = estimate.usage(pool).capacity;
+    return capacity ? comfortableCapacity(estimate, pool) / std::max(*capacity, Bytes{1}) : 0;
+}
+
+double excess(const Trial& trial)
+{
+    double sum = 0;
+    for (const Pool pool : allPools)
+        sum += std::max(0.0, fullness(trial.estimate, pool) - 1);
+    return sum;
+}
+
+// Makes every saving move, then takes back all that the plan fits without.
+bool makeFit(Mend& mend, Trials& trials)
+{
+    const Trial& seed = *mend.trial;
+    std::vector<const Move*> kit;
+    std::ranges::copy_if(savingMoves, std::back_inserter(kit),
+                         [&](const Move* move) { return move->isOpen(seed.run, trials); });
+    const auto attemptWithout = [&](const Move* omitted) {
+        Plan plan = seed.plan;
+        for (const Move* move : kit) {
+            if (move != omitted)
+                move->apply(plan, seed.run);
+        }
+        return trials.attempt(std::move(plan));
+    };
+    TrialPtr current = attemptWithout(nullptr);
+    if (!current || fullness(current->estimate, Pool::Gpu) > hopelessNeed)
+        return false;
+    const auto takeBack = [&](const auto& isBetter) {
+        for (auto index = std::ssize(kit) - 1; index >= 0; --index) {
+            if (TrialPtr next = attemptWithout(kit[index]); next && isBetter(next)) {
+                current = std::move(next);
+                kit.erase(kit.begin() + index);
+            }
+        }
+    };
+    // A move may save one memory at another's cost.
+    if (!fits(current))
+        takeBack([&](const TrialPtr& next) { return excess(*next) < excess(*current); });
+    if (!fits(current))
+        return false;
+    takeBack(fits);
+    mend.trial = current;
+    mend.moves.insert(mend.moves.end(), kit.begin(), kit.end());
+    return true;
+}
+
+// The largest micro-batch that fits at the same global batch, or null where there is none above the trial's.
+TrialPtr withLargerMicroBatch(const Trial& trial, Trials& trials)
+{
+    const Count share = trial.run.training.microBatch * trial.run.training.gradAccum;
+    auto sizes = divisorsOf(share);
+    const auto most = static_cast<Count>(findSetting("training.micro_batch")->most);
+    std::erase_if(sizes, [&](Count size) { return size <= trial.run.training.microBatch || size > most; });
+    return highestThatFits(0, std::ssize(sizes) - 1, [&](Count index) {
+        Plan plan = trial.plan;
+        plan.training.microBatch = sizes[index];
+        plan.training.gradAccum = share / sizes[index];
+        return trials.attempt(std::move(plan));
+    });
+}
+
+// Shrinking goes to a micro-batch of one; this gives back what fits.
+void regrowMicroBatch(Mend& mend, Count before, Trials& trials)
+{
+    if (std::ranges::find(mend.moves, &moves::shrinkMicroBatch) == mend.moves.end())
+        return;
+    if (TrialPtr larger = withLargerMicroBatch(*mend.trial, trials); larger && larger->run.training.microBatch < before)
+        mend.trial = std::move(larger);
+}
+
+void quicken(Mend& mend, Trials& trials)
+{
+    const auto gains = [&](const TrialPtr& next) {
+        return fits(next) && next->tokensPerSecond() > worthwhileGain * mend.trial->tokensPerSecond();
+    };
+    for (const Move* move : {&moves::addThreads, &moves::pinMemory}) {
+        if (!move->isOpen(mend.trial->run, trials))
+            continue;
+        if (Mend next = withMove(mend, *move, trials); gains(next.trial))
+            mend = std::move(next);
+    }
+    if (std::ranges::find(mend.moves, &moves::shrinkMicroBatch) != mend.moves.end())
+        return;
+    if (TrialPtr larger = withLargerMicroBatch(*mend.trial, trials); gains(larger)) {
+        mend.trial = std::move(larger);
+        mend.moves.push_back(&moves::growMicroBatch);
+    }
+}
+
+QString phraseOf(const Move& move, const Run& run)
+{
+    const QString phrase = Tr::tr(move.phrase);
+    if (!phrase.contains("%1"))
+        return phrase;
+    const Setting& setting = *findSetting(move.key);
+    const Count value = std::get<Count>(setting.effective(run));
+    return phrase.arg(setting.type == SettingType::Choice ? QString(setting.choices[value]) : formatCount(value));
+}
+
+QStringList layoutPhrases(const Run& before, const Run& after)
+{
+    QStringList phrases;
+    if (const QString strategy = describeStrategy(after);
+        layoutOf(before) != layoutOf(after) && strategy != describeStrategy(before))
+        phrases << Tr::tr("switch to %1").arg(strategy);
+    const auto addSplit = [&](Count from, Count to, const QString& on, const QString& off) {
+        if (from != to)
+            phrases << (to > 1 ? on.arg(to) : off);
+    };
+    addSplit(before.strategy.sequenceParallel, after.strategy.sequenceParallel,
+             Tr::tr("split each sequence over %1 GPUs"), Tr::tr("drop sequence parallelism"));
+    addSplit(before.strategy.tensorParallel, after.strategy.tensorParallel, Tr::tr("split each matrix over %1 GPUs"),
+             Tr::tr("drop tensor parallelism"));
+    addSplit(before.strategy.expertParallel, after.strategy.expertParallel, Tr::tr("spread the experts over %1 GPUs"),
+             Tr::tr("drop expert parallelism"));
+    return phrases;
+}
+
+QString sentenceOf(QStringList phrases)
+{
+    if (phrases.isEmpty())
+        return {};
+    const QString last = phrases.takeLast();
+    QString sentence = phrases.isEmpty() ? last : Tr::tr("%1 and %2").arg(phrases.join(Tr::tr(", ")), last);
+    sentence[0] = sentence[0].toUpper();
+    return sentence;
+}
+
+} // namespace
+
+Mend firstMend(Trials& trials)
+{
+    Mend mend;
+    mend.trial = repaired(trials.start(), trials, &mend.moves);
+    return mend;
+}
+
+Mend withMove(Mend mend, const Move& move, Trials& trials)
+{
+    Plan plan = mend.trial->plan;
+    move.apply(plan, mend.trial->run);
+    mend.trial = trials.attempt(std::move(plan));
+    if (std::ranges::find(mend.moves, &move) == mend.moves.end())
+        mend.moves.push_back(&move);
+    return mend;
+}
+
+std::vector<Mend> mendByOneMove(const Mend& from, Trials& trials)
+{
+    std::vector<Mend> mends;
+    for (const Move* move : savingMoves) {
+        const auto setsSameKey = [&](const Mend& mend) {
+            return mend.moves.back()->key == std::string_view(move->key);
+        };
+        if (!move->isOpen(from.trial->run, trials) || std::ranges::any_of(mends, setsSameKey))
+            continue;
+        if (Mend mend = withMove(from, *move, trials); fits(mend.trial)) {
+            regrowMicroBatch(mend, from.trial->run.training.microBatch, trials);
+            mends.push_back(std::move(mend));
+        }
+    }
+    return mends;
+}
+
+std::optional<Mend> mendInLayout(const Mend& from, const Layout& layout, Trials& trials)
+{
+    const Run& run = from.trial->run;
+    Mend mend = from;
+    if (layout != layoutOf(run))
+        mend.trial = trials.attempt(inLayout(from.trial->plan, run, layout));
+    if (!mend.trial || mend.trial->estimate.limit == Limit::Config || mend.trial->estimate.verdict == Verdict::Unknown
+        || mend.trial->run.globalBatch() != run.globalBatch())
+        return std::nullopt;
+    const Count microBatch = mend.trial->run.training.microBatch;
+    if (!fits(mend.trial) && !makeFit(mend, trials))
+        return std::nullopt;
+    regrowMicroBatch(mend, microBatch, trials);
+    // A plan that only needs a repair, or a setting or two, is otherwise left as its author wrote it.
+    if (layout != layoutOf(run) || offloads(run) || fits(trials.start()))
+        quicken(mend, trials);
+    return mend;
+}
+
+std::optional<Mend> mendAnyhow(const Mend& from, Trials& trials)
+{
+    std::optional<Mend> best;
+    for (const auto layoutsOf : {plainLayouts, splitLayouts}) {
+        for (const Layout& layout : layoutsOf(from.trial->run)) {
+            // Offload comes last in the list, and is no match for a layout that fits without.
+            const bool offloaded = layout.optimizer != Offload::None || layout.parameters != Offload::None;
+            if (best && offloaded && !offloads(best->trial->run))
+                break;
+            auto mend = mendInLayout(from, layout, trials);
+            if (mend && !offloaded && layout == layoutOf(from.trial->run))
+                return mend;
+            if (mend && (!best || burden(*mend, trials) < burden(*best, trials)))
+                best = std::move(mend);
+        }
+        if (best)
+            break;
+    }
+    return best;
+}
+
+double burden(const Mend& mend, const Trials& trials)
+{
+    const Run& before = trials.start()->run;
+    const Run& after = mend.trial->run;
+    // Another layout is one change, and another engine two more. A move with a caveat counts twice.
+    auto changes = std::ssize(mend.moves) + std::ranges::count_if(mend.moves, [](const Move* m) { return m->caveat; });
+    changes += layoutOf(before) != layoutOf(after) ? 1 : 0;
+    changes += before.strategy.engine != after.strategy.engine ? 2 : 0;
+    return std::pow(worthwhileGain, changes) / mend.trial->tokensPerSecond();
+}
+
+Fix toFix(const Mend& mend, Trials& trials)
+{
+    const Run& before = trials.start()->run;
+    const TrialPtr trial = trials.withoutIdleChanges(mend.trial);
+    QStringList phrases = mend.phrases + layoutPhrases(before, trial->run);
+    QStringList caveats;
+    if (!mend.caveat.isEmpty())
+        caveats << mend.caveat;
+    for (const Move* move : mend.moves) {
+        phrases << phraseOf(*move, trial->run);
+        if (move->caveat)
+            caveats << Tr::tr(move->caveat);
+    }
+    if (trial->run.globalBatch() != before.globalBatch())
+        caveats << Tr::tr("The global batch goes from %1 to %2.")
+                       .arg(formatCount(before.globalBatch()), formatCount(trial->run.globalBatch()));
+    return {sentenceOf(phrases), caveats.join(' '), mend.command, trial->plan, trial->estimate};
+}
+
+} // namespace headroom

@@ -1,0 +1,327 @@
+#include "core/advice/moves.h"
+
+#include "core/advice/layouts.h"
+#include "core/base/json.h"
+#include "core/base/tr.h"
+#include "core/model/family.h"
+#include "core/plan/stops.h"
+#include "core/speed/assumptions.h"
+#include "core/speed/habits.h"
+
+namespace headroom {
+namespace {
+
+// Large enough to fill a link, and a tenth of DeepSpeed's defaults.
+constexpr Count smallBucket = 50'000'000;
+constexpr Count smallWorkingSet = 100'000'000;
+
+bool raises(const Run& run, std::string_view id)
+{
+    return std::ranges::any_of(run.findings, [&](const Finding& finding) { return finding.type->id == id; });
+}
+
+bool hasSdpa(const Run& run)
+{
+    const auto& since = run.shape().family->sdpaSince;
+    return since && run.software.transformers >= *since && run.software.torch >= Version{2, 1, 1};
+}
+
+bool anyLayerRuns(const Run& run, AttentionKernel kernel)
+{
+    return std::ranges::any_of(run.shape().kinds,
+                               [&](const LayerKind& kind) { return attentionKernel(run, kind) == kernel; });
+}
+
+bool hasFlash(const Run& run)
+{
+    return run.hardware.gpu.computeCapability >= 8 && run.training.precision != DType::Fp32
+        && run.shape().family->sdpaSince && run.shape().positions != Positions::Alibi && run.shape().headSize <= 256
+        && run.software.transformers >= Version{4, 36};
+}
+
+// The Trainer's use_liger_kernel, which patches the Llama-like families.
+bool hasLiger(const Run& run)
+{
+    const Family& family = *run.shape().family;
+    return run.software.transformers >= Version{4, 45} && family.norm != Norm::Layer && !family.latentAttention
+        && run.hardware.gpu.computeCapability >= 7 && run.strategy.tensorParallel == 1;
+}
+
+bool usesTorchAdamW(const Run& run)
+{
+    return run.stepper == Optimizer::AdamW || run.stepper == Optimizer::AdamWLoop;
+}
+
+void shrinkZeroBuckets(Plan& plan, const Run& run)
+{
+    const DeepSpeedOptions& options = run.deepspeed;
+    Json config = plan.strategy.deepspeed.json();
+    const auto cap = [&](const char* key, Count current, Count most) {
+        if (current > most)
+            config["zero_optimization"][key] = most;
+    };
+    cap("reduce_bucket_size", options.reduceBucket, smallBucket);
+    if (run.isZero3()) {
+        cap("stage3_prefetch_bucket_size", options.prefetchBucket, smallBucket);
+        cap("stage3_max_live_parameters", options.maxLiveParameters, smallWorkingSet);
+        cap("stage3_max_reuse_distance", options.maxReuseDistance, smallWorkingSet);
+        cap("sub_group_size", options.subGroupSize, smallWorkingSet);
+    }
+    plan.strategy.deepspeed = JsonObject(std::move(config));
+}
+
+// Takes a key out of a free-form object, in any of its spellings.
+void eraseKeys(JsonObject& object, std::initializer_list<const char*> keys)
+{
+    Json config = object.json();
+    for (const char* key : keys)
+        setJsonAt(config, key, {});
+    object = JsonObject(std::move(config));
+}
+
+} // namespace
+
+void setZeroKey(Plan& plan, const char* key, const Json& value)
+{
+    Json config = plan.strategy.deepspeed.json();
+    config["zero_optimization"][key] = value;
+    plan.strategy.deepspeed = JsonObject(std::move(config));
+}
+
+namespace moves {
+
+const Move useFp16{"training.precision", QT_TRANSLATE_NOOP("headroom::Tr", "train in fp16"),
+                   [](const Run& run) { return raises(run, "bf16_unsupported"); },
+                   [](Plan& plan, const Run&) { precisionStops()[1].apply(plan); },
+                   QT_TRANSLATE_NOOP("headroom::Tr", "fp16 has less range than bf16: watch the loss scale.")};
+const Move dropFlash{
+    "training.attention", QT_TRANSLATE_NOOP("headroom::Tr", "use %1 attention"),
+    [](const Run& run) { return raises(run, "flash_unsupported"); },
+    [](Plan& plan, const Run& run) { plan.training.attention = hasSdpa(run) ? Attention::Sdpa : Attention::Eager; }};
+const Move dropTf32{"training.tf32", QT_TRANSLATE_NOOP("headroom::Tr", "turn off TF32"),
+                    [](const Run& run) { return raises(run, "tf32_unsupported"); },
+                    [](Plan& plan, const Run&) { plan.training.tf32 = false; }};
+const Move keepFp32Weights{"training.weights", QT_TRANSLATE_NOOP("headroom::Tr", "load the weights in %1"),
+                           [](const Run& run) { return !run.isLora() && raises(run, "fp16_gradients"); },
+                           [](Plan& plan, const Run&) { plan.training.weights = DType::Fp32; }};
+const Move keepFp32Adapters{"training.lora.dtype", QT_TRANSLATE_NOOP("headroom::Tr", "keep the adapters in fp32"),
+                            [](const Run& run) { return run.isLora() && raises(run, "fp16_gradients"); },
+                            [](Plan& plan, const Run&) { plan.training.lora.dtype = DType::Fp32; }};
+const Move onePerGpu{"hardware.gpus_per_node", QT_TRANSLATE_NOOP("headroom::Tr", "start one process for each GPU"),
+                     [](const Run& run) { return raises(run, "too_many_processes"); },
+                     [](Plan& plan, const Run& run) {
+                         plan.hardware.gpusPerNode = run.hardware.gpusInstalled;
+                         spreadBatch(plan, run.globalBatch());
+                     }};
+const Move fitPositions{"training.seq_len", QT_TRANSLATE_NOOP("headroom::Tr", "cut sequences to %1 tokens"),
+                        [](const Run& run) { return raises(run, "sequence_too_long"); },
+                        [](Plan& plan, const Run& run) { plan.training.seqLen = run.shape().maxPositions; },
+                        QT_TRANSLATE_NOOP("headroom::Tr", "Longer samples are truncated.")};
+const Move offloadWholly{"strategy.offload_ratio", QT_TRANSLATE_NOOP("headroom::Tr", "offload the whole optimizer"),
+                         [](const Run& run) { return raises(run, "offload_ratio_unsupported"); },
+                         [](Plan& plan, const Run&) { plan.strategy.offloadRatio.reset(); }};
+const Move copyReference{"training.reference",
+                         QT_TRANSLATE_NOOP("headroom::Tr", "use a copy of the model as the reference"),
+                         [](const Run& run) { return raises(run, "reference_needs_lora"); },
+                         [](Plan& plan, const Run&) { plan.training.reference = Reference::Copy; }};
+const Move growSwapBuffer{"strategy.deepspeed",
+                          QT_TRANSLATE_NOOP("headroom::Tr", "let the NVMe buffers hold the largest shard"),
+                          [](const Run& run) { return raises(run, "nvme_buffer_too_small"); },
+                          [](Plan& plan, const Run&) {
+                              eraseKeys(plan.strategy.deepspeed, {"zero_optimization.offload_param.buffer_size"});
+                          }};
+
+const Move fuseOptimizer{"training.optimizer", QT_TRANSLATE_NOOP("headroom::Tr", "use the fused AdamW"),
+                         [](const Run& run) {
+                             // torch 2.0's fused kernel mishandles fp16's loss scale, and the Trainer refuses the pair.
+                             const Version since =
+                                 run.training.precision == DType::Fp16 ? Version{2, 1} : Version{2, 0};
+                             return usesTorchAdamW(run) && !run.deepspeed.namesOptimizer && !run.optimizerOnHost()
+                                 && run.software.torch >= since;
+                         },
+                         [](Plan& plan, const Run&) { plan.training.optimizer = Optimizer::AdamWFused; }};
+const Move expandSegments{
+    "software.expandable_segments", QT_TRANSLATE_NOOP("headroom::Tr", "turn on expandable segments"),
+    [](const Run& run) {
+        return !run.software.expandableSegments && run.software.torch >= Version{2, 1} && !run.hardware.gpu.amd;
+    },
+    [](Plan& plan, const Run&) { plan.software.expandableSegments = true; }};
+const Move dropCache{"training.use_cache", QT_TRANSLATE_NOOP("headroom::Tr", "turn off the KV cache"),
+                     [](const Run& run) { return run.training.useCache; },
+                     [](Plan& plan, const Run&) { plan.training.useCache = false; }};
+const Move shardLoading{"strategy.sharded_load",
+                        QT_TRANSLATE_NOOP("headroom::Tr", "load the model once, not on every rank"),
+                        [](const Run& run) {
+                            return !run.strategy.shardedLoad
+                                && (run.isZero3() || (run.isFsdp() && run.software.transformers >= Version{4, 32}));
+                        },
+                        [](Plan& plan, const Run&) { plan.strategy.shardedLoad = true; }};
+const Move loadHalf{"training.weights", QT_TRANSLATE_NOOP("headroom::Tr", "load the weights in %1"),
+                    // DeepSpeed casts the model anyway, and frozen weights need no master copy.
+                    [](const Run& run) {
+                        return run.training.weights == DType::Fp32 && run.training.precision != DType::Fp32
+                            && (run.isDeepSpeed() || run.isLora());
+                    },
+                    [](Plan& plan, const Run& run) { plan.training.weights = run.training.precision; }};
+const Move useSdpa{"training.attention", QT_TRANSLATE_NOOP("headroom::Tr", "use %1 attention"),
+                   [](const Run& run) { return run.training.attention == Attention::Eager && hasSdpa(run); },
+                   [](Plan& plan, const Run&) { plan.training.attention = Attention::Sdpa; }};
+const Move useFlash{"training.attention", QT_TRANSLATE_NOOP("headroom::Tr", "use FlashAttention"),
+                    [](const Run& run) { return run.training.attention != Attention::Flash && hasFlash(run); },
+                    [](Plan& plan, const Run&) { plan.training.attention = Attention::Flash; },
+                    QT_TRANSLATE_NOOP("headroom::Tr", "It needs the flash-attn package.")};
+const Move pinSdpaKernel{
+    "training.attention", QT_TRANSLATE_NOOP("headroom::Tr", "pin SDPA to its memory-efficient kernel"),
+    [](const Run& run) { return !hasFlash(run) && anyLayerRuns(run, AttentionKernel::Math); },
+    [](Plan& plan, const Run&) { plan.training.attention = Attention::Efficient; },
+    QT_TRANSLATE_NOOP("headroom::Tr", "The script must select that kernel, and repeat the grouped keys and values.")};
+const Move wrapLayers{
+    "strategy.fsdp", QT_TRANSLATE_NOOP("headroom::Tr", "wrap each layer for FSDP"),
+    [](const Run& run) { return run.isFsdp() && !run.fsdp.wrapsLayers; },
+    [](Plan& plan, const Run&) { eraseKeys(plan.strategy.fsdp, {"fsdp_auto_wrap_policy", "auto_wrap_policy"}); }};
+const Move addThreads{"software.omp_threads", QT_TRANSLATE_NOOP("headroom::Tr", "set OMP_NUM_THREADS to %1"),
+                      [](const Run& run) {
+                          return run.optimizerOnHost() && run.software.ompThreads
+                              && *run.software.ompThreads < coresPerProcess(run);
+                      },
+                      [](Plan& plan, const Run& run) { plan.software.ompThreads = coresPerProcess(run); }};
+
+const Move fuseLoss{
+    "training.loss", QT_TRANSLATE_NOOP("headroom::Tr", "use Liger's kernels and fused loss"),
+    [](const Run& run) { return (run.training.loss != Loss::Fused || !run.training.liger) && hasLiger(run); },
+    [](Plan& plan, const Run&) {
+        plan.training.loss = Loss::Fused;
+        plan.training.liger = true;
+    },
+    QT_TRANSLATE_NOOP("headroom::Tr", "It needs the liger-kernel package.")};
+const Move chunkLoss{
+    "training.loss", QT_TRANSLATE_NOOP("headroom::Tr", "compute the loss in chunks"),
+    [](const Run& run) { return run.training.loss == Loss::Standard && run.software.transformers >= Version{4, 46}; },
+    [](Plan& plan, const Run&) { plan.training.loss = Loss::Chunked; },
+    QT_TRANSLATE_NOOP("headroom::Tr", "The script must bring a chunked loss.")};
+const Move shrinkBuckets{
+    "strategy.deepspeed", QT_TRANSLATE_NOOP("headroom::Tr", "shrink DeepSpeed's buckets"),
+    [](const Run& run) {
+        const DeepSpeedOptions& options = run.deepspeed;
+        const Count largest = std::max({options.subGroupSize, options.maxLiveParameters, options.maxReuseDistance});
+        return run.strategy.zeroStage > 0
+            && (options.reduceBucket > smallBucket || (run.isZero3() && largest > smallWorkingSet));
+    },
+    shrinkZeroBuckets};
+const Move syncEachBatch{
+    "strategy.sync_each_batch", QT_TRANSLATE_NOOP("headroom::Tr", "reduce gradients at every micro-batch"),
+    [](const Run& run) { return run.isFsdp() && !run.strategy.syncEachBatch && honoursSyncEachBatch(run); },
+    [](Plan& plan, const Run&) { plan.strategy.syncEachBatch = true; }};
+const Move pinMemory{"strategy.pin_memory", QT_TRANSLATE_NOOP("headroom::Tr", "pin the offload buffers"),
+                     [](const Run& run) { return run.isDeepSpeed() && offloads(run) && !run.strategy.pinMemory; },
+                     [](Plan& plan, const Run&) { plan.strategy.pinMemory = true; }};
+const Move unpinMemory{"strategy.pin_memory", QT_TRANSLATE_NOOP("headroom::Tr", "unpin the offload buffers"),
+                       [](const Run& run) { return offloads(run) && run.strategy.pinMemory; },
+                       [](Plan& plan, const Run&) { plan.strategy.pinMemory = false; }};
+const Move shrinkMicroBatch{"training.micro_batch",
+                            QT_TRANSLATE_NOOP("headroom::Tr", "accumulate over micro-batches of %1"),
+                            [](const Run& run) { return run.training.microBatch > 1; },
+                            [](Plan& plan, const Run& run) {
+                                plan.training.microBatch = 1;
+                                spreadBatch(plan, run.globalBatch());
+                            }};
+const Move growMicroBatch{"training.micro_batch",
+                          QT_TRANSLATE_NOOP("headroom::Tr", "accumulate less, with micro-batches of %1"),
+                          [](const Run& run) { return run.training.gradAccum > 1; },
+                          [](Plan& plan, const Run& run) {
+                              plan.training.microBatch = run.training.microBatch * run.training.gradAccum;
+                              plan.training.gradAccum = 1;
+                          }};
+const Move checkpoint{"training.checkpointing", QT_TRANSLATE_NOOP("headroom::Tr", "turn on activation checkpointing"),
+                      [](const Run& run) {
+                          return run.training.checkpointing == Checkpointing::None
+                              || run.training.checkpointing == Checkpointing::Selective;
+                      },
+                      [](Plan& plan, const Run&) { plan.training.checkpointing = Checkpointing::Full; }};
+const Move offloadCheckpoints{
+    "training.checkpointing", QT_TRANSLATE_NOOP("headroom::Tr", "offload activation checkpoints to the host"),
+    [](const Run& run) {
+        return run.training.checkpointing != Checkpointing::Offload && run.software.transformers >= Version{5, 10};
+    },
+    [](Plan& plan, const Run&) { plan.training.checkpointing = Checkpointing::Offload; }};
+const Move precomputeReference{
+    "training.reference", QT_TRANSLATE_NOOP("headroom::Tr", "precompute the reference's log-probabilities"),
+    [](const Run& run) {
+        return run.training.objective == Objective::Dpo && run.training.reference == Reference::Copy && !run.isZero3();
+    },
+    [](Plan& plan, const Run&) { plan.training.reference = Reference::Precomputed; }};
+const Move shrinkEvalBatch{"workload.eval_batch", QT_TRANSLATE_NOOP("headroom::Tr", "evaluate one sample at a time"),
+                           [](const Run& run) { return run.workload.evalBatch > 1; },
+                           [](Plan& plan, const Run&) { plan.workload.evalBatch = 1; }};
+const Move dropWorkers{"workload.loader_workers",
+                       QT_TRANSLATE_NOOP("headroom::Tr", "load data without worker processes"),
+                       [](const Run& run) { return run.workload.loaderWorkers > 0; },
+                       [](Plan& plan, const Run&) { plan.workload.loaderWorkers = 0; }};
+const Move keepOneCheckpoint{"workload.keep_checkpoints",
+                             QT_TRANSLATE_NOOP("headroom::Tr", "keep only the newest checkpoint"),
+                             [](const Run& run) { return run.workload.keepCheckpoints > 1; },
+                             [](Plan& plan, const Run&) { plan.workload.keepCheckpoints = 1; }};
+const Move saveWeightsOnly{"workload.save", QT_TRANSLATE_NOOP("headroom::Tr", "save only the weights"),
+                           [](const Run& run) { return run.workload.save == Save::Full; },
+                           [](Plan& plan, const Run&) { plan.workload.save = Save::Weights; },
+                           QT_TRANSLATE_NOOP("headroom::Tr", "The run cannot be resumed from such a checkpoint.")};
+
+const Move useLora{"training.method", QT_TRANSLATE_NOOP("headroom::Tr", "train LoRA adapters"),
+                   [](const Run& run) { return !run.isLora() && !isQuantised(run.training.weights); },
+                   [](Plan& plan, const Run&) { methodStops()[1].apply(plan); },
+                   QT_TRANSLATE_NOOP("headroom::Tr", "This changes what is learned: the base weights stay frozen.")};
+const Move useQlora{
+    "training.method", QT_TRANSLATE_NOOP("headroom::Tr", "train adapters on 4-bit weights (QLoRA)"),
+    [](const Run& run) { return !run.isLora() || run.training.weights != DType::Nf4; },
+    [](Plan& plan, const Run&) { methodStops()[2].apply(plan); },
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "This changes what is learned: the base weights are frozen and rounded to 4 bits.")};
+const Move use8bitOptimizer{
+    "training.optimizer", QT_TRANSLATE_NOOP("headroom::Tr", "use the 8-bit AdamW"),
+    [](const Run& run) {
+        return (usesTorchAdamW(run) || run.stepper == Optimizer::AdamWFused) && !run.isLora()
+            && run.strategy.engine == Engine::Ddp;
+    },
+    [](Plan& plan, const Run&) { plan.training.optimizer = Optimizer::AdamW8bit; },
+    QT_TRANSLATE_NOOP("headroom::Tr", "This changes what is learned: the optimizer's moments are rounded to 8 bits.")};
+const Move shortenSequence{
+    "training.seq_len", QT_TRANSLATE_NOOP("headroom::Tr", "cut sequences to %1 tokens"),
+    [](const Run& run) { return run.training.seqLen >= 1024; },
+    [](Plan& plan, const Run& run) {
+        plan.training.seqLen = run.training.seqLen / 2;
+        if (plan.workload.meanSeqLen > plan.training.seqLen)
+            plan.workload.meanSeqLen.reset();
+    },
+    QT_TRANSLATE_NOOP("headroom::Tr", "This changes what is learned: longer samples are truncated.")};
+const Move growGlobalBatch{
+    "training.grad_accum", QT_TRANSLATE_NOOP("headroom::Tr", "accumulate %1 micro-batches for each step"),
+    [](const Run& run) { return run.training.gradAccum < 16; },
+    [](Plan& plan, const Run& run) {
+        constexpr Count factor = 8;
+        plan.training.gradAccum = run.training.gradAccum * factor;
+        if (plan.workload.steps)
+            plan.workload.steps = (*plan.workload.steps + factor - 1) / factor;
+    },
+    QT_TRANSLATE_NOOP("headroom::Tr", "This changes what is learned: fewer, larger steps over the same data.")};
+
+} // namespace moves
+
+TrialPtr repaired(TrialPtr trial, Trials& trials, std::vector<const Move*>* made)
+{
+    using namespace moves;
+    for (const Move* move : {&useFp16, &dropFlash, &dropTf32, &keepFp32Weights, &keepFp32Adapters, &onePerGpu,
+                             &fitPositions, &offloadWholly, &copyReference, &growSwapBuffer}) {
+        if (!move->isOpen(trial->run, trials))
+            continue;
+        Plan plan = trial->plan;
+        move->apply(plan, trial->run);
+        if (TrialPtr next = trials.attempt(std::move(plan))) {
+            trial = std::move(next);
+            if (made)
+                made->push_back(move);
+        }
+    }
+    return trial;
+}
+
+} // namespace headroom

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/advice/trials.h"
+
+namespace headroom {
+
+// One small change to a plan, with the words for it. Fixes and the search both build on these.
+struct Move {
+    const char* key; // a lock on it forbids the move
+    const char* phrase; // for Tr::tr, lower-case; %1 is the value that `key` ends up with
+    bool (*applies)(const Run&); // it would change the run, and the software versions have it
+    void (*apply)(Plan&, const Run&);
+    const char* caveat = nullptr; // for Tr::tr
+
+    bool isOpen(const Run& run, const Trials& trials) const { return applies(run) && !trials.isLocked(key); }
+};
+
+namespace moves {
+
+// What a run needs to start at all.
+extern const Move useFp16, dropFlash, dropTf32, keepFp32Weights, keepFp32Adapters, onePerGpu, fitPositions,
+    offloadWholly, copyReference, growSwapBuffer;
+
+// They cost neither time nor memory.
+extern const Move fuseOptimizer, expandSegments, dropCache, shardLoading, loadHalf, useSdpa, useFlash, pinSdpaKernel,
+    wrapLayers, addThreads;
+
+// They trade time against memory, and train the same model.
+extern const Move fuseLoss, chunkLoss, shrinkBuckets, syncEachBatch, pinMemory, unpinMemory, shrinkMicroBatch,
+    growMicroBatch, checkpoint, offloadCheckpoints, precomputeReference, shrinkEvalBatch, dropWorkers,
+    keepOneCheckpoint, saveWeightsOnly;
+
+// They change what is learned.
+extern const Move useLora, useQlora, use8bitOptimizer, shortenSequence, growGlobalBatch;
+
+} // namespace moves
+
+// The plan with the repairs that its run needs to start. `made` gains those moves.
+TrialPtr repaired(TrialPtr trial, Trials& trials, std::vector<const Move*>* made = nullptr);
+
+// Sets a key of ds_config's zero_optimization.
+void setZeroKey(Plan& plan, const char* key, const Json& value);
+
+} // namespace headroom

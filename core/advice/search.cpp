@@ -1,0 +1,139 @@
+#include "core/advice/search.h"
+
+#include "core/advice/alternatives.h"
+#include "core/advice/layouts.h"
+#include "core/advice/moves.h"
+#include "core/advice/tuning.h"
+#include "core/base/json.h"
+#include "core/estimate/estimatejson.h"
+#include "core/plan/planjson.h"
+
+namespace headroom {
+namespace {
+
+// The job's own GPUs, then fewer: whole nodes first, then part of one.
+std::vector<TrialPtr> smallerJobs(const TrialPtr& start, Count globalBatch, Trials& trials)
+{
+    const Run& run = start->run;
+    std::vector<TrialPtr> jobs{start};
+    const auto add = [&](Count nodes, Count gpusPerNode) {
+        if (globalBatch % (nodes * gpusPerNode) != 0)
+            return;
+        Plan plan = start->plan;
+        if (nodes != run.hardware.nodes)
+            plan.hardware.nodes = nodes;
+        if (gpusPerNode != run.hardware.gpusPerNode)
+            plan.hardware.gpusPerNode = gpusPerNode;
+        spreadBatch(plan, globalBatch);
+        if (TrialPtr job = trials.attempt(std::move(plan)))
+            jobs.push_back(std::move(job));
+    };
+    // Every count up to 16, and past that the halvings.
+    const auto below = [](Count count) { return count > 16 ? count / 2 : count - 1; };
+    for (Count nodes = below(run.hardware.nodes); nodes > 0; nodes = below(nodes))
+        add(nodes, run.hardware.gpusPerNode);
+    for (Count gpus = below(run.hardware.gpusPerNode); gpus > 0; gpus = below(gpus))
+        add(1, gpus);
+    return jobs;
+}
+
+// The best plan of each layout and GPU count, best first.
+class Standings {
+public:
+    Standings(const SearchOptions& options, Count globalBatch, Trials& trials)
+        : m_options(options)
+        , m_globalBatch(globalBatch)
+        , m_trials(trials)
+    {
+    }
+
+    void explore(const std::vector<TrialPtr>& jobs, std::vector<Layout> (*layoutsOf)(const Run&))
+    {
+        std::vector<std::pair<const Trial*, Layout>> seeds;
+        for (const TrialPtr& job : jobs) {
+            for (const Layout& layout : layoutsOf(job->run))
+                seeds.emplace_back(job.get(), layout);
+        }
+        const int total = m_done + static_cast<int>(seeds.size());
+        for (const auto& [job, layout] : seeds) {
+            if (m_trials.stopped())
+                return;
+            consider(*job, layout);
+            ++m_done;
+            if (m_options.progress)
+                m_options.progress(m_done, total);
+        }
+    }
+
+    const std::vector<TrialPtr>& best() const { return m_best; }
+
+private:
+    void consider(const Trial& job, const Layout& layout)
+    {
+        Plan plan = inLayout(job.plan, job.run, layout);
+        spreadBatch(plan, m_globalBatch);
+        const TrialPtr seed = m_trials.attempt(std::move(plan));
+        if (!seed || seed->estimate.limit == Limit::Config || seed->estimate.verdict == Verdict::Unknown)
+            return;
+        // A batch that was asked for may be rounded up; the plan's own is kept.
+        const bool keepsBatch = m_options.goal == Goal::Fastest || m_options.goal == Goal::Cheapest;
+        if (keepsBatch && !m_options.globalBatch && seed->run.globalBatch() != m_globalBatch)
+            return;
+        const auto scoreOf = [&](const TrialPtr& trial) { return score(*trial, m_options.goal); };
+        const Score bar = m_best.size() < m_options.most ? Score() : scoreOf(m_best.back());
+        if (const TrialPtr found = tune(*seed, m_options.goal, bar, m_trials)) {
+            m_best.insert(std::ranges::upper_bound(m_best, scoreOf(found), std::greater(), scoreOf), found);
+            m_best.resize(std::min(m_best.size(), m_options.most));
+        }
+    }
+
+    const SearchOptions& m_options;
+    Count m_globalBatch;
+    Trials& m_trials;
+    std::vector<TrialPtr> m_best;
+    int m_done = 0;
+};
+
+} // namespace
+
+Result<SearchResult> search(const Plan& plan, const SearchOptions& options)
+{
+    auto trials = Trials::from(plan, options.locks, options.stop);
+    if (!trials)
+        return fail(trials.error());
+    SearchResult result;
+    if (options.most == 0)
+        return result;
+    const TrialPtr start = repaired(trials->start(), *trials);
+    const Count globalBatch = std::max<Count>(1, options.globalBatch.value_or(start->run.globalBatch()));
+    const auto jobs = options.goal == Goal::Cheapest ? smallerJobs(start, globalBatch, *trials) : std::vector{start};
+
+    Standings standings(options, globalBatch, *trials);
+    standings.explore(jobs, plainLayouts);
+    if (standings.best().empty() || options.goal == Goal::LongestSequence)
+        standings.explore({start}, splitLayouts);
+
+    for (const TrialPtr& found : standings.best()) {
+        const TrialPtr simple = trials->withoutIdleChanges(found);
+        result.plans.push_back({simple->plan, simple->estimate});
+    }
+    if (result.plans.empty() && options.suggests)
+        result.suggestions = whatElseWouldFit(*trials);
+    result.tried = trials->count();
+    result.stopped = trials->stopped();
+    return result;
+}
+
+Json toJson(const SearchResult& result, const Plan& before)
+{
+    Json json{{"plans", Json::array()}, {"tried", result.tried}, {"suggestions", Json::array()}};
+    for (const FoundPlan& found : result.plans)
+        json["plans"].push_back({{"plan", toJson(found.plan)},
+                                 {"changes", differences(before, found.plan)},
+                                 {"estimate", toJson(found.estimate)}});
+    for (const Fix& suggestion : result.suggestions)
+        json["suggestions"].push_back(toJson(suggestion, before));
+    return json;
+}
+
+} // namespace headroom

@@ -1,0 +1,101 @@
+#include "core/advice/summary.h"
+
+#include "core/base/format.h"
+#include "core/base/json.h"
+#include "core/base/tr.h"
+#include "core/estimate/wording.h"
+#include "core/plan/planjson.h"
+#include "core/plan/resolve.h"
+#include "core/plan/settingvalue.h"
+
+namespace headroom {
+namespace {
+
+QString valueText(const Json& value)
+{
+    if (value.is_boolean())
+        return value.get<bool>() ? Tr::tr("on") : Tr::tr("off");
+    if (value.is_number_integer())
+        return formatCount(value.get<Count>());
+    return value.is_null() ? Tr::tr("default") : value.is_string() ? value.get<QString>() : describe(value);
+}
+
+} // namespace
+
+QString describeSettings(const Plan& plan)
+{
+    const auto run = resolve(plan);
+    if (!run)
+        return run.error().message;
+    const auto& training = run->training;
+    const auto& strategy = run->strategy;
+    QStringList parts{describeStrategy(*run)};
+    if (strategy.sequenceParallel > 1)
+        parts << Tr::tr("sequences split over %1 GPUs").arg(strategy.sequenceParallel);
+    if (strategy.tensorParallel > 1)
+        parts << Tr::tr("matrices split over %1 GPUs").arg(strategy.tensorParallel);
+    if (strategy.expertParallel > 1)
+        parts << Tr::tr("experts spread over %1 GPUs").arg(strategy.expertParallel);
+    parts << Tr::tr("batch %1 × %2 of %3 tokens")
+                 .arg(formatCount(training.microBatch), formatCount(training.gradAccum), formatCount(training.seqLen));
+    if (training.checkpointing != Checkpointing::None)
+        parts << (training.checkpointing == Checkpointing::Offload ? Tr::tr("offloaded checkpoints")
+                                                                   : Tr::tr("checkpointing"));
+    if (training.loss != Loss::Standard)
+        parts << (training.loss == Loss::Fused ? Tr::tr("fused loss") : Tr::tr("chunked loss"));
+    return Tr::tr("%1: %2").arg(describeHardware(*run), parts.join(Tr::tr(", ")));
+}
+
+QString describeOutcome(const Estimate& estimate)
+{
+    const Speed& speed = estimate.speed;
+    QStringList figures{
+        Tr::tr("%1 of %2 GiB per GPU")
+            .arg(formatGib(estimate.need(Pool::Gpu)), formatGib(estimate.usage(Pool::Gpu).capacity.value_or(Bytes{}))),
+        Tr::tr("%1 of RAM").arg(formatBytes(estimate.need(Pool::Host))),
+        Tr::tr("%1 per step").arg(formatDuration(speed.step)),
+        Tr::tr("%1 tokens/s per GPU").arg(formatNumber(speed.tokensPerSecondPerGpu, 0))};
+    if (speed.total)
+        figures << Tr::tr("%1 in all").arg(formatDuration(*speed.total));
+    if (speed.cost)
+        figures << formatDollars(*speed.cost);
+    return figures.join(Tr::tr(", "));
+}
+
+QString describeSearch(const SearchResult& result)
+{
+    const QString tried = formatCount(result.tried);
+    if (result.stopped)
+        return Tr::tr("Stopped. Plans tried: %1.").arg(tried);
+    if (!result.plans.empty())
+        return Tr::tr("These fit, best first. Plans tried: %1.").arg(tried);
+    if (result.suggestions.empty())
+        return Tr::tr("No plan fits this hardware. Plans tried: %1.").arg(tried);
+    return result.suggestions.front().plan
+        ? Tr::tr("No plan fits this hardware; these would. Plans tried: %1.").arg(tried)
+        : Tr::tr("No plan can be said to fit, for this reason:");
+}
+
+QStringList describeChanges(const Plan& before, const Plan& after)
+{
+    const auto from = resolve(before);
+    const auto to = resolve(after);
+    QStringList lines;
+    if (!from || !to)
+        return lines;
+    const Json changes = differences(before, after);
+    for (const auto& [key, value] : changes.items()) {
+        const Setting* setting = findSetting(key);
+        if (!setting) {
+            if (!value.is_null()) // a key of a free-form object
+                lines << Tr::tr("%1: %2").arg(QString::fromStdString(key).section('.', -1), valueText(value));
+        } else if (setting->appliesTo(*to) && setting->effective(*from) != setting->effective(*to)) {
+            const QString now = valueText(toJson(*setting, setting->effective(*to)));
+            const QString was = valueText(toJson(*setting, setting->effective(*from)));
+            lines << Tr::tr("%1: %2").arg(Tr::tr(setting->label), setting->appliesTo(*from) ? was + " → " + now : now);
+        }
+    }
+    return lines;
+}
+
+} // namespace headroom

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/advice/search.h"
+
+// Advice in the user's language, for the terminal and the window alike.
+namespace headroom {
+
+// "8 × H200: ZeRO-3, batch 2 × 4 of 4,096 tokens, checkpointing, fused loss"
+QString describeSettings(const Plan& plan);
+
+// "61.2 of 79.2 GiB per GPU, 180 GiB of RAM, 4.1 s per step, 6.6 h in all, $108"
+QString describeOutcome(const Estimate& estimate);
+
+// "The best of 412 plans tried:", or that none fits.
+QString describeSearch(const SearchResult& result);
+
+// One line for each setting that differs: "ZeRO stage: 2 → 3".
+QStringList describeChanges(const Plan& before, const Plan& after);
+
+} // namespace headroom

@@ -1,0 +1,175 @@
+#include "core/advice/trials.h"
+
+#include "core/advice/layouts.h"
+#include "core/base/json.h"
+#include "core/plan/deepspeedkeys.h"
+#include "core/plan/fsdpkeys.h"
+#include "core/plan/planjson.h"
+#include "core/plan/resolve.h"
+#include "core/speed/habits.h"
+
+namespace headroom {
+namespace {
+
+constexpr const char* deepSpeedTwins[] = {
+    "zero_optimization.stage",
+    "zero_optimization.offload_optimizer.device",
+    "zero_optimization.offload_optimizer.ratio",
+    "zero_optimization.offload_optimizer.pin_memory",
+    "zero_optimization.offload_param.device",
+    "zero_optimization.offload_param.pin_memory",
+    "zero_optimization.cpu_offload",
+    "zero_optimization.cpu_offload_param",
+    "train_micro_batch_size_per_gpu",
+    "gradient_accumulation_steps",
+    "train_batch_size",
+    "fp16.enabled",
+    "bf16.enabled",
+    "bfloat16.enabled",
+};
+constexpr const char* fsdpTwins[] = {"version",        "sharding_strategy",         "reshard_after_forward",
+                                     "offload_params", "cpu_ram_efficient_loading", "activation_checkpointing"};
+
+// Moves what the free-form objects say of plan keys into those keys.
+void liftTwins(Plan& plan, const Run& run, const Trials& trials)
+{
+    auto& strategy = plan.strategy;
+    if (!run.strategy.deepspeed.isEmpty() && !trials.isLocked("strategy.deepspeed") && adoptDeepSpeedKeys(plan)) {
+        Json config = strategy.deepspeed.json();
+        for (const char* key : deepSpeedTwins)
+            setJsonAt(config, key, {});
+        strategy.deepspeed = JsonObject(std::move(config));
+    }
+    if (!run.strategy.fsdp.isEmpty() && !trials.isLocked("strategy.fsdp") && adoptFsdpKeys(plan)) {
+        Json config = strategy.fsdp.json();
+        for (const char* key : fsdpTwins) {
+            config.erase(key);
+            config.erase(std::string("fsdp_") + key);
+        }
+        strategy.fsdp = JsonObject(std::move(config));
+    }
+}
+
+// Two ways of giving the run's length would disagree as soon as the batch or the sequence changed.
+void keepOneLength(WorkloadSection<Stated>& workload)
+{
+    if (workload.samples)
+        workload.tokens.reset();
+    if (workload.samples || workload.tokens)
+        workload.steps.reset();
+}
+
+// A lock covers its own key and a section's keys. One inside a free-form object covers that object.
+bool covers(const std::string& lock, const Setting& setting)
+{
+    const std::string path(setting.path);
+    return lock == path || path.starts_with(lock + '.')
+        || (setting.type == SettingType::Object && lock.starts_with(path + '.'));
+}
+
+bool trainsAlike(const Run& a, const Run& b)
+{
+    return layoutOf(a) == layoutOf(b) && a.gpus() == b.gpus() && keepsMasterWeights(a) == keepsMasterWeights(b)
+        && a.training.microBatch == b.training.microBatch && a.training.gradAccum == b.training.gradAccum
+        && a.training.seqLen == b.training.seqLen;
+}
+
+} // namespace
+
+Result<Trials> Trials::from(const Plan& plan, const QStringList& locks, std::function<bool()> stop)
+{
+    const auto run = resolve(plan);
+    if (!run)
+        return fail(run.error());
+    Trials trials;
+    trials.m_given = plan;
+    for (const QString& lock : locks) {
+        const std::string path = lock.toStdString();
+        Plan scratch = plan;
+        if (const auto known = setValue(scratch, path, {}); !known)
+            return fail(known.error());
+        for (const Setting& setting : settings()) {
+            if (covers(path, setting))
+                trials.m_locks.emplace_back(&setting, setting.effective(*run));
+        }
+    }
+    Plan loose = plan;
+    liftTwins(loose, *run, trials);
+    if (!trials.isLocked("workload.steps") && !trials.isLocked("workload.tokens"))
+        keepOneLength(loose.workload);
+    trials.m_start = trials.probe(std::move(loose));
+    if (!trials.m_start)
+        trials.m_start = trials.probe(plan);
+    trials.m_stop = std::move(stop);
+    return trials;
+}
+
+bool Trials::isLocked(std::string_view key) const
+{
+    return std::ranges::any_of(m_locks, [&](const auto& lock) { return lock.first->path == key; });
+}
+
+bool Trials::keepsLocks(const Run& run) const
+{
+    // FSDP's one switch moves the optimizer too.
+    if (isLocked("strategy.offload_optimizer") && run.optimizerOnHost() != m_start->run.optimizerOnHost())
+        return false;
+    return std::ranges::all_of(m_locks, [&](const auto& lock) { return lock.first->effective(run) == lock.second; });
+}
+
+TrialPtr Trials::probe(Plan plan)
+{
+    m_stopped = m_stopped || (m_stop && m_stop());
+    if (m_stopped)
+        return nullptr;
+    auto run = resolve(plan);
+    if (!run)
+        return nullptr;
+    ++m_count;
+    Estimate result = estimate(*run);
+    return std::make_shared<const Trial>(Trial{std::move(plan), std::move(*run), std::move(result)});
+}
+
+TrialPtr Trials::attempt(Plan plan)
+{
+    TrialPtr trial = probe(std::move(plan));
+    return trial && keepsLocks(trial->run) ? trial : nullptr;
+}
+
+TrialPtr Trials::withoutIdleChanges(TrialPtr trial)
+{
+    for (const Setting& setting : settings()) {
+        const SettingValue given = setting.stated(m_given);
+        if (setting.stated(trial->plan) == given)
+            continue;
+        // Where the engine changes it stays stated, though the stage alone would imply it.
+        if (setting.path == "strategy.engine" && trial->run.strategy.engine != m_start->run.strategy.engine)
+            continue;
+        Plan plan = trial->plan;
+        setting.assign(plan, given);
+        const TrialPtr simpler = attempt(std::move(plan));
+        if (fits(simpler) && trainsAlike(simpler->run, trial->run)
+            && simpler->estimate.speed.step <= trial->estimate.speed.step
+            && simpler->run.findings.size() <= trial->run.findings.size())
+            trial = simpler;
+    }
+    return trial;
+}
+
+TrialPtr highestThatFits(Count low, Count high, const std::function<TrialPtr(Count)>& attemptAt)
+{
+    TrialPtr best;
+    // The lowest goes first: most questions end there. The stride then doubles until one fails.
+    for (Count index = low, stride = 1; low <= high; index = std::min(low + stride - 1, low + (high - low) / 2)) {
+        if (TrialPtr trial = attemptAt(index); fits(trial)) {
+            best = std::move(trial);
+            low = index + 1;
+            stride *= 2;
+        } else {
+            high = index - 1;
+        }
+    }
+    return best;
+}
+
+} // namespace headroom

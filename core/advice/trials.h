@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/estimate/estimate.h"
+#include "core/plan/settings.h"
+
+#include <functional>
+#include <vector>
+
+namespace headroom {
+
+// A changed plan, and what the engine makes of it.
+struct Trial {
+    Plan plan;
+    Run run;
+    Estimate estimate;
+
+    double tokensPerSecond() const { return estimate.speed.tokensPerSecondPerGpu * static_cast<double>(run.gpus()); }
+};
+using TrialPtr = std::shared_ptr<const Trial>;
+
+inline bool fits(const TrialPtr& trial)
+{
+    return trial && trial->estimate.verdict == Verdict::Fits;
+}
+
+// Tries changed plans for a search or a fix: counts them, holds them to the locks, and stops when asked.
+class Trials {
+public:
+    static Result<Trials> from(const Plan& plan, const QStringList& locks = {}, std::function<bool()> stop = {});
+
+    // The plan that was given, rewritten so that changing one key contradicts no other.
+    const TrialPtr& start() const { return m_start; }
+    bool isLocked(std::string_view key) const;
+    Count count() const { return m_count; }
+    bool stopped() const { return m_stopped; }
+
+    // Null where the plan does not resolve or breaks a lock, and after a stop.
+    TrialPtr attempt(Plan plan);
+    // The same without the locks, for a bound that is never returned.
+    TrialPtr probe(Plan plan);
+
+    // Takes back each change from the given plan without which the trial fits, trains alike and is as quick.
+    TrialPtr withoutIdleChanges(TrialPtr trial);
+
+private:
+    bool keepsLocks(const Run& run) const;
+
+    Plan m_given;
+    TrialPtr m_start;
+    std::vector<std::pair<const Setting*, SettingValue>> m_locks;
+    std::function<bool()> m_stop;
+    Count m_count = 0;
+    bool m_stopped = false;
+};
+
+// The trial of the highest index in [low, high] that fits, where a higher one never needs less. Null where none does.
+TrialPtr highestThatFits(Count low, Count high, const std::function<TrialPtr(Count)>& attemptAt);
+
+} // namespace headroom

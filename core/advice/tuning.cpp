@@ -1,0 +1,253 @@
+#include "core/advice/tuning.h"
+
+#include "core/advice/layouts.h"
+#include "core/advice/moves.h"
+#include "core/base/json.h"
+#include "core/speed/habits.h"
+
+namespace headroom {
+namespace {
+
+constexpr Count sequenceStep = 256; // any usual degree of sequence parallelism divides it
+
+using Patch = void (*)(Plan&, const Run&);
+
+// The values of one setting, from the quickest to the one that needs the least memory.
+using Dial = QVarLengthArray<Patch, 4>;
+
+template <Checkpointing kind>
+void setCheckpointing(Plan& plan, const Run& /*run*/)
+{
+    plan.training.checkpointing = kind;
+}
+
+void leaveAsItIs(Plan& /*plan*/, const Run& /*run*/) {}
+
+std::vector<Dial> dialsFor(const Run& run, const Trials& trials)
+{
+    std::vector<Dial> dials;
+    if (run.isDeepSpeed() && offloads(run) && !trials.isLocked("strategy.pin_memory"))
+        dials.push_back({moves::pinMemory.apply, moves::unpinMemory.apply});
+    if (run.strategy.zeroStage > 0 && !run.isZero3() && run.gpus() > 1 && !trials.isLocked("strategy.deepspeed"))
+        dials.push_back({[](Plan& plan, const Run&) { setZeroKey(plan, "overlap_comm", true); },
+                         [](Plan& plan, const Run&) { setZeroKey(plan, "overlap_comm", false); }});
+    if (moves::shrinkBuckets.isOpen(run, trials))
+        dials.push_back({leaveAsItIs, moves::shrinkBuckets.apply});
+    if (run.isFsdp() && honoursSyncEachBatch(run) && !trials.isLocked("strategy.sync_each_batch"))
+        dials.push_back(
+            {[](Plan& plan, const Run&) { plan.strategy.syncEachBatch = false; }, moves::syncEachBatch.apply});
+    if (!trials.isLocked("training.checkpointing")) {
+        const Checkpointing own = run.training.checkpointing;
+        Dial& dial = dials.emplace_back(Dial{setCheckpointing<Checkpointing::None>});
+        // transformers has no switch for a selective policy, so it is open only to scripts that bring one.
+        if (own == Checkpointing::Selective || run.software.trainer != Trainer::Transformers)
+            dial.append(setCheckpointing<Checkpointing::Selective>);
+        dial.append(setCheckpointing<Checkpointing::Full>);
+        if (own == Checkpointing::Offload || moves::offloadCheckpoints.applies(run))
+            dial.append(setCheckpointing<Checkpointing::Offload>);
+    }
+    return dials;
+}
+
+// No loss is both the quickest and the smallest for every shape, so each is tried.
+Dial lossesFor(const Run& run, const Trials& trials)
+{
+    Dial losses{leaveAsItIs};
+    if (moves::fuseLoss.isOpen(run, trials))
+        losses.append(!trials.isLocked("training.liger") ? moves::fuseLoss.apply : [](Plan& plan, const Run&) {
+            plan.training.loss = Loss::Fused;
+        });
+    if (moves::chunkLoss.isOpen(run, trials))
+        losses.append(moves::chunkLoss.apply);
+    if (run.training.loss != Loss::Standard && !trials.isLocked("training.loss"))
+        losses.append([](Plan& plan, const Run&) { plan.training.loss = Loss::Standard; });
+    return losses;
+}
+
+bool overflowsGpu(const TrialPtr& trial)
+{
+    return trial && trial->estimate.poolVerdicts[Pool::Gpu] != Verdict::Fits;
+}
+
+// Branch and bound. With the dials further in at their quickest, a plan bounds the speed of all below it; with them
+// at their leanest, the GPU memory.
+class Tuner {
+public:
+    Tuner(const Run& run, Goal goal, Score bar, Trials& trials)
+        : m_run(run)
+        , m_goal(goal)
+        , m_bar(bar)
+        , m_trials(trials)
+        , m_dials(dialsFor(run, trials))
+    {
+        const Count share = run.training.microBatch * run.training.gradAccum;
+        const bool locked = trials.isLocked("training.micro_batch") || trials.isLocked("training.grad_accum");
+        m_microBatches = locked ? std::vector{run.training.microBatch} : divisorsOf(share);
+        std::erase_if(m_microBatches, [&](Count size) { return std::max(size, share / size) > mostBatch(); });
+    }
+
+    void explore(const Plan& plan)
+    {
+        if (m_microBatches.empty())
+            return;
+        if (m_goal == Goal::Fastest || m_goal == Goal::Cheapest)
+            exploreSpeed(plan);
+        else
+            exploreSize(m_goal == Goal::LongestSequence ? withMicroBatch(plan, m_microBatches.front()) : plan, 0);
+    }
+
+    const TrialPtr& best() const { return m_best; }
+
+private:
+    static Count mostBatch() { return static_cast<Count>(findSetting("training.micro_batch")->most); }
+
+    bool beatsBar(const TrialPtr& trial) const { return trial && score(*trial, m_goal) > m_bar; }
+
+    void offer(const TrialPtr& trial)
+    {
+        if (!fits(trial) || !beatsBar(trial))
+            return;
+        m_best = trial;
+        m_bar = score(*trial, m_goal);
+    }
+
+    Plan patched(Plan plan, Patch patch) const
+    {
+        patch(plan, m_run);
+        return plan;
+    }
+
+    Plan withDials(Plan plan, std::size_t first, bool quickest) const
+    {
+        for (std::size_t dial = first; dial < m_dials.size(); ++dial)
+            (quickest ? m_dials[dial].front() : m_dials[dial].back())(plan, m_run);
+        return plan;
+    }
+
+    Plan withMicroBatch(Plan plan, Count size) const
+    {
+        plan.training.microBatch = size;
+        plan.training.gradAccum = m_run.training.microBatch * m_run.training.gradAccum / size;
+        return plan;
+    }
+
+    void exploreSpeed(const Plan& plan)
+    {
+        const TrialPtr quickest = m_trials.attempt(withMicroBatch(withDials(plan, 0, true), m_microBatches.back()));
+        offer(quickest);
+        if (!beatsBar(quickest))
+            return;
+        // Accumulation itself can take memory, so the bound goes without.
+        Plan leanest = withMicroBatch(withDials(plan, 0, false), m_microBatches.front());
+        leanest.training.gradAccum = 1;
+        if (!overflowsGpu(m_trials.probe(std::move(leanest))))
+            slowDown(quickest, 0);
+    }
+
+    // `quickest` does not fit. Its dials from `dial` on, and its micro-batch, are at their quickest.
+    void slowDown(const TrialPtr& quickest, std::size_t dial)
+    {
+        if (dial == m_dials.size()) {
+            offer(highestThatFits(0, std::ssize(m_microBatches) - 2, [&](Count index) {
+                return m_trials.attempt(withMicroBatch(quickest->plan, m_microBatches[index]));
+            }));
+            return;
+        }
+        slowDown(quickest, dial + 1);
+        for (qsizetype value = 1; value < m_dials[dial].size(); ++value) {
+            const TrialPtr next = m_trials.attempt(patched(quickest->plan, m_dials[dial][value]));
+            offer(next);
+            if (!beatsBar(next))
+                return;
+            slowDown(next, dial + 1);
+        }
+    }
+
+    // Sizes are counted in steps: samples, or stretches of `sequenceStep` tokens.
+    Plan withSize(Plan plan, Count steps) const
+    {
+        if (m_goal == Goal::LargestBatch && !m_trials.isLocked("training.micro_batch"))
+            plan.training.microBatch = steps;
+        else if (m_goal == Goal::LongestSequence && !m_trials.isLocked("training.seq_len"))
+            plan.training.seqLen = steps * sequenceStep;
+        return plan;
+    }
+
+    Count leastSize() const
+    {
+        const auto reached = static_cast<Count>(m_bar.first);
+        return std::max<Count>(1, m_goal == Goal::LargestBatch ? reached : reached / sequenceStep);
+    }
+
+    Count mostSize() const
+    {
+        const char* key = m_goal == Goal::LargestBatch ? "training.micro_batch" : "training.seq_len";
+        const auto most = static_cast<Count>(findSetting(key)->most);
+        return m_trials.isLocked(key) ? leastSize() : m_goal == Goal::LargestBatch ? most : most / sequenceStep;
+    }
+
+    // False where even the leanest values of the dials from `dial` on overflow the GPU at the size to beat.
+    bool exploreSize(const Plan& plan, std::size_t dial)
+    {
+        if (dial == m_dials.size()) {
+            const auto attemptAt = [&](Count steps) { return m_trials.attempt(withSize(plan, steps)); };
+            const Count least = leastSize();
+            const TrialPtr first = attemptAt(least);
+            offer(first);
+            if (fits(first))
+                offer(highestThatFits(least + 1, mostSize(), attemptAt));
+            return !overflowsGpu(first);
+        }
+        for (qsizetype value = m_dials[dial].size() - 1; value >= 0; --value) {
+            if (!exploreSize(patched(plan, m_dials[dial][value]), dial + 1))
+                return value < m_dials[dial].size() - 1;
+        }
+        return true;
+    }
+
+    const Run& m_run;
+    Goal m_goal;
+    Score m_bar;
+    Trials& m_trials;
+    std::vector<Dial> m_dials;
+    std::vector<Count> m_microBatches;
+    TrialPtr m_best;
+};
+
+} // namespace
+
+Score score(const Trial& trial, Goal goal)
+{
+    const double rate = trial.tokensPerSecond();
+    switch (goal) {
+    case Goal::Fastest: break;
+    case Goal::Cheapest: {
+        // Where the machine has no price, or is free, the GPU hours are what it costs.
+        const double dollars = trial.estimate.speed.dollarsPerHour.value_or(0);
+        return {rate / (dollars > 0 ? dollars : static_cast<double>(trial.run.gpus())), rate};
+    }
+    case Goal::LargestBatch: return {static_cast<double>(trial.run.training.microBatch), rate};
+    case Goal::LongestSequence: return {static_cast<double>(trial.run.training.seqLen), rate};
+    }
+    return {rate, rate};
+}
+
+TrialPtr tune(const Trial& seed, Goal goal, Score bar, Trials& trials)
+{
+    using namespace moves;
+    Plan plan = seed.plan;
+    for (const Move* move : {&fuseOptimizer, &expandSegments, &dropCache, &shardLoading, &loadHalf, &useSdpa, &useFlash,
+                             &pinSdpaKernel, &wrapLayers, &addThreads, &shrinkEvalBatch}) {
+        if (move->isOpen(seed.run, trials))
+            move->apply(plan, seed.run);
+    }
+    Tuner tuner(seed.run, goal, bar, trials);
+    for (const Patch loss : lossesFor(seed.run, trials)) {
+        Plan withLoss = plan;
+        loss(withLoss, seed.run);
+        tuner.explore(withLoss);
+    }
+    return tuner.best();
+}
+
+} // namespace headroom

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/advice/search.h"
+#include "core/advice/trials.h"
+
+namespace headroom {
+
+// Higher is better: what the goal asks for, then tokens a second.
+using Score = std::pair<double, double>;
+Score score(const Trial& trial, Goal goal);
+
+// The best settings within the seed's layout that fit and score above `bar`, or null.
+TrialPtr tune(const Trial& seed, Goal goal, Score bar, Trials& trials);
+
+} // namespace headroom

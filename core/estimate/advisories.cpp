@@ -1,0 +1,223 @@
+#include "core/estimate/advisories.h"
+
+#include "core/base/tr.h"
+#include "core/model/family.h"
+#include "core/speed/assumptions.h"
+#include "core/speed/habits.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType idleGpus{
+    "idle_gpus", Severity::Warning, "hardware.gpus_per_node",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The job uses %1 of the node's %2 GPUs. Use them all for more speed, and for smaller shards.")};
+constexpr FindingType wholeGradients{"unsharded_accumulation", Severity::Warning, "strategy.sync_each_batch",
+                                     QT_TRANSLATE_NOOP("headroom::Tr",
+                                                       "While it accumulates, FSDP keeps whole gradients on every GPU: "
+                                                       "%1. Turn on sync_each_batch, or do not accumulate.")};
+constexpr FindingType wholeGradientsRegardless{
+    "unsharded_accumulation", Severity::Warning, "training.grad_accum",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "While it accumulates, FSDP keeps whole gradients on every GPU: %1. These versions have no "
+                      "working sync_each_batch, so do not accumulate, or use ZeRO-3.")};
+constexpr FindingType oneThread{
+    "single_thread_cpu_adam", Severity::Warning, "software.omp_threads",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The optimizer runs on one CPU thread for each GPU, and takes %1 a step. Set OMP_NUM_THREADS to "
+                      "the cores that each process can have, such as %2.")};
+constexpr FindingType largeVocabulary{
+    "large_vocabulary", Severity::Warning, "training.loss",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "With a vocabulary of %1, the embedding is large and the loss takes %2 for each micro-batch. Use "
+                      "the fused loss, or a smaller micro-batch.")};
+constexpr FindingType unshardedLoad{
+    "unsharded_load", Severity::Warning, "strategy.sharded_load",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "Each of a node's %1 processes loads the whole model into RAM. Turn on sharded loading: "
+                      "zero.Init, or FSDP's cpu_ram_efficient_loading.")};
+constexpr FindingType unwrappedFsdp{
+    "unwrapped_fsdp", Severity::Warning, "strategy.fsdp",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "With no wrap policy, FSDP gathers the whole model at once. Use TRANSFORMER_BASED_WRAP.")};
+constexpr FindingType keptScores{"eager_attention", Severity::Note, "training.attention",
+                                 QT_TRANSLATE_NOOP("headroom::Tr",
+                                                   "Eager attention writes out a score for each pair of tokens, which "
+                                                   "is slow and large at this length. Use sdpa or flash.")};
+constexpr FindingType mathKernel{
+    "sdpa_math_kernel", Severity::Warning, "training.attention",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "With grouped heads and no flash kernel, SDPA falls back on whole score matrices. Pass a padding "
+                      "mask, or pin it to the memory-efficient kernel.")};
+constexpr FindingType cacheLeftOn{
+    "kv_cache_on", Severity::Note, "training.use_cache",
+    QT_TRANSLATE_NOOP("headroom::Tr", "The KV cache is of no use in training. Turn use_cache off.")};
+constexpr FindingType nothingToShard{"sharding_one_gpu", Severity::Note, "strategy.engine",
+                                     QT_TRANSLATE_NOOP("headroom::Tr",
+                                                       "On one GPU there is nothing to shard, so the engine only adds "
+                                                       "buffers. Turn on offload, or use plain PyTorch.")};
+constexpr FindingType littleToOffload{
+    "offload_saves_little", Severity::Note, "strategy.offload_optimizer",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The adapters' optimizer state is small, so offloading it saves almost nothing. Offload the "
+                      "parameters under ZeRO-3, or quantise them.")};
+constexpr FindingType noMasterWeights{
+    "no_master_weights", Severity::Note, "training.weights",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The weights are updated in %1, with no fp32 copy, so small updates round away. Load them in "
+                      "fp32, or use DeepSpeed, if memory allows.")};
+constexpr FindingType narrowRange{
+    "fp16_on_bf16_model", Severity::Note, "training.precision",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "This model is stored in bf16, and its activations may overflow in fp16. Use bf16, which this GPU has.")};
+constexpr FindingType noTensorCores{
+    "fp32_math", Severity::Note, "training.precision",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "In fp32 the tensor cores stand idle, and the run is several times slower. Use a 16-bit precision.")};
+constexpr FindingType neverSaves{
+    "no_checkpoints", Severity::Note, "workload.save_every_steps",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "The run takes %1 and saves only at its end, so a crash would lose it all. Save every few hours.")};
+
+constexpr FindingType launchBound{
+    "launch_bound", Severity::Note, "training.micro_batch",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The GPU waits for Python for %1 of each step. Use a larger micro-batch, or pack the samples.")};
+constexpr FindingType slowLink{"communication_bound", Severity::Warning, "hardware.gpu_link",
+                               QT_TRANSLATE_NOOP("headroom::Tr",
+                                                 "The GPUs wait for one another for %1 of each step. Shard less, or "
+                                                 "give each GPU more tokens between exchanges.")};
+constexpr FindingType slowNetwork{"communication_bound", Severity::Warning, "hardware.network_gbit_s",
+                                  QT_TRANSLATE_NOOP("headroom::Tr",
+                                                    "The GPUs wait for the network for %1 of each step. Shard within "
+                                                    "each node only, or give each GPU more tokens between exchanges.")};
+constexpr FindingType slowOffload{
+    "offload_bound", Severity::Warning, "strategy.offload_optimizer",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "The GPUs wait for offloaded state for %1 of each step. Offload less, or put more tokens in each step.")};
+constexpr FindingType scalarAdam{
+    "cpu_adam_without_simd", Severity::Warning, "hardware.cpu_simd",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "Without AVX2, CPU Adam is several times slower. Keep the optimizer on the GPU, or use a newer CPU.")};
+
+constexpr FindingType assumedNetwork{
+    "assumed_rate", Severity::Note, "hardware.network_gbit_s",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "The time assumes a network of %1 Gbit/s for each node. Give the real rate; a slower one can multiply it.")};
+constexpr FindingType assumedNvme{
+    "assumed_rate", Severity::Note, "hardware.nvme_gb_s",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The time assumes NVMe drives that give %1 GB/s for each node. Give the real rate.")};
+constexpr FindingType assumedCores{
+    "assumed_rate", Severity::Note, "hardware.cpu_cores",
+    QT_TRANSLATE_NOOP("headroom::Tr", "The time assumes %1 CPU cores for each node. Give the real count.")};
+
+// Below this share of the GPU's memory, or of a step, a thing is not worth a finding.
+constexpr double noticeable = 0.05;
+
+void adviseOnSharding(const Run& run, Estimate& estimate)
+{
+    const auto& hardware = run.hardware;
+    Findings& findings = estimate.findings;
+    const Bytes enough = hardware.gpu.memory * noticeable;
+    const Bytes trained{static_cast<double>(estimate.parameters.trainable)};
+    const bool fsdpShards = run.isFsdp() && run.strategy.sharding != Sharding::NoShard && run.gpus() > 1;
+    if (hardware.gpusInstalled > hardware.gpusPerNode)
+        findings.append({&idleGpus, {hardware.gpusPerNode, hardware.gpusInstalled}});
+    if (const Bytes whole = trained * (run.training.precision == DType::Fp32 ? 4 : 2);
+        fsdpShards && run.training.gradAccum > 1 && defersReduction(run) && whole > enough)
+        findings.append({honoursSyncEachBatch(run) ? &wholeGradients : &wholeGradientsRegardless, {whole}});
+    if ((run.isZero3() || fsdpShards) && !run.strategy.shardedLoad && hardware.gpusPerNode > 1)
+        findings.append({&unshardedLoad, {hardware.gpusPerNode}});
+    if (fsdpShards && !run.fsdp.wrapsLayers)
+        findings.append({&unwrappedFsdp});
+    if (run.gpus() == 1 && run.strategy.zeroStage > 0 && !offloads(run))
+        findings.append({&nothingToShard});
+    if (run.isLora() && run.isDeepSpeed() && run.optimizerOnHost() && run.strategy.offloadParam == Offload::None
+        && trained * 12 < enough)
+        findings.append({&littleToOffload});
+}
+
+void adviseOnKernels(const Run& run, Findings& findings)
+{
+    constexpr Count largeEnough = 100'000; // to matter where the batch is large too
+    constexpr Count veryLarge = 200'000;
+    constexpr Count longSequence = 2048;
+    const Shape& shape = run.shape();
+    const auto& training = run.training;
+    // Log-softmax, its gradient and the logits' gradient, all in fp32.
+    const Bytes loss = Bytes{12} * static_cast<double>(shape.vocabulary) * static_cast<double>(training.seqLen)
+        * sequencesPerMicroBatch(run) / static_cast<double>(run.strategy.sequenceParallel);
+    const bool weighs = shape.vocabulary >= largeEnough && loss > run.hardware.gpu.memory * 4 * noticeable;
+    if (training.loss == Loss::Standard && (weighs || shape.vocabulary >= veryLarge))
+        findings.append({&largeVocabulary, {shape.vocabulary, loss}});
+    if (training.seqLen >= longSequence) {
+        const AttentionKernel kernel = attentionKernel(run, shape.kinds.front());
+        const auto& sdpaSince = shape.family->sdpaSince;
+        if (kernel == AttentionKernel::Math)
+            findings.append({&mathKernel});
+        else if (kernel == AttentionKernel::Eager && sdpaSince && run.software.transformers >= *sdpaSince)
+            findings.append({&keptScores});
+    }
+    if (training.useCache && training.checkpointing == Checkpointing::None)
+        findings.append({&cacheLeftOn});
+}
+
+void adviseOnPrecision(const Run& run, Findings& findings)
+{
+    const auto& training = run.training;
+    const Gpu& gpu = run.hardware.gpu;
+    if (!keepsMasterWeights(run) && !isQuantised(training.weights))
+        findings.append({&noMasterWeights, {nameOf(training.weights)}});
+    if (training.precision == DType::Fp16 && gpu.bf16 && run.shape().storedInBf16)
+        findings.append({&narrowRange});
+    if (training.precision == DType::Fp32 && !training.tf32 && gpu.halfTflops >= 2 * gpu.fp32Tflops)
+        findings.append({&noTensorCores});
+}
+
+void adviseOnSpeed(const Run& run, const Speed& speed, Findings& findings)
+{
+    const TimeParts& parts = speed.parts;
+    const Seconds half = speed.step / 2;
+    const Seconds offload = parts[Bottleneck::Pcie] + parts[Bottleneck::CpuOptimizer] + parts[Bottleneck::Nvme];
+    const Seconds exchange = parts[Bottleneck::GpuLink] + parts[Bottleneck::Network];
+    const bool cpuMatters = parts[Bottleneck::CpuOptimizer] > speed.step * noticeable;
+    const bool starved = cpuMatters && run.software.ompThreads == 1 && coresPerProcess(run) > 1;
+    if (starved)
+        findings.append({&oneThread, {parts[Bottleneck::CpuOptimizer], coresPerProcess(run)}});
+    else if (offload > half)
+        findings.append({&slowOffload, {offload}});
+    if (cpuMatters && run.deepspeed.cpuAdam && run.hardware.cpuSimd == CpuSimd::None)
+        findings.append({&scalarAdam});
+    if (exchange > half)
+        findings.append({speed.bottleneck == Bottleneck::Network ? &slowNetwork : &slowLink, {exchange}});
+    if (speed.launchWait > half)
+        findings.append({&launchBound, {speed.launchWait}});
+    if (speed.total > hour * 24 && run.workload.save != Save::None && !run.workload.saveEverySteps)
+        findings.append({&neverSaves, {*speed.total}});
+
+    if (run.hardware.nodes > 1 && !run.hardware.networkGbitS)
+        findings.append({&assumedNetwork, {static_cast<Count>(networkGbitS(run))}});
+    if (parts[Bottleneck::Nvme].count > 0 && !run.hardware.nvmeGbS)
+        findings.append({&assumedNvme, {nvmeGbS(run)}});
+    if (cpuMatters && run.software.ompThreads != 1 && !run.hardware.cpuCores)
+        findings.append({&assumedCores, {cpuCores(run)}});
+}
+
+} // namespace
+
+void addAdvisories(const Run& run, Estimate& estimate)
+{
+    adviseOnSharding(run, estimate);
+    adviseOnKernels(run, estimate.findings);
+    adviseOnPrecision(run, estimate.findings);
+    adviseOnSpeed(run, estimate.speed, estimate.findings);
+}
+
+} // namespace headroom
