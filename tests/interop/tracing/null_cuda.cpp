@@ -43,14 +43,14 @@ int launch()
     return 0;
 }
 
-template<typename Handle>
+template <typename Handle>
 int create(Handle* handle)
 {
     *handle = static_cast<Handle>(std::calloc(1, 8));
     return 0;
 }
 
-template<typename Value>
+template <typename Value>
 int answer(Value* destination, Value value)
 {
     *destination = value;
@@ -67,9 +67,15 @@ void readEveryPage(const void* source, std::size_t size)
 
 extern "C" {
 
-int succeed() { return 0; }
+int succeed()
+{
+    return 0;
+}
 
-void touchHostMemory() { touchesHostMemory = true; }
+void touchHostMemory()
+{
+    touchesHostMemory = true;
+}
 
 int cudaMalloc(void** pointer, std::size_t size)
 {
@@ -134,11 +140,26 @@ int cudaMemcpyAsync(void* destination, const void* source, std::size_t size)
     return cudaMemcpy(destination, source, size);
 }
 
-int cudaLaunchKernel() { return launch(); }
-int cudaLaunchKernelExC() { return launch(); }
-int __cudaLaunchKernel() { return launch(); }
-int cuLaunchKernel() { return launch(); }
-int cudaMemsetAsync() { return launch(); }
+int cudaLaunchKernel()
+{
+    return launch();
+}
+int cudaLaunchKernelExC()
+{
+    return launch();
+}
+int __cudaLaunchKernel()
+{
+    return launch();
+}
+int cuLaunchKernel()
+{
+    return launch();
+}
+int cudaMemsetAsync()
+{
+    return launch();
+}
 
 int cudaGetDeviceProperties(cudaDeviceProp* properties, int)
 {
@@ -195,23 +216,74 @@ int cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned
     return status ? answer(status, 0) : 0;
 }
 
-int cudaMemGetInfo(std::size_t* free, std::size_t* total) { return answer(free, deviceBytes) + answer(total, deviceBytes); }
-int cudaGetDeviceCount(int* count) { return answer(count, deviceCount); }
-int cudaGetDevice(int* device) { return answer(device, currentDevice); }
-int cudaSetDevice(int device) { return answer(&currentDevice, device); }
-int cudaDriverGetVersion(int* version) { return answer(version, cudaVersion); }
-int cudaRuntimeGetVersion(int* version) { return answer(version, cudaVersion); }
-int cudaDeviceGetStreamPriorityRange(int* least, int* greatest) { return answer(least, 0) + answer(greatest, -5); }
-int cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks) { return answer(blocks, 2); }
-int cudaStreamIsCapturing(void*, int* status) { return answer(status, 0); }
-int cudaStreamGetCaptureInfo(void*, int* status) { return answer(status, 0); }
-int cudaEventElapsedTime(float* milliseconds) { return answer(milliseconds, 1.0F); }
-int cudaStreamCreateWithPriority(void** stream) { return create(stream); }
-int cudaEventCreateWithFlags(void** event) { return create(event); }
-const char* cudaGetErrorString() { return "an error of the null CUDA runtime"; }
-int cuCtxGetCurrent(void** context) { return answer<void*>(context, &mutex); }
-int cuDevicePrimaryCtxGetState(int, unsigned*, int* active) { return answer(active, 1); }
-int cublasCreate_v2(void** handle) { return create(handle); }
+int cudaMemGetInfo(std::size_t* free, std::size_t* total)
+{
+    return answer(free, deviceBytes) + answer(total, deviceBytes);
+}
+int cudaGetDeviceCount(int* count)
+{
+    return answer(count, deviceCount);
+}
+int cudaGetDevice(int* device)
+{
+    return answer(device, currentDevice);
+}
+int cudaSetDevice(int device)
+{
+    return answer(&currentDevice, device);
+}
+int cudaDriverGetVersion(int* version)
+{
+    return answer(version, cudaVersion);
+}
+int cudaRuntimeGetVersion(int* version)
+{
+    return answer(version, cudaVersion);
+}
+int cudaDeviceGetStreamPriorityRange(int* least, int* greatest)
+{
+    return answer(least, 0) + answer(greatest, -5);
+}
+int cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks)
+{
+    return answer(blocks, 2);
+}
+int cudaStreamIsCapturing(void*, int* status)
+{
+    return answer(status, 0);
+}
+int cudaStreamGetCaptureInfo(void*, int* status)
+{
+    return answer(status, 0);
+}
+int cudaEventElapsedTime(float* milliseconds)
+{
+    return answer(milliseconds, 1.0F);
+}
+int cudaStreamCreateWithPriority(void** stream)
+{
+    return create(stream);
+}
+int cudaEventCreateWithFlags(void** event)
+{
+    return create(event);
+}
+const char* cudaGetErrorString()
+{
+    return "an error of the null CUDA runtime";
+}
+int cuCtxGetCurrent(void** context)
+{
+    return answer<void*>(context, &mutex);
+}
+int cuDevicePrimaryCtxGetState(int, unsigned*, int* active)
+{
+    return answer(active, 1);
+}
+int cublasCreate_v2(void** handle)
+{
+    return create(handle);
+}
 
 int cublasLtMatmulAlgoGetHeuristic(void*, void*, void*, void*, void*, void*, void*, int, void*, int* found)
 {

@@ -31,6 +31,7 @@ DEFAULTS: Json = {
     "software": {"trainer": "transformers"},
 }
 TRACEABLE: dict[str, list[Any]] = {
+    "hardware.gpu": [GPU],
     "strategy.engine": ["ddp", "deepspeed", "fsdp", "fsdp2"],
     "strategy.offload_optimizer": ["none", "cpu"],
     "strategy.offload_param": ["none", "cpu"],
@@ -91,14 +92,14 @@ def complete_training(training: Json, deepspeed: bool) -> None:
 
 
 def check(plan: Json) -> None:
-    if not isinstance(plan.get("model"), dict):
-        raise ValueError("model must be a config.json written inline")
     for path, allowed in TRACEABLE.items():
         section, key = path.split(".")
         if (value := plan[section].get(key, allowed[0])) not in allowed:
             raise ValueError(f"{path} is {value!r}; the tracer supports {allowed}")
     if plan["strategy"]["engine"] == "fsdp2" and plan["strategy"]["sharding"] == "no_shard":
         raise ValueError("strategy.sharding is 'no_shard', which accelerate does not offer for FSDP2")
+    if plan["strategy"].get("sequence_parallel", 1) > 1 and plan["strategy"]["engine"] not in ("deepspeed", "fsdp2"):
+        raise ValueError("strategy.sequence_parallel needs the engine deepspeed or fsdp2")
     if plan["training"]["loss"] == "fused" and plan["training"].get("objective") != "dpo":
         raise ValueError("training.loss is 'fused'; the tracer supports that for DPO only")
     if plan["software"]["trainer"] == "loop":
@@ -110,6 +111,8 @@ def check(plan: Json) -> None:
 
 def complete(sparse: Json) -> Json:
     """The plan as it will run: defaults filled in, and the installed versions in place of any that it names."""
+    if not isinstance(sparse, dict) or not isinstance(sparse.get("model"), dict):
+        raise ValueError("a plan is a JSON object, whose model must be a config.json written inline")
     plan = merged({"headroom": 1, "model": None, **DEFAULTS}, sparse)
     plan["software"] |= {package: version(package).split("+")[0] for package in PACKAGES}
     if "engine" not in sparse.get("strategy", {}):
