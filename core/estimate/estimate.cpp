@@ -14,7 +14,9 @@ constexpr double storageMargin = 1.03;
 
 Bytes leastNeed(const Estimate& estimate, Pool pool)
 {
-    return pool == Pool::Gpu ? estimate.memory.gpu.least : estimate.need(pool);
+    if (pool == Pool::Gpu)
+        return estimate.memory.gpu.least;
+    return pool == Pool::Host ? estimate.memory.leastHost : estimate.need(pool);
 }
 
 Phase firstPhaseOver(const Estimate& estimate, Pool pool)

@@ -1,29 +1,96 @@
 #include "core/memory/memory.h"
 
-namespace headroom {
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/memory/allocator.h"
 
-// Weights, gradients and moments only, until the replay is in.
-Memory estimateMemory(const Run& run)
+namespace headroom {
+namespace {
+
+void replayEngine(Replay& replay)
 {
-    const ParameterCounts counts = countParameters(run);
-    const Bytes trainable{static_cast<double>(counts.trainable) / (run.isDeepSpeed() || run.isFsdp() ? run.gpus() : 1)};
-    Peak peak;
-    peak.parts[Part::Weights] = Bytes{2} * counts.total;
-    peak.parts[Part::Gradients] = trainable * 2;
-    peak.parts[Part::Optimizer] = trainable * (run.optimizerOnHost() ? 0 : 12);
-    peak.total = peak.parts[Part::Weights] + peak.parts[Part::Gradients] + peak.parts[Part::Optimizer];
+    const Run& run = replay.run;
+    // engine._do_optimizer_sanity_check hands this one case of stage 1 to the bf16 optimizer.
+    const bool bf16Optimizer = run.strategy.zeroStage == 1 && run.deepspeed.fp32Accumulation
+        && run.training.precision == DType::Bf16 && !run.optimizerOnHost();
+    if (run.isFsdp())
+        replayFsdp(replay);
+    else if (!run.isDeepSpeed())
+        replayDdp(replay);
+    else if (run.isZero3())
+        replayZero3(replay);
+    else if (run.strategy.zeroStage == 0 || bf16Optimizer)
+        replayZero0(replay);
+    else
+        replayZero12(replay);
+}
+
+Memory replayRun(const Run& run, Recording* recording)
+{
     Memory memory;
-    memory.pools[Pool::Gpu].phases.values.fill(peak);
-    memory.pools[Pool::Gpu].capacity = run.hardware.gpu.memory - run.hardware.gpuUsed;
-    memory.happens.values.fill(true);
-    memory.gpu = {peak.total, peak.total, peak.total, peak.total, peak.total, peak.total};
-    memory.gpu.phases.values.fill(peak.total);
+    const auto& hardware = run.hardware;
+    memory.pools[Pool::Gpu].capacity = std::max(Bytes{}, hardware.gpu.memory - hardware.gpuUsed);
+    memory.pools[Pool::Host].capacity = hardware.hostRam;
+    memory.pools[Pool::Shm].capacity = hardware.shm;
+    memory.pools[Pool::Disk].capacity = hardware.disk;
+    memory.pools[Pool::Nvme].capacity = hardware.nvme;
+
+    const Census census = takeCensus(run);
+    Ledger ledger(memory, static_cast<double>(hardware.gpusPerNode), recording);
+    Replay replay{run, census, Behaviour(run.software), ledger, {}};
+    replayEngine(replay);
+    memory.gpu = deviceUsage(replay, memory);
+    for (const Phase phase : allPhases) {
+        const Bytes evictable = phase <= Phase::Init ? replay.notes.evictable : Bytes{};
+        memory.leastHost = std::max(memory.leastHost, memory.pools[Pool::Host].phases[phase].total - evictable);
+    }
     return memory;
 }
 
-std::vector<Holding> explainPeak(const Run& /*run*/, Pool /*pool*/, Phase /*phase*/)
+QString productText(const Amount& amount)
 {
-    return {};
+    const bool small = amount.each < KiB;
+    const QString each = small ? QString::number(amount.each.count, 'g', 4) + " B" : formatBytes(amount.each);
+    return formatNumber(amount.count, 0) + " × " + each;
+}
+
+// One layer's saved tensors, by the operation that made them.
+QString layerText(const Run& run)
+{
+    const Batch batch = trainingBatch(run);
+    const QString tokens = formatNumber(batch.tokens(), 0);
+    if (run.training.checkpointing != Checkpointing::None)
+        return Tr::tr("each layer's checkpoint, of %1 tokens × %2 wide").arg(tokens, formatCount(run.shape().hidden));
+    SavedTensors saved;
+    layerCost(run, takeCensus(run).sizes, batch, run.shape().route.back().kind, true, &saved);
+    QStringList terms;
+    for (const auto& [name, bytes] : saved)
+        terms << QString(name) + ' ' + formatBytes(bytes);
+    return Tr::tr("for %1 tokens, each layer keeps %2").arg(tokens, terms.join(" + "));
+}
+
+} // namespace
+
+Memory estimateMemory(const Run& run)
+{
+    return replayRun(run, nullptr);
+}
+
+std::vector<Holding> explainPeak(const Run& run, Pool pool, Phase phase)
+{
+    Recording recording{.pool = pool, .phase = phase};
+    replayRun(run, &recording);
+    std::vector<Holding> holdings;
+    for (const ItemFacts& facts : itemFacts) {
+        const Amount& amount = recording.atPeak[facts.item];
+        if (amount.bytes().count < 1)
+            continue;
+        QString arithmetic = productText(amount);
+        if (facts.item == Item::SavedActivations)
+            arithmetic += ": " + layerText(run);
+        holdings.push_back({facts.part, amount.bytes(), Tr::tr(facts.what), arithmetic, facts.source});
+    }
+    return holdings;
 }
 
 } // namespace headroom

@@ -57,6 +57,7 @@ struct DeviceUsage {
 struct Memory {
     Per<Pool, Usage, allPools.size()> pools; // the GPU's figures are allocated bytes
     DeviceUsage gpu;
+    Bytes leastHost; // the host's peak without the mapped files, which the kernel can evict
     Per<Phase, bool, allPhases.size()> happens; // a run may neither evaluate nor save
 };
 

@@ -11,6 +11,7 @@ constexpr const char* always = "always";
 constexpr Biases everyBias{always, always, always};
 constexpr Biases attentionBias{"attention_bias", "attention_bias"};
 constexpr Biases llamaBiases{"attention_bias", "attention_bias", "mlp_bias"};
+constexpr Version sharedLossSince{4, 49};
 constexpr const char* queryAndValue = "q_proj v_proj";
 
 constexpr ModuleNames gpt2Modules{.attention = "attn",
@@ -26,6 +27,11 @@ constexpr ModuleNames megatronModules{.attention = "self_attention",
                                       .up = "mlp.dense_h_to_4h",
                                       .down = "mlp.dense_4h_to_h",
                                       .embedding = "word_embeddings"};
+
+void adjustBloom(Shape& shape, const ConfigReader& /*config*/)
+{
+    shape.activation = Activation::GeluBloom;
+}
 
 void adjustNeox(Shape& shape, const ConfigReader& config)
 {
@@ -64,7 +70,7 @@ void adjustOpt(Shape& shape, const ConfigReader& config)
 const Family familyTable[] = {
     {.type = "bloom",
      .layerClass = "BloomBlock",
-     .defaults = R"({"tie_word_embeddings": true, "hidden_act": "gelu"})",
+     .defaults = R"({"tie_word_embeddings": true})",
      .loraTargets = "query_key_value",
      .since = {4, 20},
      .modules = megatronModules,
@@ -72,7 +78,9 @@ const Family familyTable[] = {
      .norm = Norm::Layer,
      .positions = Positions::Alibi,
      .mlp = Mlp::Plain,
-     .normAfterEmbedding = true},
+     .normAfterEmbedding = true,
+     .fp32LogitsSince = sharedLossSince,
+     .adjust = adjustBloom},
     {.type = "deepseek_v2",
      .layerClass = "DeepseekV2DecoderLayer",
      .defaults = R"({"n_shared_experts": 2, "q_lora_rank": 1536, "kv_lora_rank": 512, "qk_nope_head_dim": 128, )"
@@ -81,7 +89,9 @@ const Family familyTable[] = {
      .sdpaSince = Version{4, 54},
      .modules = {.sharedExpert = "mlp.shared_experts"},
      .biases = llamaBiases,
-     .latentAttention = true},
+     .latentAttention = true,
+     .joinsRotatedHeads = true,
+     .routesInFp32 = true},
     {.type = "deepseek_v3",
      .layerClass = "DeepseekV3DecoderLayer",
      .defaults = R"({"n_shared_experts": 1, "q_lora_rank": 1536, "kv_lora_rank": 512, "qk_nope_head_dim": 128, )"
@@ -90,7 +100,9 @@ const Family familyTable[] = {
      .sdpaSince = Version{4, 51},
      .modules = {.sharedExpert = "mlp.shared_experts"},
      .biases = attentionBias,
-     .latentAttention = true},
+     .latentAttention = true,
+     .joinsRotatedHeads = true,
+     .routesInFp32 = true},
     {.type = "falcon",
      .layerClass = "FalconDecoderLayer",
      .defaults = R"({"tie_word_embeddings": true, "max_position_embeddings": 2048})",
@@ -103,6 +115,7 @@ const Family familyTable[] = {
      .block = Block::Parallel,
      .mlp = Mlp::Plain,
      .softmax = Softmax::Native,
+     .fp32LogitsSince = sharedLossSince,
      .adjust = adjustFalcon},
     {.type = "gemma",
      .layerClass = "GemmaDecoderLayer",
@@ -148,7 +161,8 @@ const Family familyTable[] = {
      .norm = Norm::Layer,
      .positions = Positions::Learned,
      .mlp = Mlp::Plain,
-     .softmax = Softmax::Native},
+     .softmax = Softmax::Native,
+     .fp32LogitsSince = sharedLossSince},
     {.type = "gpt_bigcode",
      .layerClass = "GPTBigCodeBlock",
      .defaults = R"({"tie_word_embeddings": true, "n_positions": 1024, "resid_pdrop": 0.1, "embd_pdrop": 0.1, )"
@@ -161,6 +175,7 @@ const Family familyTable[] = {
      .norm = Norm::Layer,
      .positions = Positions::Learned,
      .mlp = Mlp::Plain,
+     .fp32LogitsSince = sharedLossSince,
      .adjust = adjustBigCode},
     {.type = "gpt_neox",
      .layerClass = "GPTNeoXLayer",
@@ -179,6 +194,8 @@ const Family familyTable[] = {
      .norm = Norm::Layer,
      .block = Block::ParallelTwoNorms,
      .mlp = Mlp::Plain,
+     .joinsRotatedHeads = true,
+     .fp32LogitsSince = sharedLossSince,
      .adjust = adjustNeox},
     {.type = "gpt_oss",
      .layerClass = "GptOssDecoderLayer",
@@ -229,7 +246,8 @@ const Family familyTable[] = {
      .since = {4, 36},
      .sdpaSince = Version{4, 37},
      .modules = {.expert = {"w1", "w3", "w2"}},
-     .sliding = SlidingLayers::All},
+     .sliding = SlidingLayers::All,
+     .routesInFp32 = true},
     {.type = "olmo2",
      .layerClass = "Olmo2DecoderLayer",
      .since = {4, 47},
@@ -251,6 +269,7 @@ const Family familyTable[] = {
      .positions = Positions::Learned,
      .mlp = Mlp::Plain,
      .extraPositionRows = 2,
+     .fp32LogitsSince = sharedLossSince,
      .adjust = adjustOpt},
     {.type = "phi",
      .layerClass = "PhiDecoderLayer",
@@ -262,14 +281,16 @@ const Family familyTable[] = {
      .biases = {always, always, always, true},
      .norm = Norm::Layer,
      .block = Block::Parallel,
-     .mlp = Mlp::Plain},
+     .mlp = Mlp::Plain,
+     .joinsRotatedHeads = true},
     {.type = "phi3",
      .layerClass = "Phi3DecoderLayer",
      .since = {4, 41},
      .sdpaSince = Version{4, 44},
      .modules = {.fusedQkv = "qkv_proj", .up = "mlp.gate_up_proj"},
      .mlp = Mlp::FusedGated,
-     .sliding = SlidingLayers::All},
+     .sliding = SlidingLayers::All,
+     .joinsRotatedHeads = true},
     {.type = "qwen2",
      .layerClass = "Qwen2DecoderLayer",
      .defaults = R"({"sliding_window": 4096, "max_window_layers": 28})",

@@ -64,7 +64,9 @@ struct Family {
     bool normAfterEmbedding = false;
     bool gatedSharedExpert = false;
     bool scalesLogits = false;
-    bool dropsMlpOutput = true; // where the config has a residual dropout
+    bool joinsRotatedHeads = false; // RoPE ends in torch.cat
+    bool routesInFp32 = false;
+    Version fp32LogitsSince{4, 31};
     void (*adjust)(Shape&, const class ConfigReader&) = nullptr; // layout switches of this family alone
 };
 

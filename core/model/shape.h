@@ -26,6 +26,7 @@ enum class Activation {
     Relu, // keeps its output
     GeluNew, // written out in Python
     GeluFast,
+    GeluBloom, // written out in Python, with a backward of its own
 };
 
 enum class Role {

@@ -1,0 +1,244 @@
+#include "core/memory/blocks.h"
+#include "core/model/family.h"
+
+namespace headroom {
+namespace {
+
+double roundUpTo(double value, double multiple)
+{
+    return std::ceil(value / multiple) * multiple;
+}
+
+class SelfAttention {
+public:
+    explicit SelfAttention(LayerBlocks& blocks)
+        : m_blocks(blocks)
+        , m_tape(blocks.tape)
+        , m_run(blocks.run)
+        , m_shape(blocks.shape)
+        , m_tokens(blocks.batch.tokens())
+        , m_heads(static_cast<double>(m_shape.heads) / static_cast<double>(m_run.strategy.tensorParallel))
+        , m_groups(static_cast<double>(m_shape.heads) / static_cast<double>(m_shape.kvHeads))
+        , m_keyLength(static_cast<double>(m_run.training.seqLen))
+    {
+    }
+
+    Tensor run(const Tensor& x)
+    {
+        if (m_shape.family->latentAttention)
+            projectLatent(x);
+        else
+            projectHeads(x);
+        if (m_shape.positions == Positions::Rotary) {
+            Tensor query = rotate(m_query);
+            m_key = rotate(m_key);
+            m_query = std::move(query);
+        }
+        // DynamicLayer.update. Checkpointing turns the cache off.
+        if (m_run.training.useCache && m_run.training.checkpointing == Checkpointing::None) {
+            m_key = m_blocks.copy("keys and values", m_key);
+            m_value = m_tape.apply({.name = "keys and values", .elements = m_value.elements(), .each = m_key.each()},
+                                   m_value);
+            m_tape.keepInForward(m_key);
+            m_tape.keepInForward(m_value);
+        }
+        return m_blocks.project(Role::Output, attend());
+    }
+
+private:
+    void projectHeads(const Tensor& x)
+    {
+        if (m_blocks.has(Role::Qkv)) {
+            m_fused = m_blocks.project(Role::Qkv, x);
+            const double queries = m_tokens * m_heads * static_cast<double>(m_shape.headSize);
+            m_query = m_tape.view(m_fused, queries);
+            m_key = m_tape.view(m_fused, queries / m_groups);
+            m_value = m_tape.view(m_fused, queries / m_groups);
+            return;
+        }
+        const auto normed = [&](const Tensor& t) {
+            return m_shape.family->qkNorm == QkNorm::None ? t : m_blocks.norm(t);
+        };
+        m_query = normed(m_blocks.project(Role::Query, x));
+        m_key = normed(m_blocks.project(Role::Key, x));
+        m_value = m_blocks.project(Role::Value, x);
+    }
+
+    // DeepseekV3Attention.forward
+    void projectLatent(const Tensor& x)
+    {
+        m_query = m_blocks.project(
+            Role::Query, m_blocks.has(Role::QueryDown) ? m_blocks.norm(m_blocks.project(Role::QueryDown, x)) : x);
+        const Tensor compressed = m_blocks.project(Role::KvDown, x);
+        m_fused = m_blocks.project(Role::KvUp,
+                                   m_blocks.norm(m_tape.view(compressed, m_tokens * m_blocks.local(Role::KvUp).in)));
+        m_value = m_tape.view(m_fused, m_tokens * m_heads * static_cast<double>(m_shape.valueHeadSize));
+        m_key =
+            m_tape.apply({.name = "keys and values", .elements = m_query.elements(), .each = m_fused.each()}, m_fused);
+    }
+
+    // apply_rotary_pos_emb. cos and sin have the hidden states' type, which widens the result.
+    Tensor rotate(const Tensor& t)
+    {
+        const Bytes each = m_blocks.fusedKernels || m_shape.family->softmax == Softmax::Fp32Scores
+            ? t.each()
+            : std::max(t.each(), m_blocks.sizes.weight);
+        const double rotated =
+            t.elements() * static_cast<double>(m_shape.rotarySize) / static_cast<double>(m_shape.headSize);
+        const Bytes temporaries = m_blocks.fusedKernels ? Bytes{} : each * rotated * 3;
+        return m_tape.apply({.name = "rotated queries and keys",
+                             .elements = t.elements(),
+                             .each = each,
+                             .forwardNeed = temporaries,
+                             .backwardNeed = temporaries},
+                            t);
+    }
+
+    // repeat_kv: for a single key head, a view.
+    Tensor repeated(const Tensor& t)
+    {
+        return m_groups == 1 ? t : m_blocks.copy("repeated keys and values", t, m_groups);
+    }
+
+    double scoreCount() const { return m_tokens * m_heads * m_keyLength; }
+
+    // torch.matmul folds batch and heads, which copies a strided operand unless there is one sequence.
+    Tensor matmulOperand(const Tensor& t, Bytes each)
+    {
+        return t.each() == each && t.isView() && m_blocks.batch.sequences > 1 ? m_blocks.copy("keys and values", t)
+                                                                              : m_blocks.cast(t, each);
+    }
+
+    Tensor matmul(const char* name, const Tensor& a, const Tensor& b, double elements, Bytes each)
+    {
+        const unsigned saves = (b.needsGradient() ? FirstInput : 0U) | (a.needsGradient() ? SecondInput : 0U);
+        const Tensor left = matmulOperand(a, each);
+        return m_tape.apply({.name = name, .elements = elements, .each = each, .saves = saves}, left,
+                            matmulOperand(b, each));
+    }
+
+    // Backward makes grad * output before its result.
+    Tensor softmax(const Tensor& scores, Bytes each, Bytes workspace = {})
+    {
+        const bool widensItself = m_run.training.precision == DType::Fp16 && each == fp32Size;
+        const Tensor input = widensItself ? scores : m_blocks.cast(scores, each);
+        const Bytes output = each * scores.elements();
+        return m_tape.apply({.name = "attention probabilities",
+                             .elements = scores.elements(),
+                             .each = each,
+                             .saves = Output,
+                             .forwardNeed = output + workspace,
+                             .backwardNeed = output + input.bytes()},
+                            input);
+    }
+
+    Tensor dropped(const Tensor& weights) { return m_shape.attentionDropout ? m_blocks.dropout(weights) : weights; }
+
+    // eager_attention_forward
+    Tensor eager()
+    {
+        const Sizes& sizes = m_blocks.sizes;
+        const Softmax style = m_shape.family->softmax;
+        const Tensor key = repeated(m_key);
+        const Tensor value = repeated(m_value);
+        Tensor scores = matmul("attention scores", m_query, key, scoreCount(),
+                               sizes.matmul(style == Softmax::Fp32Scores ? fp32Size : m_query.each()));
+        scores = m_blocks.copy("attention scores", scores);
+        if (m_shape.capsScores)
+            scores = m_blocks.copy(
+                "attention scores",
+                m_tape.apply(
+                    {.name = "attention scores", .elements = scoreCount(), .each = scores.each(), .saves = Output},
+                    scores));
+        scores = m_tape.apply({.name = "attention scores",
+                               .elements = scoreCount(),
+                               .each = std::max(scores.each(), sizes.weight),
+                               .passesGradientTo = FirstInput},
+                              scores);
+        const Tensor unshifted = style == Softmax::WithSinks
+            ? std::exchange(scores, m_blocks.copy("attention scores", m_blocks.copy("attention scores", scores)))
+            : Tensor();
+        const bool inFp32 = style == Softmax::Fp32 || (sizes.autocast && style != Softmax::WithSinks);
+        scores = m_blocks.cast(softmax(scores, inFp32 ? fp32Size : scores.each()),
+                               (style == Softmax::Fp32 ? m_query : value).each());
+        m_blocks.attentionWeights = scores = dropped(scores);
+        return m_blocks.copy("attention output",
+                             matmul("attention output", scores, value, value.elements(), sizes.matmul(value.each())));
+    }
+
+    // aten _scaled_dot_product_attention_math
+    Tensor math()
+    {
+        const Bytes given = m_blocks.sizes.matmul(m_query.each());
+        const Bytes each = m_blocks.behaviour.mathAttentionUpcasts() ? fp32Size : given;
+        const Tensor query = m_blocks.copy("keys and values", m_blocks.cast(m_query, each));
+        const Tensor key = repeated(m_blocks.cast(m_key, each));
+        const Tensor value = repeated(m_blocks.cast(m_value, each));
+        Tensor scores = matmul("attention scores", query, m_blocks.copy("keys and values", key), scoreCount(), each);
+        scores = dropped(softmax(scores, each, maskSize * scoreCount()));
+        return m_blocks.copy("attention output",
+                             m_blocks.cast(matmul("attention output", scores, value, value.elements(), each), given));
+    }
+
+    // The flash and memory-efficient kernels. Backward accumulates the queries' gradient in fp32.
+    Tensor fusedKernel(AttentionKernel kernel)
+    {
+        const bool grouped = keepsHeadsGrouped(m_run, m_blocks.kind) || m_shape.kvHeads == 1;
+        const bool narrows = m_run.training.attention == Attention::Flash;
+        const Bytes each = narrows ? m_blocks.sizes.precision : m_blocks.sizes.matmul(m_query.each());
+        const bool expands = !grouped || (m_key.each() != each && !keepsHeadsGrouped(m_run, m_blocks.kind));
+        const Tensor wideKey = expands ? repeated(m_key) : m_key;
+        const Tensor wideValue = grouped ? m_value : repeated(m_value);
+        const Tensor query = m_blocks.cast(m_query, each);
+        const Tensor key = m_blocks.cast(wideKey, each);
+        const Tensor value = m_blocks.cast(wideValue, each);
+
+        const Batch& batch = m_blocks.batch;
+        const auto headSize = static_cast<double>(m_shape.headSize);
+        const Bytes mask = needsMask(m_run, m_blocks.kind) ? each * m_tokens * m_keyLength : Bytes{};
+        const Bytes workspace = fp32Size * batch.sequences * m_heads * roundUpTo(batch.length, 128)
+            * (roundUpTo(headSize, headSize <= 128 ? 32 : 64) + 1);
+        const Bytes ungrouped = key.elements() < query.elements() ? query.bytes() * 2 : Bytes{};
+        const Tensor output =
+            m_tape.apply({.name = "attention output",
+                          .elements = m_tokens * m_heads * static_cast<double>(m_shape.valueHeadSize),
+                          .each = each,
+                          .saves = FirstInput | SecondInput | ThirdInput | Output,
+                          .keeps = fp32Size * m_tokens * m_heads + mask,
+                          .backwardNeed = query.bytes() + key.bytes() + value.bytes() + workspace + ungrouped},
+                         query, key, value);
+        // The flash kernel lays its output out as the queries are, and torch.cat has put those heads first.
+        const bool headsFirst = kernel == AttentionKernel::Flash && !narrows && m_shape.family->joinsRotatedHeads;
+        return headsFirst ? m_blocks.copy("attention output", output) : output;
+    }
+
+    Tensor attend()
+    {
+        const AttentionKernel kernel = attentionKernel(m_run, m_blocks.kind);
+        return kernel == AttentionKernel::Eager ? eager()
+            : kernel == AttentionKernel::Math   ? math()
+                                                : fusedKernel(kernel);
+    }
+
+    LayerBlocks& m_blocks;
+    Tape& m_tape;
+    const Run& m_run;
+    const Shape& m_shape;
+    double m_tokens;
+    double m_heads;
+    double m_groups;
+    double m_keyLength;
+    Tensor m_fused;
+    Tensor m_query;
+    Tensor m_key;
+    Tensor m_value;
+};
+
+} // namespace
+
+Tensor selfAttention(LayerBlocks& blocks, const Tensor& x)
+{
+    return SelfAttention(blocks).run(x);
+}
+
+} // namespace headroom

@@ -1,0 +1,248 @@
+#include "core/memory/blocks.h"
+
+#include "core/model/family.h"
+
+namespace headroom {
+
+Blocks::Blocks(Tape& tape, const Run& run, const Sizes& sizes, Batch batch)
+    : tape(tape)
+    , run(run)
+    , shape(run.shape())
+    , sizes(sizes)
+    , behaviour(run.software)
+    , batch(batch)
+    , fusedKernels(run.training.liger || run.training.compile)
+{
+}
+
+Tensor Blocks::cast(const Tensor& x, Bytes each)
+{
+    return x.each() == each ? x : tape.apply({.name = "casts", .elements = x.elements(), .each = each}, x);
+}
+
+Tensor Blocks::copy(const char* name, const Tensor& x, double growth)
+{
+    return tape.apply({.name = name, .elements = x.elements() * growth, .each = x.each()}, x);
+}
+
+Tensor Blocks::add(const Tensor& residual, const Tensor& branch)
+{
+    return tape.apply({.name = "residual",
+                       .elements = residual.elements(),
+                       .each = std::max(residual.each(), branch.each()),
+                       .passesGradientTo = FirstInput | SecondInput},
+                      residual, branch);
+}
+
+Tensor Blocks::multiply(const char* name, const Tensor& a, const Tensor& b)
+{
+    const unsigned saves = (b.needsGradient() ? FirstInput : 0U) | (a.needsGradient() ? SecondInput : 0U);
+    const Bytes each = std::max(a.each(), b.each());
+    const double gradients = (a.needsGradient() ? 1 : 0) + (b.needsGradient() ? 1 : 0);
+    return tape.apply({.name = name,
+                       .elements = a.elements(),
+                       .each = each,
+                       .saves = saves,
+                       .backwardNeed = each * a.elements() * gradients},
+                      a, b);
+}
+
+// aten native_dropout
+Tensor Blocks::dropout(const Tensor& x)
+{
+    return tape.apply({.name = "dropout", .elements = x.elements(), .each = x.each(), .keeps = maskSize * x.elements()},
+                      x);
+}
+
+Tensor Blocks::norm(const Tensor& x)
+{
+    const bool trainable = !run.isLora() || run.adapters.trainsNorms;
+    if (shape.family->norm != Norm::Layer && !fusedKernels)
+        return rmsNorm(x, trainable);
+    // aten native_layer_norm, which autocast runs in fp32; Liger's rms_norm
+    const Tensor input = sizes.autocast && !fusedKernels ? cast(x, fp32Size) : x;
+    return tape.apply({.name = "norms",
+                       .elements = x.elements(),
+                       .each = input.each(),
+                       .saves = FirstInput,
+                       .keeps = fp32Size * 2 * batch.tokens(),
+                       .weightGradient = trainable ? sizes.weight * static_cast<double>(shape.hidden) : Bytes{}},
+                      input);
+}
+
+// LlamaRMSNorm.forward, GemmaRMSNorm.forward. In backward, pow() holds five fp32 tensors at once.
+Tensor Blocks::rmsNorm(const Tensor& x, bool trainable)
+{
+    const double n = x.elements();
+    const bool scalesInFp32 = shape.family->norm == Norm::RmsFp32;
+    const bool upcasts = x.each() != fp32Size;
+    const Bytes each = scalesInFp32 ? x.each() : std::max(x.each(), sizes.weight);
+    const Bytes normalised = (scalesInFp32 ? fp32Size : x.each()) * n;
+    const Bytes keptNormalised = trainable ? normalised : Bytes{};
+    const Bytes keptInput = x.needsGradient() && upcasts ? fp32Size * n : Bytes{};
+    const bool keepsOriginal = x.needsGradient() && (!upcasts || !behaviour.rmsNormCopiesInput());
+    return tape.apply({.name = "norms",
+                       .elements = n,
+                       .each = each,
+                       .saves = keepsOriginal ? FirstInput : 0U,
+                       .keeps = keptInput + keptNormalised + fp32Size * batch.tokens(),
+                       .forwardNeed = (upcasts ? fp32Size * n : Bytes{}) + normalised - keptNormalised + each * n,
+                       .backwardNeed = x.needsGradient() ? fp32Size * 5 * n - each * n - keptNormalised : each * n,
+                       .weightGradient = trainable ? sizes.weight * static_cast<double>(shape.hidden) : Bytes{}},
+                      x);
+}
+
+// transformers activations.py: a formula in Python keeps its steps, and autocast runs pow() in fp32.
+Tensor Blocks::activation(const Tensor& x)
+{
+    Op op{.name = "activation", .elements = x.elements(), .each = x.each(), .saves = FirstInput};
+    switch (run.training.compile ? Activation::Kernel : shape.activation) {
+    case Activation::Kernel: break;
+    case Activation::Relu: op.saves = Output; break;
+    case Activation::GeluNew:
+        op.each = sizes.autocast ? fp32Size : x.each();
+        op.saves = op.each == x.each() ? FirstInput : 0U;
+        op.keeps = x.bytes() + op.each * op.elements * (op.each == x.each() ? 2 : 3);
+        op.backwardNeed = op.each * op.elements * 2;
+        break;
+    case Activation::GeluFast:
+        op.keeps = x.bytes() * 6;
+        op.backwardNeed = x.bytes() * 2;
+        break;
+    case Activation::GeluBloom:
+        op.forwardNeed = x.bytes() * 4;
+        op.backwardNeed = x.bytes() * 5;
+        break;
+    }
+    return tape.apply(op, x);
+}
+
+Tensor Blocks::gated(const Tensor& gate, const Tensor& up)
+{
+    if (!fusedKernels)
+        return multiply("gated product", activation(gate), up);
+    // LigerSiLUMulFunction writes its gradients over the two tensors that it saved.
+    return tape.apply(
+        {.name = "gated product", .elements = up.elements(), .each = up.each(), .saves = FirstInput | SecondInput},
+        gate, up);
+}
+
+Tensor Blocks::linear(const char* name, const Tensor& x, const LocalMatrix& matrix, bool trainable, bool adapted)
+{
+    const Tensor result = matrix.quantised ? quantisedLinear(name, x, matrix) : plainLinear(name, x, matrix, trainable);
+    matmulOutputs += result.bytes();
+    return adapted ? adapter(x, result, matrix) : result;
+}
+
+// aten linear. Autocast casts the input anew for each module, and the weight once.
+Tensor Blocks::plainLinear(const char* name, const Tensor& x, const LocalMatrix& matrix, bool trainable)
+{
+    const Bytes each = sizes.matmul(sizes.weight);
+    const double weights = matrix.in * matrix.out;
+    const Bytes weightCopy = each == sizes.weight ? Bytes{} : each * weights;
+    Op op{.name = name, .elements = x.elements() / matrix.in * matrix.out, .each = each};
+    op.keeps = x.needsGradient() || trainable ? weightCopy : Bytes{};
+    op.forwardNeed = each * op.elements + weightCopy - op.keeps;
+    if (trainable) {
+        op.saves = FirstInput;
+        op.weightGradient = sizes.weight * weights;
+        op.rawGradient = weightCopy;
+        cachedCopies += weightCopy;
+    }
+    return tape.apply(op, cast(x, each));
+}
+
+// bitsandbytes MatMul4Bit and MatMul8bitLt: the matrix is dequantised for each use. The result has the input's type.
+Tensor Blocks::quantisedLinear(const char* name, const Tensor& x, const LocalMatrix& matrix)
+{
+    const Bytes math = sizes.precision;
+    const double outputs = x.elements() / matrix.in * matrix.out;
+    const Bytes dequantised = math * matrix.in * matrix.out;
+    const Bytes castInput = x.each() == math ? Bytes{} : math * x.elements();
+    const Bytes castOutput = x.each() == math ? Bytes{} : math * outputs;
+    Op op{.name = name, .elements = outputs, .each = x.each()};
+    op.forwardNeed = castInput + std::max(dequantised + math * outputs, castOutput + x.each() * outputs);
+    op.backwardNeed = std::max(
+        castOutput, dequantised + math * x.elements() + castOutput - (x.each() == math ? Bytes{} : x.each() * outputs));
+    if (run.training.weights == DType::Int8) {
+        op.each = math;
+        op.saves = FirstInput;
+        op.forwardNeed = castInput + maskSize * x.elements() + (fp32Size + math) * outputs;
+        op.backwardNeed = dequantised + math * x.elements();
+    }
+    return tape.apply(op, x);
+}
+
+// peft lora.Linear.forward: result + lora_B(lora_A(dropout(x.to(adapter's type)))) * scaling
+Tensor Blocks::adapter(const Tensor& x, const Tensor& result, const LocalMatrix& matrix)
+{
+    const double in = x.elements();
+    const double out = result.elements();
+    const auto rank = static_cast<double>(run.training.lora.rank);
+    const bool drops = run.training.lora.dropout > 0;
+    // Under autocast, lora.Linear4bit leaves the input as it is.
+    const Bytes held = matrix.quantised && sizes.autocast ? x.each() : sizes.adapter;
+    const Bytes math = sizes.matmul(held);
+    const bool recast = math != held;
+    const bool shared = held == x.each() && !drops && !recast;
+    const Bytes keptInput = shared ? Bytes{} : math * in;
+    const Bytes passingCast = held != x.each() && (drops || recast) ? held * in : Bytes{};
+    const Bytes passingDropout = drops && recast ? held * in : Bytes{};
+    const Bytes mask = drops && x.needsGradient() ? maskSize * in : Bytes{};
+    const Bytes weightCopies = math == sizes.adapter ? Bytes{} : math * rank * (matrix.in + matrix.out);
+    cachedCopies += weightCopies;
+
+    const Bytes sum = std::max(math, result.each());
+    const Bytes outputSide = math * out * (math > result.each() ? 2 : 1);
+    const Bytes inputSide = std::max(math * in,
+                                     (held
+                                      + (drops        ? held
+                                             : recast ? math
+                                             : shared ? Bytes{}
+                                                      : x.each()))
+                                             * in
+                                         - keptInput);
+    return tape.apply({.name = "LoRA inputs",
+                       .elements = out,
+                       .each = result.each(),
+                       .saves = shared ? SecondInput : 0U,
+                       .passesGradientTo = FirstInput,
+                       .keeps = keptInput + mask + math * rank * in / matrix.in + weightCopies,
+                       .forwardNeed = passingCast + std::max(passingDropout, (math + sum) * out),
+                       .backwardNeed = x.needsGradient() ? std::max(outputSide, inputSide) : outputSide,
+                       .weightGradient = sizes.adapter * rank * (matrix.in + matrix.out)},
+                      result, x);
+}
+
+LayerBlocks::LayerBlocks(Tape& tape, const Run& run, const Sizes& sizes, Batch batch, std::size_t kindIndex)
+    : Blocks(tape, run, sizes, batch)
+    , kindIndex(kindIndex)
+    , kind(shape.kinds[kindIndex])
+{
+    for (const Matrix& matrix : kind.matrices)
+        m_matrices[static_cast<std::size_t>(matrix.role)] = &matrix;
+}
+
+Tensor LayerBlocks::project(Role role, const Tensor& x)
+{
+    const char* name = role < Role::Gate ? "attention projections" : "MLP projections";
+    return linear(name, x, local(role), !run.isLora(), run.adapters.on(kindIndex, role));
+}
+
+Tensor denseMlp(LayerBlocks& blocks, const Tensor& x)
+{
+    if (blocks.has(Role::Gate)) {
+        const Tensor gate = blocks.project(Role::Gate, x);
+        return blocks.project(Role::Down, blocks.gated(gate, blocks.project(Role::Up, x)));
+    }
+    Tensor inner = blocks.project(Role::Up, x);
+    if (blocks.shape.family->mlp == Mlp::FusedGated) {
+        const Tensor gate = blocks.tape.view(inner, inner.elements() / 2);
+        inner = blocks.gated(gate, blocks.tape.view(inner, inner.elements() / 2));
+    } else {
+        inner = blocks.activation(inner);
+    }
+    return blocks.project(Role::Down, inner);
+}
+
+} // namespace headroom

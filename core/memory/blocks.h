@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/memory/behaviour.h"
+#include "core/memory/census.h"
+#include "core/memory/tape.h"
+
+namespace headroom {
+
+// One GPU's micro-batch.
+struct Batch {
+    double sequences = 1;
+    double length = 1; // this GPU's share of each, under sequence parallelism
+
+    double tokens() const { return sequences * length; }
+};
+
+// The modules that all families are made of, on a tape. Each names the code that it mirrors.
+class Blocks {
+public:
+    Blocks(Tape& tape, const Run& run, const Sizes& sizes, Batch batch);
+
+    Tensor cast(const Tensor& x, Bytes each);
+    Tensor copy(const char* name, const Tensor& x, double growth = 1);
+    Tensor add(const Tensor& residual, const Tensor& branch);
+    Tensor multiply(const char* name, const Tensor& a, const Tensor& b);
+    Tensor dropout(const Tensor& x);
+    Tensor norm(const Tensor& x);
+    Tensor activation(const Tensor& x);
+    Tensor gated(const Tensor& gate, const Tensor& up);
+    Tensor linear(const char* name, const Tensor& x, const LocalMatrix& matrix, bool trainable, bool adapted);
+
+    Tape& tape;
+    const Run& run;
+    const Shape& shape;
+    const Sizes& sizes;
+    const Behaviour behaviour;
+    const Batch batch;
+    const bool fusedKernels; // Liger's, or what torch.compile makes
+    Bytes cachedCopies; // 16-bit copies of trainable weights, which autocast holds until it exits
+    Bytes matmulOutputs;
+
+private:
+    Tensor rmsNorm(const Tensor& x, bool trainable);
+    Tensor plainLinear(const char* name, const Tensor& x, const LocalMatrix& matrix, bool trainable);
+    Tensor quantisedLinear(const char* name, const Tensor& x, const LocalMatrix& matrix);
+    Tensor adapter(const Tensor& x, const Tensor& result, const LocalMatrix& matrix);
+};
+
+// The blocks of one kind of layer.
+class LayerBlocks : public Blocks {
+public:
+    LayerBlocks(Tape& tape, const Run& run, const Sizes& sizes, Batch batch, std::size_t kindIndex);
+
+    // The layer's matrix in that role, with its adapter.
+    Tensor project(Role role, const Tensor& x);
+    bool has(Role role) const { return m_matrices[static_cast<std::size_t>(role)] != nullptr; }
+    LocalMatrix local(Role role) const { return localMatrix(run, *m_matrices[static_cast<std::size_t>(role)]); }
+
+    const std::size_t kindIndex;
+    const LayerKind& kind;
+    Tensor attentionWeights; // eager attention returns them, and the layer holds them until it ends
+
+private:
+    std::array<const Matrix*, roleCount> m_matrices{};
+};
+
+Tensor selfAttention(LayerBlocks& blocks, const Tensor& x);
+Tensor denseMlp(LayerBlocks& blocks, const Tensor& x);
+Tensor mixtureOfExperts(LayerBlocks& blocks, const Tensor& x);
+
+} // namespace headroom

@@ -1,0 +1,186 @@
+#include "core/memory/census.h"
+
+#include "core/memory/behaviour.h"
+
+namespace headroom {
+namespace {
+
+// bitsandbytes quantize_4bit: half a byte, and a scale per block of 64, which double quantisation cuts to a byte.
+Bytes quantisedSize(const TrainingSection<Filled>& training)
+{
+    if (training.weights == DType::Nf4)
+        return Bytes{training.doubleQuant ? 0.5 + 1.0 / 64 + 4.0 / (64 * 256) : 0.5 + 4.0 / 64};
+    return Bytes{training.weights == DType::Int8 ? 1.0 : 0.0};
+}
+
+Sizes sizesOf(const Run& run)
+{
+    const auto& training = run.training;
+    Sizes sizes{.adapter = sizeOf(training.lora.dtype),
+                .quantised = quantisedSize(training),
+                .precision = sizeOf(training.precision),
+                .autocast = training.autocast};
+    sizes.loaded = training.kbitUpcast  ? fp32Size
+        : isQuantised(training.weights) ? sizes.precision
+                                        : sizeOf(training.weights);
+    sizes.weight = sizes.loaded;
+    // DeepSpeed engine._configure_distributed_model; FSDP's MixedPrecision.param_dtype
+    if ((run.isDeepSpeed() && training.precision != DType::Fp32) || hasFsdpMixedPrecision(run))
+        sizes.weight = sizes.adapter = sizes.precision;
+    return sizes;
+}
+
+class CensusTaker {
+public:
+    CensusTaker(const Run& run, Census& census)
+        : m_run(run)
+        , m_shape(run.shape())
+        , m_census(census)
+        , m_rank(static_cast<double>(run.training.lora.rank))
+    {
+    }
+
+    void countLayer(std::size_t index)
+    {
+        const LayerKind& kind = m_shape.kinds[index];
+        const auto layers = static_cast<double>(kind.count);
+        const bool fused = Behaviour(m_run.software).fusesExperts();
+        Unit& unit = m_census.layers[index];
+        auto vectors = static_cast<double>(kind.vectors);
+        for (const Matrix& matrix : kind.matrices) {
+            const LocalMatrix local = localMatrix(m_run, matrix);
+            const double weights = local.in * local.out * local.copies;
+            // transformers 5 stacks the experts, and joins gate and up.
+            const double perTensor =
+                !fused || !isExpert(matrix.role) ? 1 : local.copies * (matrix.role == Role::ExpertDown ? 1 : 2);
+            m_census.largestMatrix = std::max(m_census.largestMatrix, local.in * local.out * perTensor);
+            vectors += matrix.bias ? local.out * local.copies : 0;
+            if (!m_run.isLora())
+                train(unit, {local.out * perTensor, local.in, layers * local.copies / perTensor, false, false}, layers);
+            else
+                (local.quantised ? unit.quantised : unit.frozen) += weights;
+            if (m_run.adapters.on(index, matrix.role))
+                adapt(unit, local.in, local.out, layers * local.copies, layers);
+        }
+        countVectors(unit, vectors, static_cast<double>(kind.vectors), layers);
+        m_census.all.add(unit, layers);
+    }
+
+    void countOuter()
+    {
+        const Adapters& adapters = m_run.adapters;
+        const auto vocabulary = static_cast<double>(m_shape.vocabulary);
+        const auto width = static_cast<double>(m_shape.embeddingWidth);
+        const auto hidden = static_cast<double>(m_shape.hidden);
+        const double headRows = vocabulary / static_cast<double>(m_shape.tied ? 1 : m_run.strategy.tensorParallel);
+        Unit& embedding = m_census.embedding;
+        Unit& head = m_census.head;
+        countWhole(embedding, {vocabulary, width, 1, false, true}, adapters.trainsEmbedding);
+        if (m_shape.positionRows > 0)
+            countWhole(embedding, {static_cast<double>(m_shape.positionRows), hidden, 1, false, true},
+                       adapters.trainsPositions);
+        if (width != hidden)
+            countWhole(embedding, {width, hidden, 2, false, false}, false);
+        if (!m_shape.tied)
+            countWhole(head, {headRows, width, 1, false, false}, adapters.trainsHead);
+        else if (adapters.trainsHead)
+            train(head, {vocabulary, width, 1, false, false});
+        else if (!m_run.isLora())
+            m_census.sharedWithHead = vocabulary * width;
+        if (adapters.onEmbedding)
+            adapt(embedding, vocabulary, width, 1, 1);
+        if (adapters.onHead)
+            adapt(head, width, vocabulary, 1, 1);
+        countVectors(head, static_cast<double>(m_shape.outerVectors()),
+                     static_cast<double>(m_shape.outerNorms * m_shape.normSize(m_shape.hidden)), 1);
+        m_census.all.add(embedding);
+        m_census.all.add(head);
+        m_census.largest = std::max(m_census.largestMatrix, vocabulary * width);
+    }
+
+private:
+    void train(Unit& unit, const TensorGroup& group, double layers = 1)
+    {
+        (group.adapter ? unit.adapters : unit.whole) += group.elements() * group.count / layers;
+        m_census.largestTrainable = std::max(m_census.largestTrainable, group.elements());
+        m_census.trainable.append(group);
+    }
+
+    void adapt(Unit& unit, double in, double out, double count, double layers)
+    {
+        train(unit, {m_rank, in, count, true, false}, layers);
+        train(unit, {out, m_rank, count, true, false}, layers);
+    }
+
+    // PEFT's modules_to_save trains a copy beside the frozen original.
+    void countWhole(Unit& unit, const TensorGroup& group, bool alsoTrained)
+    {
+        unit.frozen += m_run.isLora() ? group.elements() * group.count : 0;
+        if (!m_run.isLora() || alsoTrained)
+            train(unit, group);
+    }
+
+    void countVectors(Unit& unit, double vectors, double norms, double layers)
+    {
+        const auto hidden = static_cast<double>(m_shape.hidden);
+        const double trained = !m_run.isLora() ? vectors : m_run.adapters.trainsNorms ? norms : 0;
+        unit.frozen += m_run.isLora() ? vectors : 0;
+        if (trained > 0)
+            train(unit, {hidden, 1, layers * trained / hidden, false, false}, layers);
+    }
+
+    const Run& m_run;
+    const Shape& m_shape;
+    Census& m_census;
+    double m_rank;
+};
+
+} // namespace
+
+void Unit::add(const Unit& other, double times)
+{
+    frozen += other.frozen * times;
+    quantised += other.quantised * times;
+    whole += other.whole * times;
+    adapters += other.adapters * times;
+}
+
+bool hasFsdpMixedPrecision(const Run& run)
+{
+    const auto& training = run.training;
+    return run.isFsdp() && training.precision != DType::Fp32 && (training.autocast || training.weights == DType::Fp32);
+}
+
+LocalMatrix localMatrix(const Run& run, const Matrix& matrix)
+{
+    // transformers replace_with_bnb_linear takes only Linear modules, which stacked experts and their routers are not.
+    const bool linear =
+        !(isExpert(matrix.role) || matrix.role == Role::Router) || !Behaviour(run.software).fusesExperts();
+    LocalMatrix local{static_cast<double>(matrix.in), static_cast<double>(matrix.out),
+                      static_cast<double>(matrix.copies), isQuantised(run.training.weights) && linear};
+    if (run.strategy.expertParallel > 1 && isExpert(matrix.role)) {
+        local.copies /= static_cast<double>(run.strategy.expertParallel);
+    } else if (run.strategy.tensorParallel > 1) {
+        // base_model_tp_plan: rowwise, left whole, or colwise
+        const Role role = matrix.role;
+        if (role == Role::Output || role == Role::Down || role == Role::ExpertDown)
+            local.in /= static_cast<double>(run.strategy.tensorParallel);
+        else if (role != Role::Router && role != Role::SharedExpertGate && role != Role::QueryDown
+                 && role != Role::KvDown)
+            local.out /= static_cast<double>(run.strategy.tensorParallel);
+    }
+    return local;
+}
+
+Census takeCensus(const Run& run)
+{
+    Census census;
+    census.sizes = sizesOf(run);
+    CensusTaker taker(run, census);
+    for (std::size_t index = 0; index < run.shape().kinds.size(); ++index)
+        taker.countLayer(index);
+    taker.countOuter();
+    return census;
+}
+
+} // namespace headroom

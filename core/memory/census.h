@@ -1,0 +1,84 @@
+#pragma once
+
+#include "core/plan/run.h"
+
+#include <QVarLengthArray>
+
+namespace headroom {
+
+inline constexpr Bytes fp32Size{4};
+inline constexpr Bytes halfSize{2};
+inline constexpr Bytes maskSize{1};
+
+constexpr Bytes sizeOf(DType type)
+{
+    return type == DType::Fp32 ? fp32Size : halfSize;
+}
+
+// Bytes per element, once the engine has cast the model.
+struct Sizes {
+    Bytes loaded; // an unquantised weight, as from_pretrained leaves it
+    Bytes weight; // the same, as the math sees it; hidden states have this size too
+    Bytes adapter;
+    Bytes quantised; // with its scales; 0 where nothing is quantised
+    Bytes precision;
+    bool autocast = false;
+
+    Bytes matmul(Bytes input) const { return autocast ? precision : input; }
+};
+
+// The parameters of one module, on one tensor-parallel rank.
+struct Unit {
+    double frozen = 0; // not quantised
+    double quantised = 0;
+    double whole = 0; // trainable weights of the model itself
+    double adapters = 0;
+
+    double trainable() const { return whole + adapters; }
+    double elements() const { return frozen + quantised + trainable(); }
+    void add(const Unit& other, double times = 1);
+};
+
+// Trainable tensors of one shape.
+struct TensorGroup {
+    double rows;
+    double columns; // 1 for a vector
+    double count;
+    bool adapter;
+    bool embedding;
+
+    double elements() const { return rows * columns; }
+};
+
+struct Census {
+    Sizes sizes;
+    std::array<Unit, mostLayerKinds> layers;
+    Unit embedding; // with everything else that runs before the layers
+    Unit head; // with the final norm; without the weights that it shares
+    Unit all;
+    double sharedWithHead = 0; // trainable weights that the embedding and the head both use
+    double largestTrainable = 0;
+    double largestMatrix = 0; // within the layers
+    double largest = 0;
+    QVarLengthArray<TensorGroup, 48> trainable;
+
+    Bytes frozenBytes(const Unit& unit) const { return sizes.weight * unit.frozen + sizes.quantised * unit.quantised; }
+    Bytes trainableBytes(const Unit& unit) const { return sizes.weight * unit.whole + sizes.adapter * unit.adapters; }
+    Bytes bytes(const Unit& unit) const { return frozenBytes(unit) + trainableBytes(unit); }
+};
+
+Census takeCensus(const Run& run);
+
+// One rank's share of a matrix under tensor and expert parallelism.
+struct LocalMatrix {
+    double in;
+    double out;
+    double copies;
+    bool quantised;
+};
+LocalMatrix localMatrix(const Run& run, const Matrix& matrix);
+
+// FSDP gathers 16-bit weights from shards that may be wider.
+bool hasFsdpMixedPrecision(const Run& run);
+
+} // namespace headroom

@@ -1,0 +1,106 @@
+#include "core/memory/host.h"
+#include "core/memory/optimizer.h"
+
+namespace headroom {
+namespace {
+
+// Plain PyTorch on one GPU, and DistributedDataParallel on several.
+class DdpReplay final : public EngineReplay {
+public:
+    explicit DdpReplay(Replay& replay)
+        : EngineReplay(replay)
+        , m_optimizer(optimizerCost(replay, {}))
+        , m_trainable(m_census.all.trainable())
+        , m_trainableBytes(m_census.trainableBytes(m_census.all))
+    {
+    }
+
+    void load() override
+    {
+        loadEverywhere(m_replay);
+        holdWholeModel();
+        if (m_census.all.quantised > 0) // Params4bit._quantize takes one matrix at a time
+            m_gpu.flash(Item::Scratch, m_census.largestMatrix, halfSize);
+        dropLoadedModel(m_replay);
+    }
+
+    void init() override
+    {
+        if (m_replay.ranks() == 1)
+            return;
+        // _sync_module_states has two chunks in flight, each closed once it passes 250 MiB.
+        const Bytes chunk = MiB * 250;
+        m_gpu.flash(
+            Item::Scratch, 1,
+            std::min(m_census.bytes(m_census.all), chunk + std::max(chunk, m_census.sizes.weight * m_census.largest)));
+        // Without gradient_as_bucket_view, the buckets are a second copy of every gradient.
+        m_gpu.hold(Item::Buckets, m_trainable, m_trainableBytes / m_trainable);
+    }
+
+    void beginTraining() override
+    {
+        holdOptimizerState(m_replay, m_gpu, m_optimizer, m_trainable);
+        if (m_replay.accumulates() && !m_run.training.optimizerInBackward)
+            holdGradients(m_trainable);
+    }
+
+    // _DDPSink clones the outputs when it must look for unused parameters.
+    void endForward(Bytes returnedLogits) override
+    {
+        const bool looksForUnused = m_run.isLora() || m_run.training.checkpointing == Checkpointing::None;
+        if (m_replay.ranks() > 1 && looksForUnused && m_run.software.trainer == Trainer::Transformers)
+            m_gpu.flash(Item::ReturnedLogits, 2,
+                        returnedLogits * (m_census.sizes.autocast && m_behaviour.returnsFp32Logits() == false ? 2 : 1));
+    }
+
+    bool pilesGradients() const override { return !m_replay.accumulates() && !m_run.training.optimizerInBackward; }
+
+    void leaveBackward(const Visit& visit) override
+    {
+        if (pilesGradients()) {
+            m_made += visit.unit.trainable() * visit.layers;
+            m_madeBytes += m_census.trainableBytes(visit.unit) * visit.layers;
+            m_gpu.hold(Item::Gradients, m_made, m_made > 0 ? m_madeBytes / m_made : Bytes{});
+        } else if (m_run.training.optimizerInBackward && visit.place != Visit::Place::Layer
+                   && visit.unit.trainable() > 0) {
+            m_gpu.hold(Item::NewGradients, m_census.trainableBytes(visit.unit));
+            m_gpu.flash(Item::StepTemporaries, 1,
+                        m_optimizer.temporariesPerTensor
+                            * std::min(1.0, visit.unit.trainable() / m_census.largestTrainable));
+            m_gpu.release(Item::NewGradients);
+        }
+    }
+
+    void step() override
+    {
+        m_gpu.flash(Item::StepTemporaries, 1, m_run.training.optimizerInBackward ? Bytes{} : m_optimizer.temporaries);
+        m_gpu.release(Item::Gradients);
+    }
+
+    // safetensors serialises a file's tensors on the host; torch.save copies one storage at a time.
+    void save() override
+    {
+        constexpr Bytes largestFile{5e9};
+        m_host.holdOnce(Item::SavedWeights, 1, std::min(largestFile, m_trainableBytes));
+        writeCheckpoints(m_replay, m_trainableBytes, m_optimizer.state + m_optimizer.paged);
+    }
+
+private:
+    void holdGradients(double elements) { m_gpu.hold(Item::Gradients, elements, m_trainableBytes / m_trainable); }
+
+    OptimizerCost m_optimizer;
+    double m_trainable;
+    Bytes m_trainableBytes;
+    double m_made = 0;
+    Bytes m_madeBytes;
+};
+
+} // namespace
+
+void replayDdp(Replay& replay)
+{
+    DdpReplay engine(replay);
+    replayPhases(replay, engine);
+}
+
+} // namespace headroom

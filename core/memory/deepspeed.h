@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/memory/optimizer.h"
+
+namespace headroom {
+
+// What DeepSpeed's stages have in common. Paths in their comments are under deepspeed/runtime.
+class DeepSpeedReplay : public EngineReplay {
+public:
+    DeepSpeedReplay(Replay& replay, double shards);
+
+    void load() override;
+    void save() override;
+
+protected:
+    // engine._configure_distributed_model casts the whole model on the host, and moves all of it.
+    void moveModelToGpu();
+
+    // Holds `count` elements in `buffers` equal pinned buffers, with what rounding adds.
+    void holdOnHost(Item item, double count, Bytes each, bool pinned, double buffers = 1);
+
+    // What the optimizer needs for this rank's flat fp32 partition, stepped in pieces.
+    OptimizerCost partitionCost(double piece) const;
+
+    const DeepSpeedOptions& m_options;
+    const Bytes m_each; // of the model's weights and gradients
+    const double m_trainable;
+    const double m_shards;
+    const double m_shard;
+};
+
+} // namespace headroom

@@ -1,0 +1,108 @@
+#include "core/memory/blocks.h"
+#include "core/model/family.h"
+
+// Tokens are taken to spread evenly over the experts. What is saved does not depend on that; the widest instant does.
+namespace headroom {
+namespace {
+
+// GptOssExperts._apply_gate keeps its clamps, its sigmoid and both factors; the others are plain SwiGLU.
+Tensor gateExperts(Blocks& blocks, const Tensor& gateAndUp)
+{
+    const double width = gateAndUp.elements() / 2;
+    if (blocks.shape.family->softmax == Softmax::WithSinks) {
+        const Bytes one = gateAndUp.each() * width;
+        return blocks.tape.apply({.name = "experts",
+                                  .elements = width,
+                                  .each = gateAndUp.each(),
+                                  .saves = FirstInput,
+                                  .keeps = one * 4,
+                                  .backwardNeed = one * 3},
+                                 gateAndUp);
+    }
+    const Tensor gate = blocks.tape.view(gateAndUp, width);
+    return blocks.gated(gate, blocks.tape.view(gateAndUp, width));
+}
+
+// The routing weights need the experts' outputs for their own gradient.
+Tensor weigh(Blocks& blocks, const Tensor& outputs)
+{
+    const Bytes each = blocks.shape.family->routesInFp32 ? fp32Size : outputs.each();
+    return blocks.tape.apply({.name = "experts",
+                              .elements = outputs.elements(),
+                              .each = each,
+                              .saves = FirstInput,
+                              .backwardNeed = each * outputs.elements() * 2},
+                             outputs);
+}
+
+// transformers integrations/moe.grouped_mm_experts_forward, which autocast leaves alone.
+Tensor groupedExperts(LayerBlocks& blocks, const Tensor& x, double rows)
+{
+    const auto multiply = [&](const Tensor& input, const LocalMatrix& matrix, double stacked) {
+        Op op{.name = "experts", .elements = rows * matrix.out * stacked, .each = blocks.sizes.weight};
+        if (!blocks.run.isLora()) {
+            op.saves = FirstInput;
+            op.weightGradient = op.each * matrix.in * matrix.out * matrix.copies * stacked;
+        }
+        return blocks.copy("experts", blocks.tape.apply(op, blocks.cast(input, op.each)));
+    };
+    const Tensor selected = blocks.copy("experts", x, rows / blocks.batch.tokens());
+    Tensor inner = gateExperts(blocks, multiply(selected, blocks.local(Role::ExpertUp), 2));
+    inner = multiply(inner, blocks.local(Role::ExpertDown), 1);
+    const Tensor ordered = blocks.copy("experts", weigh(blocks, inner));
+    return blocks.tape.apply({.name = "experts", .elements = x.elements(), .each = x.each()}, ordered);
+}
+
+// MixtralExperts.forward: one expert on a tape of its own, and then all of them as one operation.
+Tensor eagerExperts(LayerBlocks& blocks, const Tensor& x, double rows)
+{
+    LocalMatrix up = blocks.local(Role::ExpertUp);
+    const double experts = up.copies;
+    const bool stacked = blocks.behaviour.fusesExperts();
+    Tape tape;
+    LayerBlocks one(tape, blocks.run, blocks.sizes, {1, rows / experts}, blocks.kindIndex);
+    Tensor inner = tape.input(rows / experts * up.in, x.each(), x.needsGradient());
+    if (stacked) {
+        up.out *= 2;
+        inner = gateExperts(one, one.linear("experts", inner, up, !blocks.run.isLora(), false));
+    } else {
+        const Tensor gate = one.project(Role::ExpertGate, inner);
+        inner = one.gated(gate, one.project(Role::ExpertUp, inner));
+    }
+    inner = one.cast(weigh(one, one.project(Role::ExpertDown, inner)), x.each());
+    // index_add_ keeps what it adds.
+    inner = tape.apply({.name = "experts", .elements = 0, .each = x.each(), .saves = FirstInput}, inner);
+    const Profile profile = tape.finish(std::move(inner));
+
+    Op op{.name = "experts", .elements = x.elements(), .each = x.each(), .keeps = profile.kept * experts};
+    op.forwardNeed = x.bytes() + profile.forwardPeak - profile.kept;
+    op.backwardNeed = x.bytes() * 2 + profile.draining.activations - profile.kept;
+    op.weightGradient = profile.weightGradients * experts;
+    // The gradient of one slice of a stacked tensor is a whole tensor of zeros around it.
+    op.rawGradient =
+        stacked && !blocks.run.isLora() ? blocks.sizes.weight * up.in * up.out * experts : profile.weightGradients;
+    if (stacked && !blocks.run.isLora())
+        op.backwardNeed += op.weightGradient;
+    blocks.cachedCopies += stacked ? Bytes{} : one.cachedCopies * experts;
+    return blocks.tape.apply(op, x);
+}
+
+} // namespace
+
+Tensor mixtureOfExperts(LayerBlocks& blocks, const Tensor& x)
+{
+    const Tensor logits = blocks.project(Role::Router, x);
+    const Tensor routing =
+        blocks.tape.apply({.name = "router", .elements = logits.elements(), .each = fp32Size, .saves = Output}, logits);
+    const double rows = blocks.batch.tokens() * static_cast<double>(blocks.shape.expertsPerToken);
+    const bool grouped = blocks.run.training.experts == Experts::Grouped && blocks.behaviour.fusesExperts();
+    Tensor output = grouped ? groupedExperts(blocks, x, rows) : eagerExperts(blocks, x, rows);
+    if (!blocks.has(Role::Gate))
+        return output;
+    Tensor shared = denseMlp(blocks, x);
+    if (blocks.has(Role::SharedExpertGate))
+        shared = blocks.multiply("experts", shared, blocks.project(Role::SharedExpertGate, x));
+    return blocks.add(output, shared);
+}
+
+} // namespace headroom

@@ -1,0 +1,294 @@
+#include "core/memory/host.h"
+#include "core/memory/optimizer.h"
+
+namespace headroom {
+namespace {
+
+using Spot = Visit::Place;
+
+// torch/distributed/fsdp: _runtime_utils.py and _flat_param.py for FSDP1, _fully_shard/ for FSDP2.
+// Each layer is a unit. The root unit is all the rest, or the whole model when nothing is wrapped.
+class FsdpReplay final : public EngineReplay {
+public:
+    explicit FsdpReplay(Replay& replay)
+        : EngineReplay(replay)
+        , m_second(m_run.strategy.engine == Engine::Fsdp2)
+        , m_offloads(m_run.optimizerOnHost())
+        , m_shards(shardCount())
+        , m_keepsGathered(m_run.strategy.sharding == Sharding::ShardGradOp)
+        , m_unsynced(skipsSync())
+        , m_trainable(m_census.all.trainable())
+        , m_trainedSize(trainedShardSize())
+        , m_home(m_offloads ? m_host : m_gpu)
+    {
+        if (m_run.fsdp.wrapsLayers) {
+            m_root = m_census.embedding;
+            m_root.add(m_census.head);
+        } else {
+            m_root = m_census.all;
+        }
+        for (const Unit& layer : m_census.layers)
+            m_widestLayer = std::max(m_widestLayer, m_run.fsdp.wrapsLayers ? m_census.bytes(layer) : Bytes{});
+        const double piece = std::max(m_root.trainable(), m_census.layers[0].trainable()) / m_shards;
+        m_optimizer = optimizerCost(
+            replay,
+            {m_second ? Stepped::Layout::Shards : Stepped::Layout::Flat, m_shards, m_trainedSize, piece, m_offloads});
+        // FSDP1 without sharding or casting uses its flat parameters where they lie.
+        m_gathers = m_second || m_shards > 1 || m_offloads || m_trainedSize != m_census.sizes.weight;
+    }
+
+    void load() override
+    {
+        const bool oneLoads = m_run.strategy.shardedLoad
+            && !(m_behaviour.zeroFillsOtherRanks() && m_run.software.trainer == Trainer::Transformers);
+        loadOnHost(m_replay, oneLoads ? 1 : static_cast<double>(m_run.hardware.gpusPerNode));
+    }
+
+    // Units go to the GPU one at a time; FSDP1 flattens a copy of each.
+    void init() override
+    {
+        const Sizes& sizes = m_census.sizes;
+        const double widening = sizes.loaded / sizes.weight;
+        holdShards(m_run.isLora() ? m_trainedSize : sizes.loaded);
+        const Bytes unit = std::max(m_census.bytes(m_root), m_widestLayer) * widening;
+        m_gpu.flash(Item::Scratch, m_second ? 1 : 2,
+                    m_second && m_run.strategy.shardedLoad ? sizes.loaded * m_census.largest : unit);
+        if (!m_run.strategy.shardedLoad) // each rank's shards take the place of its own copy
+            m_host.release(Item::LoadedModel);
+        dropLoadedModel(m_replay);
+        holdShards(m_trainedSize);
+        m_replay.notes.otherStreams = m_shards > 1 ? (m_census.bytes(m_root) + m_widestLayer * 2) : Bytes{};
+    }
+
+    void beginTraining() override
+    {
+        holdOptimizerState(m_replay, m_home, m_optimizer, m_trainable / m_shards);
+        if (m_unsynced)
+            m_gpu.hold(Item::UnsyncedGradients, m_trainable, m_census.trainableBytes(m_census.all) / m_trainable);
+        if (m_offloads || (m_replay.accumulates() && !m_unsynced))
+            m_home.hold(Item::GradientShards, m_trainable / m_shards, m_trainedSize);
+        if (m_offloads) // init_flat_param_attributes pins each unit's shard and gradient
+            m_host.hold(
+                Item::PinnedRounding,
+                (m_host.held(Item::WeightShards) + m_host.held(Item::FrozenShards) + m_host.held(Item::GradientShards))
+                    / static_cast<double>(m_run.hardware.gpusPerNode) * pinnedGrowth());
+    }
+
+    void enterForward(const Visit& visit) override
+    {
+        const Bytes root = gathered(m_root);
+        if (visit.place != Spot::Layer) {
+            m_gpu.hold(Item::GatheredRoot, splitsRoot() ? gathered(visit.unit) : root);
+            m_gpu.hold(Item::GatheredWeights, m_second && visit.place == Spot::Head ? m_widestLayer : Bytes{});
+            return;
+        }
+        const Bytes unit = layerBytes(visit);
+        // FSDP2 copies out of a gather buffer, and frees that only after the next gather.
+        const Bytes buffers = m_second   ? unit + (visit.first ? m_gpu.held(Item::GatheredRoot) : unit)
+            : m_run.fsdp.forwardPrefetch ? unit
+                                         : Bytes{};
+        if (splitsRoot())
+            m_gpu.release(Item::GatheredRoot);
+        if (m_keepsGathered)
+            m_gpu.hold(Item::UnreleasedWeights, m_kept += unit * visit.layers);
+        m_gpu.hold(Item::GatheredWeights, buffers + (m_keepsGathered ? Bytes{} : unit));
+        if (m_keepsGathered && m_unsynced && !m_second) // _should_free_in_backward: not until gradients are reduced
+            m_gpu.hold(Item::UnreleasedWeights, gathered(m_census.all) - root);
+    }
+
+    void enterBackward(const Visit& visit) override
+    {
+        const bool prefetches = m_run.fsdp.backwardPrefetch && !m_keepsGathered;
+        if (visit.place == Spot::Head) {
+            // accelerate has FSDP2 reshard the root too, so it is gathered again.
+            m_gpu.release(Item::GatheredWeights);
+            if (m_second && !m_keepsGathered)
+                m_gpu.flash(Item::Scratch, 1, m_gpu.held(Item::GatheredRoot));
+            m_gpu.hold(Item::GatheredWeights, prefetches ? m_widestLayer : Bytes{});
+        } else if (visit.place == Spot::Layer) {
+            // A frozen unit is freed only when its input's gradient arrives.
+            const bool second = (prefetches && !visit.first) || (m_run.isLora() && !m_second);
+            m_gpu.hold(Item::GatheredWeights, m_keepsGathered ? 0 : second ? 2 : 1, layerBytes(visit));
+        } else {
+            m_gpu.release(Item::GatheredWeights);
+            if (splitsRoot())
+                m_gpu.hold(Item::GatheredRoot, gathered(visit.unit));
+        }
+    }
+
+    bool pilesGradients() const override { return !(m_second && m_unsynced); }
+
+    void leaveBackward(const Visit& visit) override
+    {
+        const Bytes gradients = m_census.trainableBytes(visit.unit) * visit.layers;
+        const bool ownUnit = visit.place == Spot::Layer ? m_run.fsdp.wrapsLayers : splitsRoot();
+        if (ownUnit) {
+            reduce(visit, gradients, visit.unit.trainable() * visit.layers);
+        } else if (pilesGradients()) {
+            m_gpu.add(Item::Gradients, gradients);
+        }
+        if (visit.place != Spot::Embedding)
+            return;
+        m_gpu.release(Item::ReduceCopy);
+        m_gpu.release(Item::Gradients);
+        if (!ownUnit)
+            reduce(visit, m_census.trainableBytes(m_root), m_root.trainable());
+        for (const Item item : {Item::GatheredRoot, Item::UnreleasedWeights, Item::UnsyncedGradients, Item::ReduceCopy})
+            m_gpu.release(item);
+        m_gpu.hold(Item::GradientShards, m_offloads ? 0 : m_trainable / m_shards, m_trainedSize);
+    }
+
+    void step() override
+    {
+        m_home.flash(Item::StepTemporaries, 1, m_optimizer.temporaries);
+        m_gpu.release(Item::GradientShards);
+    }
+
+    void enterEvaluation() override
+    {
+        m_gpu.hold(Item::GatheredRoot, gathered(m_root));
+        m_gpu.hold(Item::GatheredWeights, m_gathers ? m_widestLayer : Bytes{});
+    }
+
+    // accelerate get_state_dict and save_fsdp_optimizer gather to rank 0's host; the Trainer writes the weights twice.
+    void save() override
+    {
+        const Bytes trained = m_trainedSize * m_trainable;
+        const Bytes state = (m_optimizer.state + m_optimizer.paged) * m_shards;
+        if (!m_run.fsdp.fullStateDict) {
+            m_host.hold(Item::SavedState,
+                        m_offloads ? Bytes{}
+                                   : std::max(trained, m_run.workload.save == Save::Full ? state : Bytes{}) / m_shards);
+            writeCheckpoints(m_replay, trained, state);
+            return;
+        }
+        m_gpu.flash(Item::GatheredWeights, 1,
+                    m_gathers
+                        ? std::max(m_census.bytes(m_root), m_widestLayer) * (frozenShardSize() / m_census.sizes.weight)
+                        : Bytes{});
+        m_host.holdOnce(Item::SavedWeights, 1, trained + frozenShardBytes() * m_shards);
+        m_host.instant();
+        m_host.release(Item::SavedWeights);
+        m_host.holdOnce(Item::SavedState, 1, m_run.workload.save == Save::Full ? state : Bytes{});
+        writeCheckpoints(m_replay, trained, trained + state);
+    }
+
+private:
+    double shardCount() const
+    {
+        const Sharding sharding = m_run.strategy.sharding;
+        if (sharding == Sharding::HybridShard)
+            return std::max(1.0, m_replay.ranks() / static_cast<double>(m_run.hardware.nodes));
+        return sharding == Sharding::NoShard ? 1 : m_replay.ranks();
+    }
+
+    // The Trainer calls no_sync on every micro-batch but the last.
+    bool skipsSync() const
+    {
+        const bool trainer = m_run.software.trainer == Trainer::Transformers;
+        const bool syncs = m_run.strategy.syncEachBatch && (!trainer || m_behaviour.trainerSyncsEachBatch());
+        return m_replay.accumulates() && !syncs && (!m_second || !trainer || m_behaviour.fsdp2HonoursNoSync());
+    }
+
+    // accelerate prepare_model and fsdp2_prepare_model upcast trainable shards under mixed precision.
+    Bytes trainedShardSize() const
+    {
+        const bool upcasts = m_run.software.trainer == Trainer::Transformers
+            && (m_second ? m_behaviour.fsdp2Upcasts() : m_behaviour.fsdp1Upcasts());
+        if (upcasts && hasFsdpMixedPrecision(m_run))
+            return fp32Size;
+        return m_run.isLora() ? sizeOf(m_run.training.lora.dtype) : m_census.sizes.loaded;
+    }
+
+    Bytes frozenShardSize() const
+    {
+        const bool upcast = m_second && m_behaviour.fsdp2UpcastsFrozen()
+            && m_run.software.trainer == Trainer::Transformers && hasFsdpMixedPrecision(m_run);
+        return !m_run.isLora() ? m_trainedSize : upcast ? fp32Size : m_census.sizes.loaded;
+    }
+
+    // bitsandbytes keeps the scales outside the parameter, so they are whole on every GPU.
+    Bytes packedSize() const
+    {
+        return std::min(m_census.sizes.quantised, Bytes{m_run.training.weights == DType::Nf4 ? 0.5 : 1});
+    }
+    Bytes frozenShardBytes() const
+    {
+        return (frozenShardSize() * m_census.all.frozen + packedSize() * m_census.all.quantised) / m_shards;
+    }
+
+    void holdShards(Bytes trainedSize)
+    {
+        m_home.hold(Item::WeightShards, m_trainable / m_shards, trainedSize);
+        m_home.hold(Item::FrozenShards, frozenShardBytes());
+        m_gpu.hold(Item::QuantisedWeights, m_census.all.quantised, m_census.sizes.quantised - packedSize());
+    }
+
+    double pinnedGrowth() const
+    {
+        if (m_second)
+            return pinnedGrowthPerTensor(m_replay, frozenShardSize(), m_shards);
+        const Unit& layer = m_census.layers[m_run.shape().route.back().kind];
+        const Bytes shard =
+            (frozenShardSize() * (layer.frozen + layer.whole) + packedSize() * layer.quantised) / m_shards;
+        return pinnedSize(shard) / shard - 1;
+    }
+
+    bool splitsRoot() const
+    {
+        return m_second && m_behaviour.fsdp2SplitsRoot() && m_run.fsdp.wrapsLayers && !m_run.shape().tied;
+    }
+    Bytes gathered(const Unit& unit) const { return m_gathers ? m_census.bytes(unit) : Bytes{}; }
+    Bytes layerBytes(const Visit& visit) const { return m_run.fsdp.wrapsLayers ? gathered(visit.unit) : Bytes{}; }
+
+    // _post_backward_hook, foreach_reduce: a unit's gradients are copied into one flat tensor, and reduced to a shard.
+    void reduce(const Visit& visit, Bytes gradients, double elements)
+    {
+        const bool layer = visit.place == Spot::Layer;
+        if (m_second) { // FSDP2 frees the unit first
+            m_gpu.hold(Item::GatheredWeights, layer && !m_keepsGathered ? layerBytes(visit) : Bytes{});
+            if (!layer)
+                m_gpu.release(Item::GatheredRoot);
+        }
+        if (visit.layers == 1 && pilesGradients()) {
+            m_gpu.hold(Item::NewGradients, gradients);
+            m_gpu.flash(Item::ReduceCopy, 1, gradients);
+            m_gpu.release(Item::NewGradients);
+        }
+        if (m_keepsGathered && layer && (m_second || !m_unsynced))
+            m_gpu.hold(Item::UnreleasedWeights, m_kept = std::max(Bytes{}, m_kept - layerBytes(visit) * visit.layers));
+        if (m_unsynced)
+            return;
+        if (m_second) // the reduce input stays until the next unit's
+            m_gpu.hold(Item::ReduceCopy, gradients / visit.layers);
+        if (!m_replay.accumulates() && !(m_offloads && m_second))
+            m_gpu.hold(Item::GradientShards, m_reduced += elements / m_shards, m_trainedSize);
+        if (m_second && visit.layers == 1)
+            m_gpu.instant();
+    }
+
+    bool m_second;
+    bool m_offloads;
+    double m_shards;
+    bool m_keepsGathered;
+    bool m_unsynced;
+    double m_trainable;
+    Bytes m_trainedSize;
+    Account& m_home; // of the shards and the optimizer
+    bool m_gathers = true;
+    Unit m_root;
+    Bytes m_widestLayer;
+    OptimizerCost m_optimizer;
+    Bytes m_kept;
+    double m_reduced = 0;
+};
+
+} // namespace
+
+void replayFsdp(Replay& replay)
+{
+    FsdpReplay engine(replay);
+    replayPhases(replay, engine);
+}
+
+} // namespace headroom

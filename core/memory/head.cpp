@@ -1,0 +1,94 @@
+#include "core/memory/modules.h"
+#include "core/model/family.h"
+
+#include <bit>
+
+namespace headroom {
+namespace {
+
+// As torchtune's CEWithChunkedOutputLoss has it.
+constexpr double lossChunks = 8;
+
+Tensor scalarLoss(Blocks& blocks, Op op, const Tensor& input)
+{
+    op.name = "loss";
+    op.elements = 1;
+    op.each = fp32Size;
+    return blocks.tape.apply(op, input);
+}
+
+// Liger fused_linear_cross_entropy_forward: a chunk of logits at a time, with both gradients made on the way.
+Tensor fusedLoss(Blocks& blocks, const Tensor& hidden, const LocalMatrix& head, bool trainable)
+{
+    const double tokens = blocks.batch.tokens();
+    const auto chunk = static_cast<double>(
+        std::bit_ceil(static_cast<std::uint64_t>(std::ceil(tokens / std::ceil(head.out / head.in)))));
+    const Bytes math = blocks.sizes.matmul(hidden.each());
+    const Bytes gradient = trainable ? blocks.sizes.weight * head.in * head.out : Bytes{};
+    const Bytes product = trainable ? (math + fp32Size) * head.in * head.out : Bytes{};
+    return scalarLoss(blocks,
+                      {.keeps = hidden.bytes() + gradient,
+                       .forwardNeed = math * std::min(chunk, tokens) * head.out
+                           + std::max(product, math * std::min(chunk, tokens) * head.out),
+                       .weightGradient = gradient},
+                      hidden);
+}
+
+// Whole logits, upcast a chunk at a time. Each chunk's log-softmax stays for backward, unless it is compiled.
+Tensor chunkedLoss(Blocks& blocks, const Tensor& logits)
+{
+    const Bytes chunk = fp32Size * logits.elements() / lossChunks;
+    if (blocks.run.training.compile)
+        return scalarLoss(blocks, {.saves = FirstInput, .backwardNeed = logits.bytes()}, logits);
+    return scalarLoss(blocks, {.keeps = chunk * lossChunks, .forwardNeed = chunk, .backwardNeed = chunk * 2}, logits);
+}
+
+// transformers ForCausalLMLoss, and the code that it replaced in each model.
+Tensor standardLoss(Blocks& blocks, Tensor& logits)
+{
+    const Behaviour& behaviour = blocks.behaviour;
+    const bool upcasts = behaviour.upcastsLogits(blocks.shape.family->fp32LogitsSince);
+    Tensor scores = upcasts ? blocks.cast(logits, fp32Size) : logits;
+    if (behaviour.returnsFp32Logits())
+        logits = scores;
+    const Tensor shifted = behaviour.copiesShiftedLogits() ? blocks.copy("logits", scores) : scores;
+    const Tensor logSoftmax = blocks.tape.apply(
+        {.name = "log-softmax", .elements = scores.elements(), .each = scores.each(), .saves = Output}, shifted);
+    return scalarLoss(blocks, {.saves = FirstInput},
+                      blocks.sizes.autocast ? blocks.cast(logSoftmax, fp32Size) : logSoftmax);
+}
+
+} // namespace
+
+HeadCost headCost(const Run& run, const Sizes& sizes, Batch batch, Loss loss)
+{
+    const Shape& shape = run.shape();
+    const bool trainable = !run.isLora() || run.adapters.trainsHead;
+    const LocalMatrix head{static_cast<double>(shape.embeddingWidth), static_cast<double>(shape.vocabulary), 1, false};
+    Tape tape;
+    Blocks blocks(tape, run, sizes, batch);
+    Tensor hidden = blocks.norm(tape.input(batch.tokens() * head.in, sizes.weight, true));
+    HeadCost cost{.hiddenStates = tape.live()};
+    Tensor result;
+    if (loss == Loss::Fused) {
+        result = fusedLoss(blocks, hidden, head, trainable);
+    } else {
+        Tensor logits = blocks.linear("logits", hidden, head, trainable, run.adapters.onHead);
+        if (shape.family->scalesLogits || shape.capsLogits)
+            logits = blocks.copy("logits", logits);
+        if (shape.capsLogits)
+            logits = blocks.copy(
+                "logits",
+                tape.apply({.name = "logits", .elements = logits.elements(), .each = logits.each(), .saves = Output},
+                           logits));
+        result =
+            loss == Loss::Chunked || run.training.compile ? chunkedLoss(blocks, logits) : standardLoss(blocks, logits);
+        cost.returnedLogits = logits.bytes();
+    }
+    hidden = {};
+    cost.profile = tape.finish(std::move(result));
+    cost.cachedCopies = blocks.cachedCopies;
+    return cost;
+}
+
+} // namespace headroom

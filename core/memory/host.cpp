@@ -1,0 +1,156 @@
+#include "core/memory/host.h"
+
+#include <bit>
+
+namespace headroom {
+namespace {
+
+// Resident memory of a training process before it loads a model: Python, torch, transformers and the CUDA libraries.
+// Without lazy loading, every CUDA kernel is in it too.
+constexpr Bytes processSize = GiB * 1.5;
+constexpr Bytes eagerKernelsSize = GiB * 1.6;
+// NCCL's proxy and the CUDA libraries that it loads.
+constexpr Bytes ncclProcessSize = GiB * 0.5;
+// The pages that a forked loader worker comes to own.
+constexpr Bytes workerSize = GiB * 0.2;
+
+// NCCL computeBuffSizes, for two channels with a connection each way.
+constexpr Bytes ncclShmPerRank = MiB * 9.1875 * 2 * 2;
+
+// save_pretrained's max_shard_size in the years of .bin checkpoints.
+constexpr Bytes largestBinFile{10e9};
+
+Bytes storedSize(const Shape& shape)
+{
+    return shape.storedInFp32 ? fp32Size : halfSize;
+}
+
+bool loadsWithoutCast(const Run& run)
+{
+    const Shape& shape = run.shape();
+    return run.training.weights == (shape.storedInFp32 ? DType::Fp32 : shape.storedInBf16 ? DType::Bf16 : DType::Fp16);
+}
+
+// A mapped file costs nothing that lasts, but a tensor that is cast passes through a copy.
+Bytes checkpointInFlight(const Replay& replay)
+{
+    const Shape& shape = replay.run.shape();
+    if (replay.behaviour.mapsCheckpoints())
+        return storedSize(shape) * replay.census.largest;
+    return std::min(largestBinFile, storedSize(shape) * replay.census.all.elements());
+}
+
+} // namespace
+
+void startProcesses(Replay& replay)
+{
+    Account& host = replay.ledger.host;
+    host.hold(Item::Processes,
+              processSize + (replay.behaviour.loadsKernelsLazily() ? Bytes{} : eagerKernelsSize)
+                  + (replay.run.gpus() > 1 ? ncclProcessSize : Bytes{}));
+    host.holdOnce(Item::OtherPrograms, 1, replay.run.hardware.hostUsed);
+}
+
+// PCIe peer access ends at a CPU socket, which few boards fill with more than two GPUs.
+void connectProcesses(Replay& replay)
+{
+    const auto& hardware = replay.run.hardware;
+    const bool throughHost =
+        hardware.gpuLink == GpuLink::PcieNoP2p || (hardware.gpuLink == GpuLink::Pcie && hardware.gpusPerNode > 2);
+    if (hardware.gpusPerNode > 1 && throughHost)
+        replay.ledger.shm.hold(Item::NcclBuffers, ncclShmPerRank);
+}
+
+// Each worker has two batches of ids, masks and labels on their way.
+void startLoaders(Replay& replay)
+{
+    const auto workers = static_cast<double>(replay.run.workload.loaderWorkers);
+    if (workers == 0)
+        return;
+    replay.ledger.host.hold(Item::Workers, workers, workerSize);
+    replay.ledger.shm.hold(Item::LoaderBatches, workers * 2, Bytes{8} * 3 * trainingBatch(replay.run).tokens());
+}
+
+void loadOnHost(Replay& replay, double loaders)
+{
+    const Run& run = replay.run;
+    const Census& census = replay.census;
+    Account& host = replay.ledger.host;
+    const double unquantised = census.all.frozen + census.all.whole;
+    if (replay.behaviour.keepsWeightsMapped() && loadsWithoutCast(run)) {
+        host.holdOnce(Item::MappedCheckpoint, unquantised, census.sizes.loaded);
+        replay.notes.evictable = host.held(Item::MappedCheckpoint);
+        return;
+    }
+    if (census.all.quantised > 0)
+        host.holdOnce(Item::LoadedModel, loaders,
+                      census.sizes.loaded * unquantised + census.sizes.quantised * census.all.quantised);
+    else
+        host.holdOnce(Item::LoadedModel, loaders * unquantised, census.sizes.loaded);
+    host.holdOnce(Item::CheckpointFile, loaders, checkpointInFlight(replay));
+    host.instant();
+    host.release(Item::CheckpointFile);
+}
+
+void dropLoadedModel(Replay& replay)
+{
+    replay.ledger.host.instant();
+    replay.ledger.host.release(Item::LoadedModel);
+    replay.ledger.host.release(Item::MappedCheckpoint);
+}
+
+void readCheckpointFiles(Replay& replay)
+{
+    replay.ledger.host.flash(Item::CheckpointFile, 1, checkpointInFlight(replay));
+}
+
+void loadEverywhere(Replay& replay)
+{
+    if (replay.census.all.quantised > 0)
+        readCheckpointFiles(replay);
+    else
+        loadOnHost(replay, static_cast<double>(replay.run.hardware.gpusPerNode));
+}
+
+Bytes pinnedSize(Bytes requested)
+{
+    if (requested.count < 1 || requested.count > 0x1p62)
+        return requested;
+    return Bytes{static_cast<double>(std::bit_ceil(static_cast<std::uint64_t>(requested.count)))};
+}
+
+double pinnedGrowthPerTensor(const Replay& replay, Bytes each, double shards)
+{
+    Bytes asked;
+    Bytes given;
+    const auto count = [&](double elements, double tensors) {
+        asked += each * elements / shards * tensors;
+        given += pinnedSize(each * elements / shards) * tensors;
+    };
+    const Shape& shape = replay.run.shape();
+    count(static_cast<double>(shape.embeddingWeights()), shape.tied ? 1 : 2);
+    for (const LayerKind& kind : shape.kinds) {
+        for (const Matrix& matrix : kind.matrices)
+            count(static_cast<double>(matrix.in * matrix.out), static_cast<double>(matrix.copies * kind.count));
+    }
+    return given / asked - 1;
+}
+
+// Trainer._rotate_checkpoints deletes the oldest after the newest is written.
+void writeCheckpoints(Replay& replay, Bytes weights, Bytes state)
+{
+    const Run& run = replay.run;
+    const auto& workload = run.workload;
+    Count checkpoints = workload.keepCheckpoints;
+    if (workload.saveEverySteps) {
+        const Count written = run.totalSteps
+            ? (*run.totalSteps + *workload.saveEverySteps - 1) / *workload.saveEverySteps
+            : checkpoints + 1;
+        checkpoints = std::min(checkpoints + 1, written);
+    }
+    replay.ledger.disk.hold(Item::SavedWeights, static_cast<double>(checkpoints), weights);
+    replay.ledger.disk.hold(Item::SavedState, static_cast<double>(checkpoints),
+                            workload.save == Save::Full ? state : Bytes{});
+}
+
+} // namespace headroom

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/memory/replay.h"
+
+// What every engine does on the host: processes, loading, pinning, checkpoints.
+namespace headroom {
+
+void startProcesses(Replay& replay);
+void connectProcesses(Replay& replay);
+void startLoaders(Replay& replay);
+
+// from_pretrained in `loaders` of the node's processes. The model stays on the host until dropLoadedModel().
+void loadOnHost(Replay& replay, double loaders);
+void dropLoadedModel(Replay& replay);
+
+// from_pretrained where tensors go straight to the GPU or into shards: only a file is on the host at a time.
+void readCheckpointFiles(Replay& replay);
+
+// loadOnHost() in every process, unless the model is quantised on the GPU as it is read.
+void loadEverywhere(Replay& replay);
+
+// torch CachingHostAllocator: every pinned buffer is rounded up to a power of two.
+Bytes pinnedSize(Bytes requested);
+
+// What rounding adds, as a share, when every tensor's shard is pinned by itself.
+double pinnedGrowthPerTensor(const Replay& replay, Bytes each, double shards);
+
+// Puts the checkpoints that exist at one time on the disk.
+void writeCheckpoints(Replay& replay, Bytes weights, Bytes state);
+
+} // namespace headroom

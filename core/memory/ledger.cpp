@@ -1,0 +1,64 @@
+#include "core/memory/ledger.h"
+
+namespace headroom {
+namespace {
+
+Recording* recordingFor(Pool pool, Recording* recording)
+{
+    return recording && recording->pool == pool ? recording : nullptr;
+}
+
+} // namespace
+
+void Account::close()
+{
+    for (const Phase phase : allPhases) {
+        Peak& peak = m_usage.phases[phase];
+        if (peak.total.count == 0)
+            continue;
+        for (Bytes& part : peak.parts.values)
+            part = part.count < 1 ? Bytes{} : part;
+        if (peak.total > m_usage.peak().total + Bytes{1})
+            m_usage.peakPhase = phase;
+    }
+}
+
+Ledger::Ledger(Memory& memory, double processes, Recording* recording)
+    : m_memory(memory)
+    , gpu(memory.pools[Pool::Gpu], m_phase, 1, recordingFor(Pool::Gpu, recording))
+    , host(memory.pools[Pool::Host], m_phase, processes, recordingFor(Pool::Host, recording))
+    , shm(memory.pools[Pool::Shm], m_phase, processes, recordingFor(Pool::Shm, recording))
+    , disk(memory.pools[Pool::Disk], m_phase, 1, recordingFor(Pool::Disk, recording))
+    , nvme(memory.pools[Pool::Nvme], m_phase, processes, recordingFor(Pool::Nvme, recording))
+{
+    m_memory.happens[m_phase] = true;
+}
+
+void Ledger::enter(Phase phase)
+{
+    for (const Pool pool : allPools)
+        (*this)[pool].instant();
+    m_phase = phase;
+    m_memory.happens[phase] = true;
+}
+
+void Ledger::close()
+{
+    enter(m_phase);
+    for (const Pool pool : allPools)
+        (*this)[pool].close();
+}
+
+Account& Ledger::operator[](Pool pool)
+{
+    switch (pool) {
+    case Pool::Gpu: return gpu;
+    case Pool::Host: return host;
+    case Pool::Shm: return shm;
+    case Pool::Disk: return disk;
+    case Pool::Nvme: break;
+    }
+    return nvme;
+}
+
+} // namespace headroom

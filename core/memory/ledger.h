@@ -1,0 +1,108 @@
+#pragma once
+
+#include "core/memory/items.h"
+
+#include <utility>
+
+namespace headroom {
+
+// So many things of one size each.
+struct Amount {
+    double count = 0;
+    Bytes each;
+
+    Bytes bytes() const { return each * count; }
+};
+
+using Amounts = Per<Item, Amount, itemFacts.size()>;
+
+// For --explain: the items at one pool's peak in one phase.
+struct Recording {
+    Pool pool = Pool::Gpu;
+    Phase phase = Phase::Load;
+    Amounts live;
+    Amounts atPeak;
+};
+
+// One pool's books: what is held now, and the fullest instant of each phase.
+// The replay changes several items and then calls instant(), so the order of changes never makes a false peak.
+class Account {
+public:
+    // `sharers` processes each hold what is entered, unless it is entered with holdOnce().
+    Account(Usage& usage, const Phase& phase, double sharers, Recording* recording)
+        : m_usage(usage)
+        , m_phase(phase)
+        , m_sharers(sharers)
+        , m_recording(recording)
+    {
+    }
+
+    void holdOnce(Item item, double count, Bytes each)
+    {
+        const Bytes change = each * count - std::exchange(m_items[item], each * count);
+        m_now.parts[factsOf(item).part] += change;
+        m_now.total += change;
+        if (m_recording) [[unlikely]]
+            m_recording->live[item] = {count, each};
+    }
+
+    void hold(Item item, double count, Bytes each) { holdOnce(item, count * m_sharers, each); }
+    void hold(Item item, Bytes bytes) { hold(item, 1, bytes); }
+    void add(Item item, Bytes bytes) { holdOnce(item, m_sharers, m_items[item] / m_sharers + bytes); }
+    void release(Item item) { holdOnce(item, 0, {}); }
+
+    // Holds something for one instant.
+    void flash(Item item, double count, Bytes each)
+    {
+        hold(item, count, each);
+        instant();
+        release(item);
+    }
+
+    void instant()
+    {
+        if (m_now.total <= m_usage.phases[m_phase].total)
+            return;
+        m_usage.phases[m_phase] = m_now;
+        if (m_recording && m_recording->phase == m_phase) [[unlikely]]
+            m_recording->atPeak = m_recording->live;
+    }
+
+    Bytes held(Item item) const { return m_items[item]; }
+    Bytes total() const { return m_now.total; }
+
+    // Picks the peak's phase, and clears the rounding that sums of fractions leave.
+    void close();
+
+private:
+    Usage& m_usage;
+    const Phase& m_phase;
+    double m_sharers;
+    Recording* m_recording;
+    Peak m_now;
+    Per<Item, Bytes, itemFacts.size()> m_items;
+};
+
+// One GPU, and one node's other pools. Figures entered for host, shm and NVMe are per process.
+class Ledger {
+public:
+    Ledger(Memory& memory, double processes, Recording* recording);
+
+    // Notes what every pool holds as the phase before it ends.
+    void enter(Phase phase);
+    void close();
+    Account& operator[](Pool pool);
+
+private:
+    Memory& m_memory;
+    Phase m_phase = Phase::Load;
+
+public:
+    Account gpu;
+    Account host;
+    Account shm;
+    Account disk;
+    Account nvme;
+};
+
+} // namespace headroom

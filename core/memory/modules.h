@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/memory/blocks.h"
+
+namespace headroom {
+
+// A decoder layer as the replay meets it, with checkpointing applied.
+struct LayerCost {
+    Bytes kept; // on the GPU, from forward until backward
+    Bytes offloaded; // the same, on the host
+    Bytes keptInForward;
+    Bytes forwardPeak;
+    Bytes peakWithoutSaving;
+    Widest piling; // each includes `kept`
+    Widest draining;
+};
+
+LayerCost layerCost(const Run& run, const Sizes& sizes, Batch batch, std::size_t kind, bool inputNeedsGradient,
+                    SavedTensors* listing = nullptr);
+
+// The final norm, the head and the loss.
+struct HeadCost {
+    Profile profile;
+    Bytes hiddenStates; // the share of each figure that is not logits
+    Bytes returnedLogits;
+    Bytes cachedCopies;
+};
+
+HeadCost headCost(const Run& run, const Sizes& sizes, Batch batch, Loss loss);
+
+// What all layers share through a pass: token ids, masks, rotary tables.
+struct SharedCost {
+    Bytes inForward;
+    Bytes untilBackwardEnds;
+};
+
+SharedCost sharedCost(const Run& run, const Sizes& sizes, Batch batch);
+
+} // namespace headroom

@@ -1,0 +1,113 @@
+#include "core/memory/optimizer.h"
+
+namespace headroom {
+namespace {
+
+using Layout = Stepped::Layout;
+
+// bitsandbytes Optimizer2State.init_state: two bytes, and two fp32 scales for each block of 256.
+constexpr Bytes eightBitState{2 + 8.0 / 256};
+constexpr double smallestEightBitTensor = 4096;
+constexpr double smallestPagedTensor = 1e5;
+
+struct Tally {
+    double elements = 0;
+    Bytes bytes;
+    Bytes matrixBytes; // the Trainer's group with weight decay
+    Bytes largest;
+    double largestElements = 0;
+    double factors = 0; // Adafactor's rows and columns
+    double keptInFp32 = 0; // by an 8-bit optimizer
+    double pageable = 0;
+    Bytes narrowest = fp32Size;
+};
+
+Tally tally(const Replay& replay, const Stepped& stepped)
+{
+    const Census& census = replay.census;
+    Tally sum;
+    if (stepped.layout == Layout::Flat) {
+        const double elements = census.all.trainable() / stepped.shards;
+        const double piece = std::min(elements, stepped.largestPiece);
+        return {elements,
+                stepped.each * elements,
+                stepped.each * elements,
+                stepped.each * piece,
+                piece,
+                elements,
+                0,
+                elements,
+                stepped.each};
+    }
+    const bool exemptsEmbeddings =
+        replay.run.software.trainer == Trainer::Transformers && replay.behaviour.embeddingStateStaysFp32();
+    for (const TensorGroup& group : census.trainable) {
+        const Bytes each = stepped.layout == Layout::Shards ? stepped.each
+            : group.adapter                                 ? census.sizes.adapter
+                                                            : census.sizes.weight;
+        const double one = group.elements() / stepped.shards;
+        const double all = one * group.count;
+        sum.elements += all;
+        sum.bytes += each * all;
+        sum.matrixBytes += group.columns > 1 ? each * all : Bytes{};
+        sum.narrowest = one > sum.largestElements ? each : sum.narrowest;
+        sum.largest = std::max(sum.largest, each * one);
+        sum.largestElements = std::max(sum.largestElements, one);
+        sum.factors += (group.rows / stepped.shards + (group.columns > 1 ? group.columns : 0)) * group.count;
+        sum.keptInFp32 += one < smallestEightBitTensor || (group.embedding && exemptsEmbeddings) ? all : 0;
+        sum.pageable += one >= smallestPagedTensor ? all : 0;
+    }
+    return sum;
+}
+
+// torch _default_to_fused_or_foreach
+Optimizer kernelThatRuns(const Replay& replay, const Stepped& stepped)
+{
+    const Behaviour& behaviour = replay.behaviour;
+    const bool flatParameters = replay.run.strategy.engine == Engine::Fsdp;
+    const bool foreach =
+        behaviour.hasForeachAdam() && !stepped.onHost && (!flatParameters || behaviour.foreachTakesFlatParameters());
+    return replay.run.stepper == Optimizer::AdamW && !foreach ? Optimizer::AdamWLoop : replay.run.stepper;
+}
+
+} // namespace
+
+OptimizerCost optimizerCost(const Replay& replay, const Stepped& stepped)
+{
+    const Tally sum = tally(replay, stepped);
+    const Bytes eightBit = eightBitState * (sum.elements - sum.keptInFp32) + fp32Size * 2 * sum.keptInFp32;
+    const double pagedShare = sum.elements > 0 ? sum.pageable / sum.elements : 0;
+    const auto paged = [&](Bytes state) { return OptimizerCost{state * (1 - pagedShare), state * pagedShare}; };
+    switch (kernelThatRuns(replay, stepped)) {
+    case Optimizer::AdamW: { // _multi_tensor_adam takes the square root of a whole group
+        const double copies = replay.behaviour.foreachCopiesTwice() ? 2 : 1;
+        return {sum.bytes * 2, {}, sum.matrixBytes * copies, sum.largest * copies};
+    }
+    case Optimizer::AdamWLoop: { // _single_tensor_adam: sqrt and its quotient, beside the last tensor's
+        const Bytes before = sum.largest < sum.bytes
+            ? std::min(sum.largest, sum.narrowest * replay.census.largestMatrix / stepped.shards)
+            : Bytes{};
+        return {sum.bytes * 2, {}, sum.largest * 2 + before, sum.largest * 2};
+    }
+    case Optimizer::Adafactor: { // transformers Adafactor.step works on fp32 copies of 16-bit weights and gradients
+        const Bytes temporaries = fp32Size * sum.largestElements * (sum.narrowest == fp32Size ? 3 : 5);
+        return {fp32Size * sum.factors, {}, temporaries, temporaries};
+    }
+    case Optimizer::AdamWFused: return {sum.bytes * 2};
+    case Optimizer::AdamW8bit: return {eightBit};
+    case Optimizer::PagedAdamW: return paged(fp32Size * 2 * sum.elements);
+    case Optimizer::PagedAdamW8bit: return paged(eightBit);
+    case Optimizer::SgdMomentum: return {sum.bytes};
+    case Optimizer::Lion: return {fp32Size * sum.elements};
+    case Optimizer::Sgd: break;
+    }
+    return {};
+}
+
+void holdOptimizerState(Replay& replay, Account& account, const OptimizerCost& cost, double elements)
+{
+    account.hold(Item::OptimizerState, elements, elements > 0 ? cost.state / elements : Bytes{});
+    replay.notes.paged = cost.paged;
+}
+
+} // namespace headroom

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/memory/replay.h"
+
+namespace headroom {
+
+// What the optimizer steps.
+struct Stepped {
+    enum class Layout {
+        Tensors, // the model's own, in their own types
+        Shards, // a slice of each tensor
+        Flat, // one long vector for each piece
+    };
+
+    Layout layout = Layout::Tensors;
+    double shards = 1;
+    Bytes each; // for shards and flat pieces
+    double largestPiece = 0; // elements of the largest flat piece
+    bool onHost = false;
+};
+
+struct OptimizerCost {
+    Bytes state;
+    Bytes paged; // state that PyTorch does not count
+    Bytes temporaries; // when everything is stepped in one call
+    Bytes temporariesPerTensor; // when the largest tensor is stepped alone
+};
+
+OptimizerCost optimizerCost(const Replay& replay, const Stepped& stepped);
+
+// Enters the state as so many elements of a size each.
+void holdOptimizerState(Replay& replay, Account& account, const OptimizerCost& cost, double elements);
+
+} // namespace headroom

@@ -1,0 +1,178 @@
+#pragma once
+
+#include "core/base/units.h"
+
+#include <array>
+#include <utility>
+#include <vector>
+
+// A miniature of autograd that counts bytes. Layers are written against it as they are in transformers, and a
+// Tensor lives as a Python variable does, so what is shared, saved or dropped follows from the code.
+namespace headroom {
+
+class Tape;
+
+class Tensor {
+public:
+    Tensor() = default;
+    Tensor(const Tensor& other);
+    Tensor(Tensor&& other) noexcept;
+    Tensor& operator=(Tensor other) noexcept;
+    ~Tensor();
+
+    explicit operator bool() const { return m_slot != nullptr; }
+    double elements() const { return m_slot->elements; }
+    Bytes each() const { return Bytes{m_slot->each}; }
+    Bytes bytes() const { return each() * elements(); }
+    bool needsGradient() const { return m_slot->needsGradient; }
+    bool isView() const { return m_slot->base != nullptr; }
+
+private:
+    friend class Tape;
+
+    // No initialisers: a tape has many slots, and sets up only those that it uses.
+    struct Slot {
+        Tape* tape;
+        Slot* base; // whose storage a view shares
+        const char* name;
+        double elements;
+        double each;
+        double storage;
+        double gradient;
+        int variables;
+        int saves;
+        bool needsGradient;
+        bool hasGradient;
+    };
+
+    explicit Tensor(Slot* slot)
+        : m_slot(slot)
+    {
+    }
+
+    Slot* m_slot = nullptr;
+};
+
+// Which of an operation's tensors are meant.
+enum Operand : unsigned { FirstInput = 1, SecondInput = 2, ThirdInput = 4, Output = 8 };
+
+// One operation, or a few that always run together.
+struct Op {
+    const char* name = "";
+    double elements = 0; // of the output
+    Bytes each;
+    unsigned saves = 0; // operands that backward needs
+    unsigned passesGradientTo = 0; // inputs that get the output's own gradient, not a new tensor
+    Bytes keeps; // its own tensors that backward needs
+    Bytes forwardNeed; // at its widest, beyond `keeps`, where that is more than the output
+    Bytes backwardNeed; // at its widest, where that is more than its inputs' gradients
+    Bytes weightGradient;
+    Bytes rawGradient; // the same before it is cast to the weight's type, where it is
+};
+
+// The widest instant of a backward pass.
+struct Widest {
+    Bytes activations;
+    Bytes gradients; // of weights
+
+    Bytes total() const { return activations + gradients; }
+};
+
+// What one module costs. Its input counts; its output is the next module's.
+struct Profile {
+    Bytes kept; // from forward until backward
+    Bytes keptInForward; // and besides that, until the forward pass ends: the KV cache, the returned logits
+    Bytes forwardPeak;
+    Bytes recomputePeak; // recomputation stops at the last tensor that backward needs
+    Bytes peakWithoutSaving;
+    Bytes weightGradients;
+    Widest piling; // where weight gradients stay
+    Widest draining; // where each is added to an older one, or reduced, and dropped at once
+};
+
+using SavedTensors = std::vector<std::pair<const char*, Bytes>>;
+
+class Tape {
+public:
+    // Lists what forward saved, for --explain, when given somewhere to list it.
+    explicit Tape(SavedTensors* listing = nullptr);
+    Tape(const Tape&) = delete;
+    Tape& operator=(const Tape&) = delete;
+
+    Tensor input(double elements, Bytes each, bool needsGradient);
+    Tensor apply(const Op& op, const Tensor& first, const Tensor& second = {}, const Tensor& third = {});
+    Tensor view(const Tensor& base, double elements);
+    void keepInForward(const Tensor& tensor);
+    Bytes live() const { return Bytes{m_live}; }
+
+    // Ends the forward pass and runs backward. Variables that the caller still holds stay alive throughout.
+    Profile finish(Tensor output);
+
+private:
+    friend class Tensor;
+    using Slot = Tensor::Slot;
+
+    struct Node {
+        std::array<Slot*, 4> operands; // three inputs, then the output
+        unsigned saves;
+        unsigned passesGradientTo;
+        double keeps;
+        double backwardNeed;
+        double weightGradient;
+        double rawGradient;
+    };
+
+    Slot* newSlot(const char* name, double elements, double each, bool needsGradient);
+    void dropVariable(Slot* slot);
+    void addSave(Slot* slot);
+    void dropSave(Slot* slot);
+    void listSaved() const;
+    void runBackward(const Node& node, Profile& profile);
+
+    static constexpr std::size_t capacity = 160;
+    std::array<Slot, capacity> m_slots;
+    std::array<Node, capacity> m_nodes;
+    std::size_t m_slotCount = 0;
+    std::size_t m_nodeCount = 0;
+    double m_live = 0;
+    double m_liveWithoutSaving = 0;
+    double m_piled = 0;
+    Profile m_profile;
+    SavedTensors* m_listing;
+    std::array<Tensor, 3> m_keptInForward; // last, as dropping them uses the members above
+    std::size_t m_keptCount = 0;
+};
+
+inline Tensor::Tensor(const Tensor& other)
+    : m_slot(other.m_slot)
+{
+    if (m_slot)
+        ++m_slot->variables;
+}
+
+inline Tensor::Tensor(Tensor&& other) noexcept
+    : m_slot(std::exchange(other.m_slot, nullptr))
+{
+}
+
+inline Tensor& Tensor::operator=(Tensor other) noexcept
+{
+    std::swap(m_slot, other.m_slot);
+    return *this;
+}
+
+inline Tensor::~Tensor()
+{
+    if (m_slot)
+        m_slot->tape->dropVariable(m_slot);
+}
+
+inline void Tape::dropVariable(Slot* slot)
+{
+    for (; slot && --slot->variables == 0; slot = slot->base) {
+        m_liveWithoutSaving -= slot->storage;
+        m_live -= slot->saves == 0 ? slot->storage : 0;
+    }
+}
+
+} // namespace headroom

@@ -1,0 +1,176 @@
+#include "core/memory/deepspeed.h"
+#include "core/memory/host.h"
+
+namespace headroom {
+namespace {
+
+// _has_inf_or_nan makes an fp32 copy, three masks and an fp32 sum; get_grad_norm_direct makes an fp64 copy.
+constexpr Bytes overflowCheckSize{11};
+constexpr Bytes normCheckSize{8};
+
+// zero/stage_1_and_2.py
+class Zero12Replay final : public DeepSpeedReplay {
+public:
+    explicit Zero12Replay(Replay& replay)
+        : DeepSpeedReplay(replay, replay.ranks())
+        , m_offloads(m_run.optimizerOnHost())
+        , m_keepsWhole(m_run.strategy.zeroStage == 1)
+        , m_contiguous(m_options.contiguousGradients || m_offloads)
+        , m_largest(m_census.largestTrainable)
+        , m_bucket(static_cast<double>(m_options.reduceBucket))
+        , m_optimizer(partitionCost(m_shard))
+        // The buffer holds whole tensors, so it passes the rank's edges.
+        , m_partition(
+              std::min(m_trainable, std::max(m_largest, m_shard + std::min(m_largest, m_census.largestMatrix) / 2)))
+    {
+    }
+
+    void init() override
+    {
+        moveModelToGpu();
+        if (m_behaviour.flattensOnGpu()) {
+            m_gpu.flash(Item::Scratch, m_trainable, m_each);
+            m_replay.notes.optionalAtInit = m_each * m_trainable;
+        } else {
+            m_host.flash(Item::Scratch, m_trainable * 2, m_each);
+        }
+        if (m_offloads) {
+            initOnHost();
+            return;
+        }
+        m_gpu.hold(Item::MasterWeights, m_shard, fp32Size);
+        m_gpu.hold(Item::Fp32Gradients, m_shard, fp32Size);
+        if (m_behaviour.makesMomentsAtInit()) {
+            holdOptimizerState(m_replay, m_gpu, m_optimizer, m_shard);
+            m_gpu.flash(Item::StepTemporaries, 1, m_optimizer.temporaries);
+        }
+        m_gpu.instant();
+        m_gpu.release(Item::Fp32Gradients);
+    }
+
+    void beginTraining() override
+    {
+        holdOptimizerState(m_replay, m_offloads ? m_host : m_gpu, m_optimizer, m_shard);
+        if (!m_replay.accumulates())
+            return;
+        if (m_offloads) {
+            m_host.hold(Item::Accumulators, m_shard, m_each);
+            m_host.add(Item::PinnedRounding,
+                       pinsGradients() ? m_each * m_shard * pinnedGrowthPerTensor(m_replay, m_each, 1) : Bytes{});
+        }
+        if (m_keepsWhole)
+            m_gpu.hold(Item::Gradients, m_made = m_trainable, m_each);
+        else if (!m_offloads)
+            m_gpu.hold(Item::GradientShards, m_partition, m_each);
+    }
+
+    // setup_buckets: at full size, however little there is to train.
+    void enterBackward(const Visit& visit) override
+    {
+        if (visit.place != Visit::Place::Head)
+            return;
+        m_gpu.hold(Item::Buckets, m_contiguous ? m_bucket * (m_options.overlapComm ? 2 : 1) : 0, m_each);
+        m_replay.notes.otherStreams = m_options.overlapComm ? m_each * std::min(m_bucket, m_trainable) : Bytes{};
+    }
+
+    bool pilesGradients() const override { return m_keepsWhole && !m_replay.accumulates(); }
+
+    void leaveBackward(const Visit& visit) override
+    {
+        const bool atEnd = visit.place == Visit::Place::Embedding;
+        if (m_keepsWhole) {
+            m_made = std::min(m_trainable, m_made + visit.unit.trainable() * visit.layers);
+            m_gpu.hold(Item::Gradients, m_made, m_each);
+        }
+        const bool fillsBucket =
+            visit.place == Visit::Place::Head ? visit.unit.trainable() >= m_bucket : m_trainable > m_bucket;
+        if (visit.layers == 1 && (atEnd || (!m_keepsWhole && fillsBucket)))
+            reduce(visit);
+        if (!atEnd)
+            return;
+        m_gpu.release(Item::Buckets);
+        m_gpu.release(Item::Gradients);
+        m_gpu.hold(Item::GradientShards, m_offloads ? 0 : m_partition, m_each);
+    }
+
+    void step() override
+    {
+        if (m_offloads) {
+            m_host.flash(Item::StepTemporaries, 1, m_optimizer.temporaries);
+            m_gpu.flash(Item::Scratch, m_behaviour.copiesMasterThroughGpu() ? m_shard : 0, fp32Size);
+            return;
+        }
+        m_gpu.flash(Item::OverflowCheck, std::min(m_largest, m_shard), checkSize());
+        m_gpu.hold(Item::Fp32Gradients, m_shard, fp32Size);
+        m_gpu.flash(Item::Scratch, m_each == fp32Size ? 0 : m_shard, m_each);
+        // With two parameter groups, the second one's views keep the buffer alive.
+        if (m_options.namesOptimizer || m_run.isLora())
+            m_gpu.release(Item::GradientShards);
+        m_gpu.flash(Item::StepTemporaries, 1, m_optimizer.temporaries);
+        m_gpu.release(Item::Fp32Gradients);
+        m_gpu.release(Item::GradientShards);
+    }
+
+private:
+    bool pinsGradients() const { return m_run.strategy.pinMemory || m_behaviour.alwaysPinsGradients(); }
+    Bytes checkSize() const { return m_behaviour.stagesWeightsOnHost() ? overflowCheckSize : normCheckSize; }
+
+    void initOnHost()
+    {
+        const bool pinned = m_run.strategy.pinMemory;
+        m_gpu.flash(Item::Scratch, m_behaviour.clonesPartitionOnGpu() ? m_shard : 0, m_each);
+        m_gpu.hold(Item::OffloadBuffers, m_largest, m_each);
+        holdOnHost(Item::MasterWeights, m_shard, fp32Size,
+                   m_behaviour.alwaysPinsMaster() || (pinned && m_behaviour.mayPinMaster()));
+        holdOnHost(Item::OffloadBuffers, m_largest + (m_behaviour.stagesWeightsOnHost() ? m_shard : 0), m_each, pinned);
+        holdOnHost(Item::Fp32Gradients, m_shard, fp32Size, pinsGradients());
+        // initialize_optimizer_states pins a copy of the gradients. With one group, the original outlives its dummy
+        // step.
+        m_host.hold(Item::Scratch, pinsGradients() ? m_shard : 0, fp32Size);
+        m_host.instant();
+        if (m_behaviour.makesMomentsAtInit()) {
+            if (!m_options.namesOptimizer)
+                m_host.release(Item::Scratch);
+            holdOptimizerState(m_replay, m_host, m_optimizer, m_shard);
+            m_host.flash(Item::StepTemporaries, 1, m_optimizer.temporaries);
+        }
+        m_host.release(Item::Scratch);
+    }
+
+    // reduce_ipg_grads, then copy_grads_in_partition. The gradient that fills the bucket is alive meanwhile.
+    void reduce(const Visit& visit)
+    {
+        const double newest = visit.place == Visit::Place::Layer ? std::min(m_largest, m_census.largestMatrix)
+                                                                 : std::min(m_largest, visit.unit.trainable());
+        const double waiting = m_keepsWhole ? 0 : newest;
+        if (!m_offloads) {
+            const bool doubled = m_replay.accumulates() && !m_keepsWhole && m_behaviour.doublesPartitionBuffer();
+            m_gpu.hold(Item::GradientShards, m_partition * (doubled ? 2 : 1), m_each);
+        }
+        m_gpu.hold(Item::NewGradients, waiting + (m_contiguous || m_keepsWhole ? 0 : std::min(m_bucket, m_trainable)),
+                   m_each);
+        m_gpu.flash(Item::ReduceCopy, m_shards > 1 ? std::min(m_bucket, m_trainable) : 0, m_each);
+        if (m_offloads)
+            m_gpu.flash(Item::OverflowCheck, newest, checkSize());
+        m_gpu.release(Item::NewGradients);
+    }
+
+    bool m_offloads;
+    bool m_keepsWhole;
+    bool m_contiguous;
+    double m_largest;
+    double m_bucket;
+    OptimizerCost m_optimizer;
+    double m_partition;
+    double m_made = 0;
+};
+
+} // namespace
+
+void replayZero12(Replay& replay)
+{
+    Zero12Replay engine(replay);
+    replayPhases(replay, engine);
+}
+
+} // namespace headroom

@@ -1,0 +1,257 @@
+#include "core/memory/deepspeed.h"
+#include "core/memory/host.h"
+
+namespace headroom {
+namespace {
+
+// zero/stage3.py, partition_parameters.py and partitioned_param_coordinator.py
+class Zero3Replay final : public DeepSpeedReplay {
+public:
+    explicit Zero3Replay(Replay& replay)
+        : DeepSpeedReplay(replay, replay.ranks())
+        , m_strategy(m_run.strategy)
+        , m_nvme(replay.ledger.nvme)
+        , m_zeroInit(m_strategy.shardedLoad && m_census.all.quantised == 0)
+        , m_frozen(m_census.frozenBytes(m_census.all) / m_each)
+        , m_bucket(static_cast<double>(m_options.reduceBucket))
+        , m_subGroup(subGroupSize())
+        , m_subGroups(std::max(1.0, std::ceil(m_shard / m_subGroup - 1e-9)))
+        , m_onGpu(m_run.optimizerOnHost() ? m_subGroup * std::floor((1 - m_strategy.offloadRatio) * m_subGroups)
+                                          : m_shard)
+        , m_optimizer(partitionCost(m_subGroup))
+        , m_gradientSize(m_options.fp32Accumulation ? fp32Size : m_each)
+    {
+        m_onGpu = std::min(m_onGpu, m_shard);
+    }
+
+    // zero.Init moves each module to the GPU, broadcasts it and cuts it.
+    void load() override
+    {
+        if (!m_zeroInit) {
+            loadOnHost(m_replay, static_cast<double>(m_run.hardware.gpusPerNode));
+            return;
+        }
+        holdShards();
+        m_gpu.flash(Item::GatheredWeights, m_census.largest, m_each);
+        readCheckpointFiles(m_replay);
+    }
+
+    void init() override
+    {
+        if (!m_zeroInit) {
+            moveModelToGpu();
+            for (const Item item : {Item::Weights, Item::FrozenWeights, Item::QuantisedWeights, Item::Adapters})
+                m_gpu.release(item);
+            holdShards();
+        }
+        flattenShards();
+        placeOptimizer();
+        m_gpu.hold(Item::Buckets, m_options.contiguousGradients ? m_bucket : 0, m_each);
+        m_replay.notes.otherStreams = m_each * (std::min(m_bucket, m_trainable) + keptForReuse());
+    }
+
+    void beginTraining() override { holdMoments(); }
+
+    void enterForward(const Visit& visit) override
+    {
+        // Without zero.Init's linear function, autograd keeps a view of every gathered weight.
+        const bool leaks = !(m_zeroInit && m_options.memoryEfficientLinear) && !m_behaviour.freesGatheredWithoutInit()
+            && m_run.training.checkpointing == Checkpointing::None && m_census.all.quantised == 0;
+        if (leaks && visit.place == Visit::Place::Layer)
+            m_gpu.hold(Item::UnreleasedWeights, m_leaked += elementsOf(visit.unit) * visit.layers, m_each);
+        m_gathered = visit.last || visit.place == Visit::Place::Head ? keptForReuse() : running(visit);
+        holdGathered();
+    }
+
+    void enterBackward(const Visit& visit) override
+    {
+        m_gathered = std::max(m_gathered, running(visit));
+        holdGathered();
+    }
+
+    bool pilesGradients() const override { return false; }
+
+    // reduce_scatter_coalesced interleaves a copy of the bucket, or of a tensor too large for it.
+    void leaveBackward(const Visit& visit) override
+    {
+        const bool atEnd = visit.place == Visit::Place::Embedding;
+        const double newest =
+            std::min(visit.unit.trainable(),
+                     visit.place == Visit::Place::Layer ? std::min(m_census.largestMatrix, m_census.largestTrainable)
+                                                        : m_census.largestTrainable);
+        const bool fillsBucket = visit.place == Visit::Place::Head ? newest >= m_bucket : m_trainable > m_bucket;
+        if (visit.layers == 1 && (atEnd || fillsBucket)) {
+            m_gpu.hold(Item::NewGradients, newest, m_each);
+            m_gpu.flash(Item::ReduceCopy, std::max(newest, std::min(m_bucket, m_trainable)) * (1 + 1 / m_shards),
+                        m_each);
+            m_gpu.release(Item::NewGradients);
+        }
+        const double done = elementsOf(visit.unit) * visit.layers;
+        m_gathered = atEnd ? 0 : std::max(0.0, m_gathered - done);
+        if (m_leaked > 0 && visit.place == Visit::Place::Layer)
+            m_gpu.hold(Item::UnreleasedWeights, m_leaked = std::max(0.0, m_leaked - done), m_each);
+        holdGathered();
+    }
+
+    // _prepare_fp32_grad_for_sub_group flattens one sub-group's gradients, and casts them.
+    void step() override
+    {
+        const double share = m_subGroup / m_shard;
+        const Bytes temporaries = m_run.stepper == Optimizer::AdamW && !m_run.optimizerOnHost()
+            ? m_optimizer.temporaries * std::min(1.0, share)
+            : m_optimizer.temporaries;
+        if (m_run.optimizerOnHost()) {
+            m_host.flash(Item::StepTemporaries, 1, temporaries);
+            m_gpu.flash(Item::StepTemporaries, m_onGpu > 0 ? m_subGroup : 0, fp32Size);
+            return;
+        }
+        m_gpu.hold(Item::Fp32Gradients, m_subGroup, fp32Size);
+        m_gpu.flash(Item::Scratch, m_gradientSize == fp32Size ? 0 : m_subGroup, m_each);
+        m_gpu.flash(Item::StepTemporaries, 1, temporaries);
+        m_gpu.release(Item::Fp32Gradients);
+    }
+
+    void enterEvaluation() override
+    {
+        m_gpu.hold(Item::GatheredWeights, running({Visit::Place::Head, m_census.head}), m_each);
+    }
+
+private:
+    // In elements of the model's type, which quantised weights are packed into.
+    double elementsOf(const Unit& unit) const { return m_census.bytes(unit) / m_each; }
+
+    // _create_fp16_sub_groups adds whole tensors until their partitions reach sub_group_size.
+    double subGroupSize() const
+    {
+        const double matrix = std::min(m_census.largestMatrix, m_census.largestTrainable) / m_shards;
+        const auto asked = static_cast<double>(m_options.subGroupSize);
+        return asked == 0 ? m_shard
+                          : std::min(m_shard, std::max(asked + matrix / 2, m_census.largestTrainable / m_shards));
+    }
+
+    // fetch_sub_module: the running module, and whole tensors until the prefetch bucket is full.
+    double running(const Visit& visit) const
+    {
+        const double matrix =
+            m_census.largestMatrix * (m_census.all.quantised > 0 ? m_census.sizes.quantised / m_each : 1);
+        const double ahead = static_cast<double>(std::min(m_options.prefetchBucket, m_options.maxLiveParameters));
+        const double own =
+            visit.place == Visit::Place::Layer ? matrix : static_cast<double>(m_run.shape().embeddingWeights());
+        return own + (ahead > 0 && visit.place != Visit::Place::Embedding ? std::max(ahead, matrix) : 0);
+    }
+
+    // __params_to_release keeps what backward needs again within max_reuse_distance.
+    double keptForReuse() const
+    {
+        const auto head = static_cast<double>(m_run.shape().embeddingWeights());
+        return std::max(head, static_cast<double>(m_options.maxReuseDistance) + head / 2);
+    }
+
+    void holdGathered()
+    {
+        const double persistent = m_census.all.adapters > 0
+                && m_census.largestTrainable <= static_cast<double>(m_options.persistenceThreshold)
+            ? m_census.all.adapters
+            : 0;
+        m_gpu.hold(Item::GatheredWeights,
+                   std::max(0.0, std::min(m_gathered + persistent, m_frozen + m_trainable - m_leaked)), m_each);
+    }
+
+    void holdShards()
+    {
+        const double frozen = m_frozen / m_shards;
+        if (m_strategy.offloadParam == Offload::None) {
+            m_gpu.hold(Item::WeightShards, m_shard, m_each);
+            m_gpu.hold(Item::FrozenShards, frozen, m_each);
+        } else if (m_strategy.offloadParam == Offload::Cpu) {
+            m_host.hold(Item::WeightShards, m_shard, m_each);
+            m_host.hold(Item::FrozenShards, frozen, m_each);
+            m_growth = m_strategy.pinMemory ? pinnedGrowthPerTensor(m_replay, m_each, m_shards) : 0;
+            m_host.hold(Item::PinnedRounding, m_each * (m_shard + frozen) * m_growth);
+        } else { // swap_tensor/partitioned_param_swapper.py
+            m_nvme.hold(Item::WeightShards, m_shard, m_each);
+            m_nvme.hold(Item::FrozenShards, frozen, m_each);
+            holdOnHost(Item::OffloadBuffers,
+                       static_cast<double>(m_options.parameterBuffers)
+                           * static_cast<double>(m_options.parameterBufferSize),
+                       m_each, true);
+        }
+    }
+
+    // _create_fp16_partitions_with_defragmentation: one flat buffer, made by way of the host or always pinned there.
+    void flattenShards()
+    {
+        if (m_strategy.offloadParam == Offload::None) {
+            m_host.flash(Item::Scratch, m_shard, m_each);
+            return;
+        }
+        const bool swaps = m_strategy.offloadParam == Offload::Nvme;
+        m_host.add(Item::PinnedRounding, -(m_each * m_shard * m_growth));
+        m_host.hold(Item::PinnedCache, m_strategy.pinMemory && !swaps ? m_shard : 0, m_each * (1 + m_growth));
+        holdOnHost(Item::WeightShards, swaps ? std::min(m_shard, static_cast<double>(m_options.maxInCpu)) : m_shard,
+                   m_each, true);
+    }
+
+    void holdMoments()
+    {
+        const Bytes each = m_optimizer.state / m_shard;
+        m_gpu.hold(Item::OptimizerState, m_onGpu, each);
+        (m_strategy.offloadOptimizer == Offload::Nvme ? m_nvme : m_host)
+            .hold(Item::OptimizerState, m_shard - m_onGpu, each);
+        m_replay.notes.paged = m_optimizer.paged;
+    }
+
+    // _create_fp32_partitions, initialize_optimizer_states and _setup_for_real_optimizer
+    void placeOptimizer()
+    {
+        const double offloaded = m_shard - m_onGpu;
+        const bool pinned = m_strategy.pinMemory;
+        Account& home = m_run.optimizerOnHost() ? m_host : m_gpu;
+        m_gpu.hold(Item::MasterWeights, m_onGpu, fp32Size);
+        if (m_strategy.offloadOptimizer == Offload::Nvme) { // swap_tensor/optimizer_utils.py
+            m_nvme.hold(Item::MasterWeights, offloaded, fp32Size);
+            m_nvme.hold(Item::Fp32Gradients, offloaded, fp32Size);
+            const auto buffers = static_cast<double>(m_options.optimizerBuffers);
+            holdOnHost(Item::Fp32Gradients, buffers * m_subGroup, fp32Size, true, buffers);
+        } else if (m_run.optimizerOnHost()) {
+            m_host.hold(Item::MasterWeights, offloaded, fp32Size);
+            m_gpu.hold(Item::Fp32Gradients, m_onGpu, fp32Size);
+            m_host.hold(Item::Fp32Gradients, offloaded, fp32Size);
+            const double whole = std::floor(offloaded / m_subGroup);
+            const Bytes given =
+                pinnedSize(fp32Size * m_subGroup) * whole + pinnedSize(fp32Size * (offloaded - whole * m_subGroup));
+            m_host.add(Item::PinnedRounding, pinned ? given - fp32Size * offloaded : Bytes{});
+        }
+        if (m_behaviour.makesMomentsAtInit())
+            holdMoments();
+        home.flash(Item::Scratch, m_subGroup, fp32Size);
+        if (m_run.optimizerOnHost())
+            holdOnHost(Item::GradientShards, m_shard, m_gradientSize, pinned);
+        else
+            m_gpu.hold(Item::GradientShards, m_shard, m_gradientSize);
+    }
+
+    const StrategySection<Filled>& m_strategy;
+    Account& m_nvme;
+    bool m_zeroInit;
+    double m_frozen;
+    double m_bucket;
+    double m_subGroup;
+    double m_subGroups;
+    double m_onGpu; // of this rank's optimizer partition
+    OptimizerCost m_optimizer;
+    Bytes m_gradientSize;
+    double m_growth = 0;
+    double m_gathered = 0;
+    double m_leaked = 0;
+};
+
+} // namespace
+
+void replayZero3(Replay& replay)
+{
+    Zero3Replay engine(replay);
+    replayPhases(replay, engine);
+}
+
+} // namespace headroom
