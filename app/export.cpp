@@ -55,9 +55,9 @@ Result<void> exportOne(const Run& run, ExportOptions options, const Arguments& a
         return writeExport(path, text->toUtf8(), arguments.overwrite()).map([&] {
             reportExport({{"files", {path}}}, {}, run, arguments);
         });
-    // A ds_config is JSON already, and is printed as it is.
+    // A config that is JSON already is printed as it is.
     Arguments shown = arguments;
-    if (*format == Format::DsConfig)
+    if (fileName(*format).endsWith(u".json"))
         shown.options.remove("--json");
     reportExport({{"format", nameOf(*format)}, {"name", fileName(*format)}, {"text", *text}}, text->toUtf8(), run,
                  shown);
@@ -96,7 +96,8 @@ Command exportCommand()
         QT_TRANSLATE_NOOP("headroom::Tr", "Write the configs and scripts that start a plan's run."),
         {
             {"--format", Option::Kind::Value, "FORMAT",
-             QT_TRANSLATE_NOOP("headroom::Tr", "ds-config, accelerate, launch, slurm, kubernetes or python.")},
+             QT_TRANSLATE_NOOP("headroom::Tr",
+                               "ds-config, accelerate, launch, slurm, kubernetes, python or fsdp-config.")},
             {"-o,--output", Option::Kind::Value, "FILE",
              QT_TRANSLATE_NOOP("headroom::Tr", "Write to this file instead of standard output.")},
             {"--bundle", Option::Kind::Value, "DIR",

@@ -1,6 +1,8 @@
 #include "core/export/dsconfig.h"
 
 #include "core/base/json.h"
+#include "core/export/features.h"
+#include "core/export/spelling.h"
 #include "core/export/userflags.h"
 
 namespace headroom {
@@ -183,6 +185,7 @@ void overlay(Json& config, const Json& own)
 Json deepSpeedConfig(const Run& run, ExportOptions options)
 {
     const auto& training = run.training;
+    options.automatic = options.automatic && run.software.trainer == Trainer::Transformers; // nothing else fills them
     const auto filled = [&](const Json& value) { return options.automatic ? Json(autoValue) : value; };
     Json config;
     // Where GPUs share a batch, the Trainer and DeepSpeed count it differently; each works it out when it is left out.
@@ -194,18 +197,18 @@ Json deepSpeedConfig(const Run& run, ExportOptions options)
     config["fp16"]["enabled"] = filled(training.precision == DType::Fp16);
     config["bf16"]["enabled"] = filled(training.precision == DType::Bf16);
     config["zero_optimization"] = zeroSection(run, options.automatic);
-    if (training.autocast && run.software.deepspeed >= Version{0, 17, 2})
-        config["torch_autocast"] = {{"enabled", true},
-                                    {"dtype", training.precision == DType::Fp16 ? "float16" : "bfloat16"}};
-    if (run.strategy.tensorParallel > 1 && run.software.deepspeed >= Version{0, 16, 4})
+    if (exports(Feature::DeepSpeedAutocast, run))
+        config["torch_autocast"] = {{"enabled", true}, {"dtype", torchType(training.precision)}};
+    if (exports(Feature::DeepSpeedTensorParallel, run))
         config["tensor_parallel"]["autotp_size"] = run.strategy.tensorParallel;
+    if (exports(Feature::DeepSpeedExpertParallel, run))
+        config["expert_parallel"] = {{"enabled", true}, {"autoep_size", run.strategy.expertParallel}};
 
     Json own = passedThrough(run);
     dropUnfilledAutos(own, "");
-    if (run.deepspeed.namesOptimizer && !own.contains("optimizer"))
-        config["optimizer"] = {
-            {"type", "AdamW"},
-            {"params", {{"lr", autoValue}, {"betas", autoValue}, {"eps", autoValue}, {"weight_decay", autoValue}}}};
+    // Without these, the optimizer would ignore --learning_rate.
+    if (run.deepspeed.namesOptimizer && !jsonAt(own, "optimizer").contains("params"))
+        config["optimizer"] = {{"type", "AdamW"}, {"params", {{"lr", autoValue}, {"weight_decay", autoValue}}}};
     else if (!run.deepspeed.namesOptimizer && run.software.trainer != Trainer::Transformers)
         config["zero_allow_untested_optimizer"] = true; // as the Trainer does for itself
     overlay(config, own);

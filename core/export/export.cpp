@@ -2,7 +2,15 @@
 
 #include "core/base/json.h"
 #include "core/base/tr.h"
+#include "core/export/accelerate.h"
 #include "core/export/dsconfig.h"
+#include "core/export/fsdpconfig.h"
+#include "core/export/kubernetes.h"
+#include "core/export/launch.h"
+#include "core/export/python.h"
+#include "core/export/quoting.h"
+#include "core/export/slurm.h"
+#include "core/export/spelling.h"
 #include "core/plan/planjson.h"
 #include "core/plan/resolve.h"
 
@@ -12,27 +20,41 @@ namespace headroom {
 
 bool formatApplies(Format format, const Run& run)
 {
-    return format == Format::DsConfig && run.isDeepSpeed();
+    if (format != Format::FsdpConfig)
+        return format != Format::DsConfig || run.isDeepSpeed();
+    // Later releases take it on the command line.
+    const Version transformers = run.software.transformers;
+    return run.isFsdp() && engineByFlags(run) && transformers >= Version{4, 27} && transformers < Version{4, 41};
 }
 
 QString fileName(Format format)
 {
-    static constexpr std::array names{"ds_config.json", "accelerate.yaml", "launch.sh",
-                                      "job.sbatch",     "job.yaml",        "train.py"};
+    static constexpr std::array names{"ds_config.json", "accelerate.yaml", "launch.sh",       "job.sbatch",
+                                      "job.yaml",       "load_model.py",   "fsdp_config.json"};
     return names.at(static_cast<std::size_t>(format));
 }
 
 Result<QString> exportText(Format format, const Run& run, ExportOptions options)
 {
-    if (!formatApplies(format, run))
-        return fail(Tr::tr("ds-config is for DeepSpeed, and this plan's engine is %1. Export accelerate instead.")
-                        .arg(nameOf(run.strategy.engine)));
-    return QString::fromUtf8(prettyJson(deepSpeedConfig(run, options)));
-}
-
-Findings exportGaps(const Run&)
-{
-    return {};
+    const bool applies = formatApplies(format, run);
+    switch (format) {
+    case Format::DsConfig:
+        if (!applies)
+            return fail(Tr::tr("ds-config is for DeepSpeed, and this plan's engine is %1. Export accelerate instead.")
+                            .arg(nameOf(run.strategy.engine)));
+        return QString::fromUtf8(prettyJson(deepSpeedConfig(run, options)));
+    case Format::FsdpConfig:
+        if (!applies)
+            return fail(Tr::tr("fsdp-config is for the Trainer's --fsdp in transformers 4.27 to 4.40. Export launch or "
+                               "accelerate instead."));
+        return QString::fromUtf8(prettyJson(trainerFsdpConfig(run)));
+    case Format::Accelerate: return yamlText(accelerateConfig(run));
+    case Format::Launch: return launchScript(run);
+    case Format::Slurm: return slurmScript(run);
+    case Format::Kubernetes: return kubernetesJob(run);
+    case Format::Python: break;
+    }
+    return modelLoader(run);
 }
 
 Result<QStringList> writeBundle(const Plan& plan, const QString& folder, ExportOptions options, Overwrite overwrite)
@@ -46,6 +68,11 @@ Result<QStringList> writeBundle(const Plan& plan, const QString& folder, ExportO
         if (const auto text = exportText(format, *run, options))
             files.emplace_back(directory.filePath(fileName(format)), text->toUtf8());
     }
+    if (!run->namesScript)
+        files.emplace_back(directory.filePath(run->launch.script), trainingScript(*run).toUtf8());
+    // Where the name in the command does not tell the shape.
+    if (!run->model->inCatalog || run->modelId != run->model->name)
+        files.emplace_back(directory.filePath("model_config.json"), prettyJson(run->model->config.json()));
     files.emplace_back(directory.filePath("plan.json"), prettyJson(toSavedJson(plan)));
 
     for (const auto& [path, contents] : files) {

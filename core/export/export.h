@@ -7,13 +7,14 @@
 // The files that start the run which was estimated. They are the same in every language and locale.
 namespace headroom {
 
-enum class Format { DsConfig, Accelerate, Launch, Slurm, Kubernetes, Python };
+enum class Format { DsConfig, Accelerate, Launch, Slurm, Kubernetes, Python, FsdpConfig };
 
-inline constexpr std::array allFormats{Format::DsConfig, Format::Accelerate, Format::Launch,
-                                       Format::Slurm,    Format::Kubernetes, Format::Python};
+inline constexpr std::array allFormats{Format::DsConfig,   Format::Accelerate, Format::Launch,    Format::Slurm,
+                                       Format::Kubernetes, Format::Python,     Format::FsdpConfig};
 
 template <>
-inline constexpr std::array choiceNames<Format>{"ds-config", "accelerate", "launch", "slurm", "kubernetes", "python"};
+inline constexpr std::array choiceNames<Format>{"ds-config",  "accelerate", "launch",     "slurm",
+                                                "kubernetes", "python",     "fsdp-config"};
 
 struct ExportOptions {
     bool automatic = false; // "auto" in ds_config.json, wherever the Trainer fills in the same value
@@ -33,7 +34,8 @@ Findings exportGaps(const Run& run);
 // writeFile(), which also makes a script executable.
 Result<void> writeExport(const QString& path, const QByteArray& contents, Overwrite overwrite);
 
-// Writes every format that applies, and plan.json, into one folder, and gives their paths.
+// Writes every format that applies and plan.json into one folder, with a train.py unless the plan names its own
+// script, and gives their paths.
 // Without Overwrite::Yes, nothing is written if any of them exists; the error's key is then `fileExistsKey`.
 Result<QStringList> writeBundle(const Plan& plan, const QString& folder, ExportOptions options, Overwrite overwrite);
 

@@ -6,14 +6,18 @@ namespace {
 qsizetype lastIndexOfFlag(const QStringList& words, const QString& flag)
 {
     for (qsizetype index = words.size() - 1; index >= 0; --index) {
-        const QString name = words[index].section('=', 0, 0);
-        if (name.startsWith(u"--") && "--" + name.mid(2).replace('-', '_') == flag)
+        if (namesFlag(words[index], flag))
             return index;
     }
     return -1;
 }
 
 } // namespace
+
+bool namesFlag(const QString& word, const QString& flag)
+{
+    return word.startsWith(u"--") && "--" + word.section('=', 0, 0).mid(2).replace('-', '_') == flag;
+}
 
 bool hasUserFlag(const Run& run, const QString& flag)
 {

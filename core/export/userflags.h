@@ -6,6 +6,7 @@
 namespace headroom {
 
 // `flag` is written "--learning_rate"; dashes for underscores and "=value" match too.
+bool namesFlag(const QString& word, const QString& flag);
 bool hasUserFlag(const Run& run, const QString& flag);
 
 // The last value given; empty when there is none.

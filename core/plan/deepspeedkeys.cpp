@@ -121,6 +121,8 @@ Result<void> chooseStepper(const Json& config, const Plan& plan, Run& run)
         if (run.deepspeed.cpuAdam && !isAdamW(run.stepper))
             run.findings.append({&replacedOptimizer, {nameOf(run.stepper)}});
         run.stepper = run.deepspeed.cpuAdam ? Optimizer::AdamWFused : run.stepper;
+        // Before accelerate swapped it in, only the config could ask for CPU Adam.
+        run.deepspeed.namesOptimizer = run.deepspeed.cpuAdam && run.software.transformers < Version{4, 30};
         return {};
     }
     const auto is = [name = type.get<QString>()](const char* word) {

@@ -17,12 +17,9 @@ struct ArgumentText {
     QString operator()(const QString& text) const { return text; }
 };
 
-} // namespace
-
-QString message(const Finding& finding)
+// One pass, so that a "%2" in users' text stays text.
+QString worded(const QString& pattern, const Finding& finding)
 {
-    // One pass, so that a "%2" in users' text stays text.
-    const QString pattern = Tr::tr(finding.type->text);
     QString text;
     for (qsizetype at = 0; at < pattern.size(); ++at) {
         const int number = pattern[at] == '%' && at + 1 < pattern.size() ? pattern[at + 1].digitValue() : 0;
@@ -34,6 +31,18 @@ QString message(const Finding& finding)
         }
     }
     return text;
+}
+
+} // namespace
+
+QString message(const Finding& finding)
+{
+    return worded(Tr::tr(finding.type->text), finding);
+}
+
+QString englishMessage(const Finding& finding)
+{
+    return worded(finding.type->text, finding);
 }
 
 const char* nameOf(Severity severity)

@@ -36,6 +36,7 @@ using Findings = QVarLengthArray<Finding, 8>;
 
 // In the user's language.
 QString message(const Finding& finding);
+QString englishMessage(const Finding& finding); // for exported files
 
 const char* nameOf(Severity severity);
 

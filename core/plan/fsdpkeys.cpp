@@ -96,7 +96,7 @@ Result<void> adoptFsdpKeys(Plan& plan)
 Result<void> fillFsdpOptions(Run& run)
 {
     const bool second = run.strategy.engine == Engine::Fsdp2;
-    run.fsdp.fullStateDict = !second;
+    run.fsdp.fullStateDict = !second || run.workload.save == Save::Weights; // the Trainer saves no shards alone
     if (run.strategy.fsdp.isEmpty())
         return {};
     const Json& config = run.strategy.fsdp.json();

@@ -191,6 +191,7 @@ Result<void> fillRun(const Plan& plan, Run& run)
     run.modelId = plan.modelId.value_or(plan.model->name);
     run.launch = {plan.launch.script.value_or(QStringLiteral("train.py")), plan.launch.args.value_or(QStringList()),
                   plan.launch.env, plan.launch.image};
+    run.namesScript = plan.launch.script.has_value();
     if (auto filled = fillHardware(plan.hardware, run.hardware); !filled)
         return filled;
     fillStrategy(plan.strategy, run);

@@ -65,6 +65,7 @@ struct Run {
     WorkloadSection<Filled> workload;
     SoftwareSection<Filled> software;
     LaunchSection<Filled> launch;
+    bool namesScript = false; // otherwise a bundle brings its own
 
     DeepSpeedOptions deepspeed;
     FsdpOptions fsdp;

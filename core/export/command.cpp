@@ -1,0 +1,121 @@
+#include "core/export/command.h"
+
+#include "core/base/json.h"
+#include "core/export/accelerate.h"
+#include "core/export/export.h"
+#include "core/export/features.h"
+#include "core/export/fsdpconfig.h"
+#include "core/export/spelling.h"
+
+namespace headroom {
+namespace {
+
+QStringList torchrunWords(const Run& run, const Rendezvous& rendezvous)
+{
+    const QString perNode = QString::number(run.hardware.gpusPerNode);
+    const QString port = QString::number(mainPort);
+    if (run.hardware.nodes == 1)
+        return {"torchrun", "--standalone", "--nproc_per_node", perNode};
+    const QStringList words{"torchrun", "--nnodes", QString::number(run.hardware.nodes), "--nproc_per_node", perNode};
+    if (rendezvous.nodeRank.isEmpty())
+        return words + QStringList{"--rdzv_backend", "c10d", "--rdzv_endpoint", rendezvous.address + ':' + port};
+    return words
+        + QStringList{"--node_rank", rendezvous.nodeRank, "--master_addr", rendezvous.address, "--master_port", port};
+}
+
+QStringList accelerateWords(const Run& run, const Rendezvous& rendezvous)
+{
+    QStringList words{"accelerate", "launch", "--config_file", fileName(Format::Accelerate)};
+    if (run.hardware.nodes > 1)
+        words << "--main_process_ip" << rendezvous.address
+              << (rendezvous.nodeRank.isEmpty() ? QStringList{"--rdzv_backend", "c10d"}
+                                                : QStringList{"--machine_rank", rendezvous.nodeRank});
+    return words;
+}
+
+QStringList deepSpeedWords(const Run& run)
+{
+    QStringList words{"deepspeed"};
+    if (run.hardware.nodes > 1)
+        words << "--hostfile" << "hostfile" << "--num_nodes" << QString::number(run.hardware.nodes);
+    // With --num_gpus, the launcher ignores CUDA_VISIBLE_DEVICES.
+    if (run.hardware.nodes > 1 || !run.launch.env.json().contains("CUDA_VISIBLE_DEVICES"))
+        words << "--num_gpus" << QString::number(run.hardware.gpusPerNode);
+    return words;
+}
+
+// The user's other options stay.
+QString allocatorOptions(const Run& run)
+{
+    const Json& own = jsonAt(run.launch.env.json(), "PYTORCH_CUDA_ALLOC_CONF");
+    QStringList options = own.is_string() ? own.get<QString>().split(',', Qt::SkipEmptyParts) : QStringList();
+    options.removeIf([](const QString& option) { return option.trimmed().startsWith(u"expandable_segments"); });
+    return (options << "expandable_segments:True").join(',');
+}
+
+} // namespace
+
+Launcher launcherOf(const Run& run, Site site)
+{
+    const bool alone = run.gpus() == 1 && run.strategy.engine == Engine::Ddp;
+    Launcher launcher = run.software.launcher;
+    if (launcher == Launcher::Python && !alone)
+        launcher = run.isDeepSpeed() ? Launcher::DeepSpeed : Launcher::Torchrun;
+    // Older releases wrap even a single process in DDP, which keeps a second copy of the gradients.
+    if (alone && launcher != Launcher::Accelerate && run.software.accelerate < Version{1, 10})
+        return Launcher::Python;
+    // DeepSpeed's launcher reaches the other nodes by ssh, where a scheduler starts the command on each.
+    if (launcher == Launcher::DeepSpeed && run.hardware.nodes > 1 && site != Site::Shell)
+        return Launcher::Torchrun;
+    return launcher;
+}
+
+QStringList launcherWords(const Run& run, Site site, const Rendezvous& rendezvous)
+{
+    switch (launcherOf(run, site)) {
+    case Launcher::Torchrun:
+        if (run.software.torch < Version{1, 10})
+            return QStringList{"python", "-m", "torch.distributed.run"} + torchrunWords(run, rendezvous).mid(1);
+        return torchrunWords(run, rendezvous);
+    case Launcher::Accelerate: return accelerateWords(run, rendezvous);
+    case Launcher::DeepSpeed: return deepSpeedWords(run);
+    case Launcher::Python: break;
+    }
+    return {"python"};
+}
+
+Json launchEnvironment(const Run& run)
+{
+    const auto& hardware = run.hardware;
+    const Launcher launcher = launcherOf(run, Site::Shell);
+    Json variables = Json::object();
+    if (launcher == Launcher::Python && hardware.gpusInstalled > 1) // or the Trainer would use them all
+        variables["CUDA_VISIBLE_DEVICES"] = "0";
+    if (run.gpus() > 1 && hardware.gpuLink == GpuLink::PcieNoP2p) { // on such cards accelerate insists on both
+        variables["NCCL_P2P_DISABLE"] = "1";
+        variables["NCCL_IB_DISABLE"] = hardware.nodes > 1 && hardware.networkKind == NetworkKind::Rdma ? "0" : "1";
+    }
+    variables.update(run.launch.env.json());
+
+    // The estimate depends on the rest, so the plan's settings win over launch.env.
+    if (run.software.ompThreads)
+        variables["OMP_NUM_THREADS"] = QString::number(*run.software.ompThreads);
+    if (exports(Feature::ExpandableSegments, run))
+        variables["PYTORCH_CUDA_ALLOC_CONF"] = allocatorOptions(run);
+    if (launcher == Launcher::Accelerate)
+        return variables;
+    if (run.isFsdp())
+        variables.update(fsdpEnvironment(run, engineByFlags(run)));
+    if (run.isDeepSpeed() && !engineByFlags(run))
+        variables.update(
+            {{"ACCELERATE_USE_DEEPSPEED", "true"}, {"ACCELERATE_DEEPSPEED_CONFIG_FILE", fileName(Format::DsConfig)}});
+    const Json sizes = parallelismSizes(run);
+    if (!sizes.empty())
+        variables["ACCELERATE_USE_PARALLELISM_CONFIG"] = "true";
+    for (const auto& [key, value] : sizes.get_ref<const Json::object_t&>())
+        variables["PARALLELISM_CONFIG_" + QString::fromStdString(key).toUpper().toStdString()] =
+            value.is_string() ? value : Json(value.dump());
+    return variables;
+}
+
+} // namespace headroom

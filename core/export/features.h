@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/plan/run.h"
+
+// What only some versions and engines can be told to do. Every exporter asks here, so that whatever one leaves out
+// is reported as a gap.
+namespace headroom {
+
+enum class Feature {
+    Fsdp2,
+    HybridSharding,
+    UnshardedFsdp2,
+    RankZeroLoading,
+    DeepSpeedAutocast,
+    PureHalf,
+    Ulysses,
+    ContextParallel,
+    DeepSpeedTensorParallel,
+    DeepSpeedExpertParallel,
+    SplitOnLoad,
+    SdpaAttention,
+    FlashAttention,
+    Nf4,
+    QuantisedShards,
+    GroupedExperts,
+    NewerOptimizer,
+    StepInBackward,
+    SelectiveCheckpoints,
+    OffloadedCheckpoints,
+    ChunkedLoss,
+    FusedLoss,
+    Compile,
+    SyncEachBatch,
+    SaveWeightsOnly,
+    ExpandableSegments,
+    Dpo,
+    KeptLogits,
+};
+
+// The run asks for the feature, and the exported files can say it.
+bool exports(Feature feature, const Run& run);
+
+// A finding for each feature that the run asks for in vain.
+void noteMissingFeatures(const Run& run, Findings& findings);
+
+// The script gets a hand-written loop. DPO always goes through TRL's trainer.
+bool exportsLoop(const Run& run);
+
+} // namespace headroom

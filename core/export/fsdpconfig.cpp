@@ -1,0 +1,185 @@
+#include "core/export/fsdpconfig.h"
+
+#include "core/base/json.h"
+#include "core/export/features.h"
+#include "core/model/family.h"
+
+namespace headroom {
+namespace {
+
+// From here --fsdp is a switch, and the config says everything.
+constexpr Version fsdpAsSwitch{5, 14};
+
+QString fsdpText(const Json& value)
+{
+    if (!value.is_array())
+        return value.is_string() ? value.get<QString>() : QString::fromUtf8(compactJson(value));
+    QStringList items;
+    for (const Json& item : value)
+        items << fsdpText(item);
+    return items.join(',');
+}
+
+Sharding exportedSharding(const Run& run)
+{
+    const Sharding sharding = run.strategy.sharding;
+    const bool lost = sharding == Sharding::HybridShard ? !exports(Feature::HybridSharding, run)
+                                                        : sharding == Sharding::NoShard && exports(Feature::Fsdp2, run);
+    return lost ? Sharding::FullShard : sharding;
+}
+
+// Ours, with the plan's other keys over them. No key has a prefix.
+Json fsdpSettings(const Run& run)
+{
+    const bool second = exports(Feature::Fsdp2, run);
+    const Sharding sharding = exportedSharding(run);
+    Json settings{{"version", second ? 2 : 1}};
+    if (second)
+        settings["reshard_after_forward"] = sharding != Sharding::ShardGradOp;
+    else
+        settings["sharding_strategy"] = QString(nameOf(sharding)).toUpper();
+    settings["offload_params"] = run.strategy.offloadParam != Offload::None;
+    settings["cpu_ram_efficient_loading"] = exports(Feature::RankZeroLoading, run);
+    settings["state_dict_type"] = run.fsdp.fullStateDict ? "FULL_STATE_DICT" : "SHARDED_STATE_DICT";
+    settings["auto_wrap_policy"] = "TRANSFORMER_BASED_WRAP";
+    settings["transformer_layer_cls_to_wrap"] = run.shape().family->layerClass;
+    if (!second)
+        settings.update({{"backward_prefetch", "BACKWARD_PRE"},
+                         {"forward_prefetch", false},
+                         {"use_orig_params", run.software.torch >= Version{2, 0}},
+                         {"sync_module_states", true}});
+
+    static const QStringList planned{"version", "sharding_strategy", "reshard_after_forward", "offload_params",
+                                     "cpu_ram_efficient_loading"};
+    static const QStringList firstOnly{"backward_prefetch", "forward_prefetch", "use_orig_params", "sync_module_states",
+                                       "limit_all_gathers"};
+    static const QStringList named{"auto_wrap_policy", "backward_prefetch", "state_dict_type"};
+    for (const auto& [name, value] : run.strategy.fsdp.json().get_ref<const Json::object_t&>()) {
+        QString key = QString::fromStdString(name.starts_with("fsdp_") ? name.substr(5) : name);
+        key.replace("backward_prefetch_policy", "backward_prefetch");
+        if (!value.is_null() && !planned.contains(key) && !(second && firstOnly.contains(key)))
+            settings[key.toStdString()] = named.contains(key) ? Json(fsdpText(value).toUpper())
+                : value.is_array()                            ? Json(fsdpText(value))
+                                                              : value;
+    }
+    if (settings["auto_wrap_policy"] != "TRANSFORMER_BASED_WRAP")
+        settings.erase("transformer_layer_cls_to_wrap");
+    if (!second && settings["cpu_ram_efficient_loading"] == true) // or the other ranks would train on nothing
+        settings["sync_module_states"] = true;
+    return settings;
+}
+
+} // namespace
+
+Json accelerateFsdpConfig(const Run& run)
+{
+    const Version accelerate = run.software.accelerate;
+    Json settings = fsdpSettings(run);
+    for (const auto& [key, since] : {std::pair{"version", Version{1, 6}},
+                                     {"cpu_ram_efficient_loading", {0, 24}},
+                                     {"forward_prefetch", {0, 21}},
+                                     {"use_orig_params", {0, 21}},
+                                     {"sync_module_states", {0, 21}}}) {
+        if (accelerate < since)
+            settings.erase(key);
+    }
+    const bool numbered = accelerate < Version{0, 26};
+    if (numbered) // torch's ShardingStrategy
+        settings["sharding_strategy"] = std::array{1, 2, 4, 3}.at(static_cast<std::size_t>(exportedSharding(run)));
+    Json config;
+    for (const auto& [key, value] : settings.get_ref<const Json::object_t&>())
+        config["fsdp_" + key + (numbered && key == "backward_prefetch" ? "_policy" : "")] = value;
+    return config;
+}
+
+QString trainerFsdpWords(const Run& run)
+{
+    if (run.software.transformers >= fsdpAsSwitch)
+        return QStringLiteral("True");
+    const Sharding sharding = exportedSharding(run);
+    const bool meshed = sharding == Sharding::HybridShard && exports(Feature::Fsdp2, run);
+    return nameOf(meshed ? Sharding::FullShard : sharding)
+        + QString(run.strategy.offloadParam != Offload::None ? " offload" : "")
+        + (run.fsdp.wrapsLayers ? " auto_wrap" : "");
+}
+
+// transformers TrainingArguments._process_fsdp_args
+Json trainerFsdpConfig(const Run& run)
+{
+    const Version transformers = run.software.transformers;
+    Json config = fsdpSettings(run);
+    if (transformers >= fsdpAsSwitch) {
+        config["cpu_offload"] = config["offload_params"];
+        if (config.contains("sharding_strategy"))
+            config["reshard_after_forward"] = nameOf(exportedSharding(run));
+    } else {
+        config.erase("auto_wrap_policy");
+        config.erase("state_dict_type");
+    }
+    config.erase("offload_params");
+    config.erase("sharding_strategy");
+    if (transformers < Version{5, 0}) {
+        config.erase("version");
+        config.erase("reshard_after_forward");
+    }
+    if (config.contains("transformer_layer_cls_to_wrap")) {
+        const QStringList classes = fsdpText(config["transformer_layer_cls_to_wrap"]).split(',');
+        config["transformer_layer_cls_to_wrap"] = std::vector(classes.begin(), classes.end());
+    }
+    if (transformers >= Version{4, 41})
+        return config;
+
+    // These releases copy some values into the environment, which takes only text.
+    config.erase("cpu_ram_efficient_loading");
+    for (const char* key : {"forward_prefetch", "use_orig_params", "sync_module_states"})
+        config[key] = fsdpText(config[key]);
+    if (transformers >= Version{4, 32})
+        return config;
+    Json prefixed = Json::object();
+    for (const std::string key : {"transformer_layer_cls_to_wrap", "min_num_params", "backward_prefetch"})
+        setJsonAt(prefixed, "fsdp_" + key, jsonAt(config, key));
+    setJsonAt(prefixed, "limit_all_gathers", jsonAt(config, "limit_all_gathers"));
+    return prefixed;
+}
+
+// accelerate prepare_multi_gpu_env
+Json fsdpEnvironment(const Run& run, bool besideFlags)
+{
+    const Version transformers = run.software.transformers;
+    const bool fifth = transformers >= Version{5, 0};
+    const bool second = exports(Feature::Fsdp2, run);
+    const auto flagsMiss = [&](const std::string& key, const Json& value) {
+        if (key == "state_dict_type")
+            return transformers < fsdpAsSwitch && run.fsdp.fullStateDict == second;
+        if (key == "cpu_ram_efficient_loading")
+            return transformers < Version{4, 41} && value == true;
+        if (key == "sharding_strategy") // accelerate lets its default win over the Trainer's choice
+            return fifth && value != "FULL_SHARD";
+        if (key == "offload_params") // it adds the process group for tensors on the host
+            return fifth && value == true;
+        if (key == "activation_checkpointing")
+            return fifth && transformers < fsdpAsSwitch;
+        return !fifth && second && (key == "version" || key == "reshard_after_forward");
+    };
+    Json variables = Json::object();
+    // From transformers 5, only this variable tells from_pretrained to load on one rank.
+    if (!besideFlags || fifth)
+        variables["ACCELERATE_USE_FSDP"] = "true";
+    Json settings = fsdpSettings(run);
+    if (run.software.accelerate < Version{0, 26})
+        settings["sharding_strategy"] = accelerateFsdpConfig(run)["fsdp_sharding_strategy"];
+    for (const auto& [key, value] : settings.get_ref<const Json::object_t&>()) {
+        const QString name = QString::fromStdString(key).replace("layer_cls", "cls").toUpper();
+        const bool isName = std::ranges::all_of(name, [](QChar c) { return c == '_' || (c >= 'A' && c <= 'Z'); });
+        if (isName && (!besideFlags || flagsMiss(key, value)))
+            variables["FSDP_" + name.toStdString()] = fsdpText(value);
+    }
+    return variables;
+}
+
+bool fsdpCheckpoints(const Run& run)
+{
+    return run.isFsdp() && fsdpText(jsonAt(fsdpSettings(run), "activation_checkpointing")).toLower() == "true";
+}
+
+} // namespace headroom

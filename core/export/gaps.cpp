@@ -1,0 +1,52 @@
+#include "core/base/tr.h"
+#include "core/export/command.h"
+#include "core/export/export.h"
+#include "core/export/features.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType leftToScript{
+    "not_exported", Severity::Warning, nullptr,
+    QT_TRANSLATE_NOOP("headroom::Tr", "The exported files do not set up %1. Your own script has to.")};
+constexpr FindingType unnamedModel{
+    "not_exported", Severity::Warning, "model_id",
+    QT_TRANSLATE_NOOP("headroom::Tr", "The plan does not say where the model's weights are. Set model_id.")};
+constexpr FindingType foreignFlags{
+    "not_exported", Severity::Note, "software.trainer",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The command has the Trainer's flags, and your script does not use the Trainer. Rename them "
+                      "as it needs.")};
+constexpr FindingType needsLauncher{
+    "not_exported", Severity::Note, "software.launcher",
+    QT_TRANSLATE_NOOP("headroom::Tr", "Plain python cannot start this run, so the command uses %1.")};
+constexpr FindingType deprecatedFsdp{
+    "deprecated_key", Severity::Note, "strategy.engine",
+    QT_TRANSLATE_NOOP("headroom::Tr", "transformers %1 has deprecated FSDP1, and warns of it. Use fsdp2.")};
+
+} // namespace
+
+Findings exportGaps(const Run& run)
+{
+    Findings findings;
+    noteMissingFeatures(run, findings);
+    if (run.modelId.isEmpty())
+        findings.append({&unnamedModel});
+    if (run.strategy.pipelineParallel > 1)
+        findings.append({&leftToScript, {"strategy.pipeline_parallel"}});
+    if (run.training.objective == Objective::Other)
+        findings.append({&leftToScript, {"training.objective=other"}});
+    for (const QString& feature : run.training.unmodelled)
+        findings.append({&leftToScript, {feature}});
+    if (run.namesScript && run.software.trainer != Trainer::Transformers)
+        findings.append({&foreignFlags});
+    if (const Launcher used = launcherOf(run, Site::Shell);
+        run.software.launcher == Launcher::Python && used != Launcher::Python)
+        findings.append({&needsLauncher, {nameOf(used)}});
+    if (run.strategy.engine == Engine::Fsdp && run.software.transformers >= Version{5, 14})
+        findings.append({&deprecatedFsdp, {run.software.transformers}});
+    noteReplacedFlags(run, findings);
+    return findings;
+}
+
+} // namespace headroom

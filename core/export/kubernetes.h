@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/plan/run.h"
+
+namespace headroom {
+
+QString kubernetesJob(const Run& run);
+
+} // namespace headroom

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <QHash>
+#include <QString>
+
+namespace headroom {
+
+struct PatternValues {
+    QHash<QString, bool> switches;
+    QHash<QString, QString> words;
+};
+
+// A resource in which "@if a !b" (all must hold), "@else" and "@end" lines choose lines, and "@{name}" stands for a
+// word. Words are put in once, and never read again.
+QString fillPattern(const QString& resourcePath, const PatternValues& values);
+
+} // namespace headroom

@@ -1,0 +1,174 @@
+#include "core/export/python.h"
+
+#include "core/base/json.h"
+#include "core/export/features.h"
+#include "core/export/pattern.h"
+#include "core/export/quoting.h"
+#include "core/export/spelling.h"
+
+namespace headroom {
+namespace {
+
+QString pythonBool(bool value)
+{
+    return value ? QStringLiteral("True") : QStringLiteral("False");
+}
+
+QString pythonList(QStringList items)
+{
+    std::ranges::transform(items, items.begin(), pythonString);
+    return '[' + items.join(", ") + ']';
+}
+
+// PEFT knows "all-linear" from 0.8, and only on its own.
+QString loraTargets(const Run& run)
+{
+    QStringList targets = run.training.lora.targets;
+    if (targets == QStringList{allLinear} && run.software.peft >= Version{0, 8})
+        return pythonString(allLinear);
+    if (targets.removeAll(allLinear) > 0) {
+        for (const LayerKind& kind : run.shape().kinds) {
+            for (const Matrix& matrix : kind.matrices)
+                targets << matrix.path.section('.', -1);
+        }
+        targets.removeDuplicates();
+    }
+    return pythonList(targets);
+}
+
+QString ligerArguments(const Run& run)
+{
+    QString arguments;
+    const Json switches = ligerSwitches(run);
+    for (const auto& item : switches.items())
+        arguments += ", " + QString::fromStdString(item.key()) + "=False";
+    return arguments;
+}
+
+QHash<QString, QString> pythonWords(const Run& run)
+{
+    const auto& training = run.training;
+    const Version transformers = run.software.transformers;
+    const auto type = [](DType which) { return QStringLiteral("torch.") + torchType(which); };
+    return {
+        {"model", pythonString(modelPath(run))},
+        {"length", QString::number(training.seqLen)},
+        {"packing", pythonBool(!training.padded)},
+        {"dtype_key", transformers >= Version{4, 56} ? "dtype" : "torch_dtype"},
+        {"dtype", type(isQuantised(training.weights) ? training.precision : training.weights)},
+        {"attention", attentionImplementation(run)},
+        {"experts", exports(Feature::GroupedExperts, run) ? "grouped_mm" : "eager"},
+        {"double_quant", pythonBool(training.doubleQuant)},
+        {"use_cache", pythonBool(training.useCache)},
+        {"group", QString::number(std::max(run.strategy.tensorParallel, run.strategy.expertParallel))},
+        {"multiple", QString::number(2 * run.strategy.sequenceParallel)},
+        {"rank", QString::number(training.lora.rank)},
+        {"alpha", QString::number(2 * training.lora.rank)},
+        {"targets", loraTargets(run)},
+        {"dropout", QString::fromUtf8(compactJson(training.lora.dropout))},
+        {"also_train", pythonList(training.lora.alsoTrain)},
+        {"lora_dtype", type(training.lora.dtype)},
+        {"liger", ligerArguments(run)},
+        {"tuning", training.optimizer == Optimizer::AdamWLoop ? "foreach=False" : "momentum=0.9"},
+        {"tokenizer_key", transformers >= Version{4, 46} ? "processing_class" : "tokenizer"},
+        {"eval_key", transformers >= Version{4, 41} ? "eval_strategy" : "evaluation_strategy"},
+        {"integrations", transformers >= Version{4, 33} ? "integrations" : "deepspeed"},
+    };
+}
+
+QHash<QString, bool> modelSwitches(const Run& run)
+{
+    const auto& training = run.training;
+    const Version transformers = run.software.transformers;
+    const bool dpo = exports(Feature::Dpo, run);
+    const bool sharded = run.isFsdp() || run.isZero3();
+    const bool nf4 = exports(Feature::Nf4, run);
+    const bool quantised = nf4 || training.weights == DType::Int8;
+    const bool checkpoints = training.checkpointing != Checkpointing::None;
+    const bool efficient = training.attention == Attention::Efficient && exports(Feature::SdpaAttention, run);
+    // PEFT made adapters in the model's dtype before 0.12, and TRL casts those of a quantised model.
+    const bool fp32Already = training.lora.dtype == DType::Fp32 && run.software.peft >= Version{0, 12} && !dpo;
+    return {
+        {"zero3", run.isZero3()},
+        {"loads_first", run.isZero3() && !run.strategy.shardedLoad},
+        {"names_attention", transformers >= Version{4, 36}},
+        {"flash", exports(Feature::FlashAttention, run)},
+        {"efficient", efficient},
+        {"repeats_heads", efficient && run.shape().kvHeads != run.shape().heads && transformers >= Version{4, 54}},
+        {"cudnn", run.software.torch >= Version{2, 3}},
+        {"names_experts", run.shape().experts > 0 && transformers >= Version{5, 0}},
+        {"nf4", nf4},
+        {"int8", training.weights == DType::Int8},
+        {"quantised_shards", exports(Feature::QuantisedShards, run)},
+        {"own_gpu", quantised && !sharded},
+        {"kbit_upcast", training.kbitUpcast},
+        {"kbit_name", run.software.peft >= Version{0, 4}},
+        {"split", exports(Feature::SplitOnLoad, run)},
+        {"split_experts", run.strategy.expertParallel > 1},
+        {"split_by_config", transformers >= Version{5, 17}},
+        {"lora", run.isLora()},
+        {"also_train", !training.lora.alsoTrain.isEmpty()},
+        {"casts_adapters", run.isLora() && !run.isDeepSpeed() && !fp32Already},
+        {"reentrant", run.isLora() && checkpoints && transformers < Version{5, 0}},
+        {"selective", exports(Feature::SelectiveCheckpoints, run)},
+        {"offload", exports(Feature::OffloadedCheckpoints, run) && !checkpointsByFlags(run)},
+        {"chunked", exports(Feature::ChunkedLoss, run)},
+        {"liger", !ligerSwitches(run).is_null() && !ligerByFlags(run)},
+    };
+}
+
+QHash<QString, bool> trainingSwitches(const Run& run)
+{
+    const auto& software = run.software;
+    const bool dpo = exports(Feature::Dpo, run);
+    const bool copy = dpo && run.training.reference == Reference::Copy;
+    // DeepSpeed 0.16 refuses the no_sync that these releases call while they accumulate.
+    const bool refusesNoSync = run.strategy.zeroStage >= 2 && run.training.gradAccum > 1
+        && software.deepspeed >= Version{0, 16} && software.accelerate < Version{1, 9}
+        && software.transformers >= Version{4, 30} && (software.transformers < Version{4, 47} || exportsLoop(run));
+    return {
+        {"dpo", dpo},
+        {"copy", copy},
+        // Handed a model that has adapters and no reference, TRL would keep a copy of them.
+        {"trl_adapts", dpo && run.isLora() && !copy},
+        {"loop", exportsLoop(run)},
+        {"keeps_logits", software.keepsLogits},
+        {"tunes", !optimizerByFlags(run)},
+        {"in_backward", exports(Feature::StepInBackward, run)},
+        {"always_syncs", (exports(Feature::SyncEachBatch, run) && !syncsByFlags(run)) || refusesNoSync},
+        {"deepspeed", run.isDeepSpeed()},
+        {"dummy_optimizer", run.deepspeed.namesOptimizer},
+        {"dummy_scheduler", run.strategy.deepspeed.json().contains("scheduler")},
+        {"fsdp1", run.isFsdp() && !exports(Feature::Fsdp2, run)},
+        {"fifth", software.transformers >= Version{5, 0}},
+        {"weights_only", run.workload.save == Save::Weights},
+        {"splits_sequences", exports(Feature::Ulysses, run) || exports(Feature::ContextParallel, run)},
+    };
+}
+
+QString pythonFile(const char* pattern, const Run& run)
+{
+    PatternValues values{modelSwitches(run), pythonWords(run)};
+    values.switches.insert(trainingSwitches(run));
+    return fillPattern(pattern, values);
+}
+
+} // namespace
+
+QString modelLoader(const Run& run)
+{
+    const QString text = pythonFile(":/export/load_model.py.in", run)
+        + pythonFile(exportsLoop(run) ? ":/export/loop.py.in" : ":/export/trainer.py.in", run);
+    // The patterns import all that they might use.
+    QStringList lines = text.split('\n');
+    lines.removeIf(
+        [&](const QString& line) { return line.startsWith(u"import ") && !text.contains(line.mid(7) + '.'); });
+    return lines.join('\n').replace("\"\"\"\n\n\nimport", "\"\"\"\n\nimport");
+}
+
+QString trainingScript(const Run& run)
+{
+    return pythonFile(":/export/train.py.in", run);
+}
+
+} // namespace headroom

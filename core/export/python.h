@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/plan/run.h"
+
+namespace headroom {
+
+// load_model.py: what no config can say. Any script can import it.
+QString modelLoader(const Run& run);
+
+// train.py, for a plan that names no script.
+QString trainingScript(const Run& run);
+
+} // namespace headroom

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/plan/run.h"
+
+// How transformers spells a run's settings, and whether by a Trainer flag or in Python.
+namespace headroom {
+
+// What from_pretrained is given.
+QString modelPath(const Run& run);
+const char* attentionImplementation(const Run& run);
+const char* torchType(DType type);
+
+// The kernels that Liger must leave alone. Null when the run does not use it.
+Json ligerSwitches(const Run& run);
+
+// The engine is set by the Trainer's flags, rather than by accelerate's file or the environment.
+bool engineByFlags(const Run& run);
+
+// Whether the Trainer's flags can say these; otherwise the Python does.
+bool checkpointsByFlags(const Run& run);
+bool ligerByFlags(const Run& run);
+bool syncsByFlags(const Run& run);
+bool optimizerByFlags(const Run& run);
+
+} // namespace headroom

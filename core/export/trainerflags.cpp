@@ -1,0 +1,253 @@
+#include "core/base/json.h"
+#include "core/base/tr.h"
+#include "core/export/command.h"
+#include "core/export/dsconfig.h"
+#include "core/export/export.h"
+#include "core/export/features.h"
+#include "core/export/fsdpconfig.h"
+#include "core/export/spelling.h"
+#include "core/export/userflags.h"
+#include "core/model/family.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType replacedFlag{
+    "flag_replaced", Severity::Note, "launch.args",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "launch.args gives %1 another value than the plan. The command has the plan's, %2.")};
+
+// How a flag meets the same one in launch.args.
+enum class Claim {
+    Plan, // the estimate depends on it, so the plan's value wins
+    Suggestion, // the user's value wins
+    IfGiven, // as Plan, but written only where the user has it: not every script knows it
+};
+
+struct TrainerFlag {
+    QString name;
+    QString value;
+    Claim claim = Claim::Plan;
+};
+
+class FlagList {
+public:
+    void add(const QString& name, const QString& value, Claim claim = Claim::Plan)
+    {
+        flags.push_back({name, value, claim});
+    }
+    void add(const QString& name, Count value, Claim claim = Claim::Plan) { add(name, QString::number(value), claim); }
+    void addJson(const QString& name, const Json& value, Claim claim = Claim::Plan)
+    {
+        add(name, QString::fromUtf8(compactJson(value)), claim);
+    }
+    void addSwitch(const QString& name, bool on, bool statesOff = false)
+    {
+        add(name, on ? "True" : "False", on || statesOff ? Claim::Plan : Claim::IfGiven);
+    }
+
+    std::vector<TrainerFlag> flags;
+};
+
+const char* trainerOptimizer(const Run& run)
+{
+    const bool available = exports(Feature::NewerOptimizer, run);
+    switch (run.training.optimizer) {
+    case Optimizer::AdamW:
+    case Optimizer::AdamWLoop: break;
+    case Optimizer::AdamWFused: return available ? "adamw_torch_fused" : "adamw_torch";
+    case Optimizer::AdamW8bit: return "adamw_bnb_8bit";
+    case Optimizer::PagedAdamW: return available ? "paged_adamw_32bit" : "adamw_torch";
+    case Optimizer::PagedAdamW8bit: return available ? "paged_adamw_8bit" : "adamw_bnb_8bit";
+    case Optimizer::Adafactor: return "adafactor";
+    case Optimizer::Sgd:
+    case Optimizer::SgdMomentum: return "sgd";
+    case Optimizer::Lion: return available ? "lion_32bit" : "adamw_torch";
+    }
+    return "adamw_torch";
+}
+
+// Scripts have their own names for these.
+void addModelFlags(FlagList& list, const Run& run)
+{
+    const auto& training = run.training;
+    list.add("--model_name_or_path", modelPath(run));
+    list.add("--max_length", training.seqLen, run.namesScript ? Claim::IfGiven : Claim::Plan);
+    for (const char* name : {"--model_max_length", "--max_seq_length", "--max_seq_len", "--block_size", "--cutoff_len"})
+        list.add(name, training.seqLen, Claim::IfGiven);
+    list.add("--attn_implementation", attentionImplementation(run), Claim::IfGiven);
+    for (const char* name : {"--torch_dtype", "--dtype"})
+        list.add(name, torchType(isQuantised(training.weights) ? training.precision : training.weights),
+                 Claim::IfGiven);
+    for (const char* name : {"--use_peft", "--use_lora"})
+        list.add(name, run.isLora() ? "True" : "False", Claim::IfGiven);
+    list.add("--load_in_4bit", training.weights == DType::Nf4 ? "True" : "False", Claim::IfGiven);
+    list.add("--load_in_8bit", training.weights == DType::Int8 ? "True" : "False", Claim::IfGiven);
+    if (!run.isLora())
+        return;
+    for (const char* name : {"--lora_r", "--lora_rank"})
+        list.add(name, training.lora.rank, Claim::IfGiven);
+    list.addJson("--lora_dropout", training.lora.dropout, Claim::IfGiven);
+}
+
+void addStepFlags(FlagList& list, const Run& run)
+{
+    const auto& training = run.training;
+    list.add("--per_device_train_batch_size", training.microBatch);
+    list.add("--gradient_accumulation_steps", training.gradAccum);
+    // TRL's trainers turn bf16 and checkpointing on unless they are told otherwise.
+    const bool mayBeTrl = run.namesScript || training.objective == Objective::Dpo;
+    const bool mixed = training.autocast || run.isDeepSpeed();
+    const bool fp16 = mixed && training.precision == DType::Fp16;
+    list.addSwitch("--bf16", mixed && training.precision == DType::Bf16, mayBeTrl && !fp16);
+    list.addSwitch("--fp16", fp16);
+    list.addSwitch("--tf32", training.tf32);
+    if (!run.deepspeed.namesOptimizer && run.software.transformers >= Version{4, 17})
+        list.add("--optim", trainerOptimizer(run));
+    if (training.optimizer == Optimizer::SgdMomentum && optimizerByFlags(run))
+        list.add("--optim_args", "momentum=0.9", Claim::Suggestion);
+    const bool checkpoints = training.checkpointing != Checkpointing::None;
+    list.addSwitch("--gradient_checkpointing", checkpoints && checkpointsByFlags(run) && !fsdpCheckpoints(run),
+                   mayBeTrl);
+    if (exports(Feature::OffloadedCheckpoints, run) && checkpointsByFlags(run))
+        list.addJson("--gradient_checkpointing_kwargs", {{"offload", true}});
+    if (run.software.transformers >= Version{5, 0})
+        list.addSwitch("--use_cache", training.useCache);
+    list.addSwitch("--torch_compile", exports(Feature::Compile, run));
+    const Json liger = ligerByFlags(run) ? ligerSwitches(run) : Json();
+    list.addSwitch("--use_liger_kernel", !liger.is_null());
+    if (!liger.empty())
+        list.addJson("--liger_kernel_config", liger);
+    if (training.objective == Objective::Dpo)
+        list.addSwitch("--precompute_ref_log_probs", training.reference == Reference::Precomputed);
+}
+
+void addEngineFlags(FlagList& list, const Run& run)
+{
+    if (run.isDeepSpeed()) {
+        list.add("--deepspeed", fileName(Format::DsConfig), engineByFlags(run) ? Claim::Plan : Claim::IfGiven);
+        for (const auto& [name, value] : flagsMatchingDeepSpeed(run))
+            list.add(name, value);
+    } else if (run.isFsdp() && engineByFlags(run)) {
+        list.add("--fsdp", trainerFsdpWords(run));
+        if (formatApplies(Format::FsdpConfig, run))
+            list.add("--fsdp_config", fileName(Format::FsdpConfig));
+        else if (run.software.transformers >= Version{4, 27})
+            list.addJson("--fsdp_config", trainerFsdpConfig(run));
+        else if (run.fsdp.wrapsLayers)
+            list.add("--fsdp_transformer_layer_cls_to_wrap", run.shape().family->layerClass);
+    } else if (!run.isFsdp() && run.gpus() > 1 && run.training.checkpointing != Checkpointing::None) {
+        // The Trainer would search a PEFT model for unused parameters, which breaks checkpointing.
+        if (run.isLora())
+            list.add("--ddp_find_unused_parameters", "False", Claim::Suggestion);
+    }
+    if (exports(Feature::SyncEachBatch, run) && syncsByFlags(run))
+        list.addJson("--accelerator_config", {{"gradient_accumulation_kwargs", {{"sync_each_batch", true}}}});
+}
+
+void addWorkloadFlags(FlagList& list, const Run& run)
+{
+    const auto& workload = run.workload;
+    if (const auto steps = statedSteps(run))
+        list.add("--max_steps", *steps, Claim::Suggestion);
+    else
+        list.addJson("--num_train_epochs", jsonNumber(workload.epochs), Claim::Suggestion);
+    const QString interval = workload.saveEverySteps ? "steps" : "epoch";
+    if (workload.evalBatch > 0) {
+        list.add("--per_device_eval_batch_size", workload.evalBatch);
+        if (!hasUserFlag(run, "--eval_strategy") && !hasUserFlag(run, "--evaluation_strategy")) {
+            list.add(run.software.transformers >= Version{4, 41} ? "--eval_strategy" : "--evaluation_strategy",
+                     interval);
+            if (workload.saveEverySteps)
+                list.add("--eval_steps", *workload.saveEverySteps, Claim::Suggestion);
+        }
+    }
+    list.add("--save_strategy", workload.save == Save::None ? "no" : interval, Claim::Suggestion);
+    if (workload.save != Save::None) {
+        if (workload.saveEverySteps)
+            list.add("--save_steps", *workload.saveEverySteps);
+        list.add("--save_total_limit", workload.keepCheckpoints);
+        list.addSwitch("--save_only_model", exports(Feature::SaveWeightsOnly, run));
+    }
+    list.add("--dataloader_num_workers", workload.loaderWorkers,
+             workload.loaderWorkers > 0 ? Claim::Plan : Claim::IfGiven);
+    list.add("--output_dir", "output", Claim::Suggestion);
+    if (run.name)
+        list.add("--run_name", *run.name, Claim::Suggestion);
+}
+
+std::vector<TrainerFlag> trainerFlags(const Run& run)
+{
+    FlagList list;
+    addModelFlags(list, run);
+    addStepFlags(list, run);
+    addEngineFlags(list, run);
+    addWorkloadFlags(list, run);
+    return list.flags;
+}
+
+// A switch that stands alone is on.
+bool overrides(const TrainerFlag& flag, const Run& run)
+{
+    if (flag.claim == Claim::Suggestion || !hasUserFlag(run, flag.name))
+        return false;
+    const QString given = userFlagValue(run, flag.name);
+    bool isNumber = false;
+    const double number = flag.value.toDouble(&isNumber);
+    if (isNumber)
+        return given.toDouble() != number;
+    const bool isSwitch = flag.value == u"True" || flag.value == u"False";
+    const bool on = given.isEmpty() || QStringLiteral("tTyY1").contains(given.front());
+    return isSwitch ? on != (flag.value == u"True") : given != flag.value;
+}
+
+// argparse would take a value that starts with a dash for the next flag.
+QStringList flagLine(const TrainerFlag& flag)
+{
+    return flag.value.startsWith('-') ? QStringList{flag.name + '=' + flag.value} : QStringList{flag.name, flag.value};
+}
+
+} // namespace
+
+std::vector<QStringList> scriptLines(const Run& run)
+{
+    std::vector<QStringList> own;
+    for (const QString& word : run.launch.args) {
+        if (own.empty() || word.startsWith(u"--"))
+            own.emplace_back();
+        own.back() << word;
+    }
+    const QString& script = run.launch.script;
+    std::vector<QStringList> lines{{script.startsWith('-') ? "./" + script : script}};
+    if (!own.empty() && !own.front().front().startsWith('-')) { // operands stay beside the script
+        lines.front() << own.front();
+        own.erase(own.begin());
+    }
+    QStringList written;
+    for (const TrainerFlag& flag : trainerFlags(run)) {
+        if (written.contains(flag.name))
+            continue;
+        written << flag.name;
+        if (!hasUserFlag(run, flag.name) && flag.claim != Claim::IfGiven)
+            lines.push_back(flagLine(flag));
+        if (!overrides(flag, run))
+            continue;
+        for (QStringList& line : own) {
+            if (namesFlag(line.front(), flag.name))
+                line = flagLine({line.front().section('=', 0, 0), flag.value})
+                    + line.mid(line.front().contains('=') ? 1 : 2);
+        }
+    }
+    lines.insert(lines.end(), own.begin(), own.end());
+    return lines;
+}
+
+void noteReplacedFlags(const Run& run, Findings& findings)
+{
+    for (const TrainerFlag& flag : trainerFlags(run)) {
+        if (overrides(flag, run))
+            findings.append({&replacedFlag, {flag.name, flag.value}});
+    }
+}
+
+} // namespace headroom
