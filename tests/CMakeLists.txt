@@ -32,3 +32,7 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 add_test(NAME rooms COMMAND "${CMAKE_COMMAND}" -DROOT=${PROJECT_SOURCE_DIR} -P "${PROJECT_SOURCE_DIR}/cmake/CheckRooms.cmake")
+
+if(UNIX)
+    add_subdirectory(bench)
+endif()

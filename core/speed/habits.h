@@ -41,6 +41,21 @@ inline bool keepsMasterWeights(const Run& run)
         || (run.isFsdp() && run.training.autocast && accelerateUpcasts(run));
 }
 
+// The GPUs that reduce gradients together, and that a sharding engine spreads the state over.
+inline Count shardingGroup(const Run& run)
+{
+    const Count gpus = run.strategy.sharding == Sharding::HybridShard ? run.hardware.gpusPerNode : run.gpus();
+    return std::max<Count>(1, gpus / run.strategy.tensorParallel);
+}
+
+// As gradients are reduced: DDP in the trained weights' own type, the others in the precision.
+inline Bytes gradientSize(const Run& run)
+{
+    const auto& training = run.training;
+    const DType trained = run.isLora() ? training.lora.dtype : training.weights;
+    return Bytes{(run.strategy.engine == Engine::Ddp ? trained : training.precision) == DType::Fp32 ? 4.0 : 2.0};
+}
+
 // DPO runs a pair's chosen and rejected sequences in one batch.
 inline double sequencesPerMicroBatch(const Run& run)
 {

@@ -1,20 +1,104 @@
 #include "core/speed/speed.h"
 
-namespace headroom {
+#include "core/speed/habits.h"
+#include "core/speed/transfers.h"
 
-// Matrix products at the GPU's peak only, until the step-time model is in.
-Speed estimateSpeed(const Run& run)
+namespace headroom {
+namespace {
+
+// Python runs ahead of the GPU, but not evenly: some stretches of a pass wait for the one, and some for the other.
+Seconds softMax(Seconds a, Seconds b)
 {
+    const double x = a.count * a.count;
+    const double y = b.count * b.count;
+    return Seconds{std::sqrt(std::sqrt(x * x + y * y))};
+}
+
+Seconds pythonTime(const Run& run, const MicroBatch& batch, const Calibration& calibration)
+{
+    constexpr double unitHooks = 25; // operations that FSDP runs around each unit, in each pass
+    const ModelLoad& model = batch.model;
+    const double passes = batch.forwardPasses + 1;
+    double launches = batch.launches;
+    double hooks = 0;
+    if (run.isFsdp())
+        launches += unitHooks * passes * static_cast<double>(run.shape().layers);
+    if (run.strategy.zeroStage > 1)
+        launches += 4 * model.trainableTensors;
+    if (run.isZero3()) {
+        // all_gather_coalesced and reduce_scatter_coalesced cut every tensor rank by rank, in Python.
+        hooks = passes * model.modules * calibration.zeroHookSeconds
+            + model.tensors * static_cast<double>(shardingGroup(run)) * calibration.zeroRankSeconds;
+    }
+    return Seconds{launches * calibration.launchSeconds + hooks};
+}
+
+Seconds sumOf(const TimeParts& parts)
+{
+    Seconds sum;
+    for (const Seconds part : parts.values)
+        sum += part;
+    return sum;
+}
+
+// Adds what `cover` of compute leaves showing of some transfers, and returns the cover that is left.
+Seconds addExposed(TimeParts& total, const TimeParts& transfers, Seconds cover, double overlap, double times)
+{
+    const Seconds all = sumOf(transfers);
+    if (all.count <= 0)
+        return cover;
+    const Seconds covered = std::min(all, cover);
+    const double exposed = times * (1 - overlap * (covered / all));
+    for (const Bottleneck part : allBottlenecks)
+        total[part] += transfers[part] * exposed;
+    return cover - covered;
+}
+
+std::optional<double> hourlyPrice(const Run& run)
+{
+    const auto& hardware = run.hardware;
+    if (hardware.pricePerHour)
+        return *hardware.pricePerHour * static_cast<double>(hardware.nodes);
+    if (hardware.pricePerGpuHour)
+        return *hardware.pricePerGpuHour * static_cast<double>(run.gpus());
+    return std::nullopt;
+}
+
+} // namespace
+
+Speed estimateSpeed(const Run& run, const Calibration& calibration)
+{
+    const GpuRates rates = gpuRates(run, calibration);
+    const MicroBatch batch = computeMicroBatch(run, rates, calibration);
+    Transfers transfers;
+    addCollectives(transfers, run, batch, calibration);
+    addUpdate(transfers, run, batch, rates, calibration);
+
+    const auto batches = static_cast<double>(run.training.gradAccum);
+    const Seconds compute = softMax(batch.kernels, pythonTime(run, batch, calibration));
+    const double overlap = run.isDeepSpeed() ? calibration.zeroOverlap : calibration.torchOverlap;
+    Speed speed{.parts = transfers.serial, .launchWait = (compute - batch.kernels) * batches};
+    speed.parts[Bottleneck::Compute] += compute * batches + Seconds{calibration.stepSeconds};
+    const Seconds spare = addExposed(speed.parts, transfers.eachBatch, compute, overlap, batches);
+    addExposed(speed.parts, transfers.lastBackward, std::min(spare, compute * (2.0 / 3)), overlap, 1);
+
+    speed.step = sumOf(speed.parts);
+    speed.bottleneck = std::ranges::max(allBottlenecks, {}, [&](Bottleneck part) { return speed.parts[part]; });
     const double tokens =
-        run.workload.meanSeqLen * static_cast<double>(run.training.microBatch * run.training.gradAccum);
-    Speed speed;
-    speed.step =
-        Seconds{6 * static_cast<double>(run.shape().parameters()) * tokens / (run.hardware.gpu.halfTflops * 1e12)};
-    speed.tokensPerSecondPerGpu = tokens / speed.step.count;
-    speed.parts[Bottleneck::Compute] = speed.step;
+        sequencesPerMicroBatch(run) * run.workload.meanSeqLen * batches * static_cast<double>(run.replicas());
+    speed.tokensPerSecondPerGpu = tokens / (speed.step.count * static_cast<double>(run.gpus()));
+    speed.dollarsPerHour = hourlyPrice(run);
     if (run.totalSteps)
         speed.total = speed.step * static_cast<double>(*run.totalSteps);
+    if (speed.total && speed.dollarsPerHour)
+        speed.cost = *speed.dollarsPerHour * (*speed.total / hour);
     return speed;
+}
+
+Speed estimateSpeed(const Run& run)
+{
+    static constexpr Calibration fitted;
+    return estimateSpeed(run, fitted);
 }
 
 } // namespace headroom

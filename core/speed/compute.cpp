@@ -1,0 +1,316 @@
+#include "core/speed/compute.h"
+
+#include "core/model/family.h"
+#include "core/speed/habits.h"
+
+namespace headroom {
+namespace {
+
+// Seconds of kernels, and the operations that launch them.
+struct KernelCost {
+    double seconds = 0;
+    double launches = 0;
+
+    KernelCost& operator+=(KernelCost other) { return *this = {seconds + other.seconds, launches + other.launches}; }
+    friend KernelCost operator+(KernelCost a, KernelCost b) { return a += b; }
+    friend KernelCost operator*(KernelCost cost, double n) { return {cost.seconds * n, cost.launches * n}; }
+};
+
+struct PassCosts {
+    KernelCost forward;
+    KernelCost backward;
+
+    friend PassCosts operator+(const PassCosts& a, const PassCosts& b)
+    {
+        return {a.forward + b.forward, a.backward + b.backward};
+    }
+};
+
+// A layer's matrices, summed. Widths and weights count once for each expert that a token visits.
+struct MatrixSums {
+    double matrices = 0;
+    double weights = 0;
+    double widths = 0; // inputs and outputs
+    double stored = 0; // the weights of every expert
+    double storedExperts = 0;
+    double activations = 0; // the width of the MLPs
+    double biases = 0;
+    double adapters = 0;
+    double adapterInputs = 0;
+    double adapterOutputs = 0;
+    double adapterWeights = 0;
+    double expertAdapterWeights = 0;
+};
+
+MatrixSums sumMatrices(const Run& run, std::size_t index)
+{
+    const Shape& shape = run.shape();
+    const auto rank = static_cast<double>(run.training.lora.rank);
+    MatrixSums sums;
+    for (const Matrix& matrix : shape.kinds[index].matrices) {
+        const bool expert = isExpert(matrix.role);
+        const double visits = expert ? static_cast<double>(shape.expertsPerToken) : 1;
+        const auto in = static_cast<double>(matrix.in);
+        const auto out = static_cast<double>(matrix.out);
+        const auto copies = static_cast<double>(matrix.copies);
+        const double calls = run.training.experts == Experts::Eager ? copies : 1;
+        sums.matrices += calls;
+        sums.weights += visits * in * out;
+        sums.widths += visits * (in + out);
+        sums.stored += copies * in * out;
+        sums.storedExperts += expert ? copies * in * out : 0;
+        sums.activations += matrix.role == Role::Down || matrix.role == Role::ExpertDown ? visits * in : 0;
+        sums.biases += matrix.bias ? calls : 0;
+        if (run.isLora() && run.adapters.on(index, matrix.role)) {
+            sums.adapters += calls;
+            sums.adapterInputs += visits * in;
+            sums.adapterOutputs += visits * out;
+            sums.adapterWeights += copies * rank * (in + out);
+            sums.expertAdapterWeights += expert ? copies * rank * (in + out) : 0;
+        }
+    }
+    return sums;
+}
+
+// Byte counts are the reads and writes of transformers' and PEFT's operations, for each element.
+class KernelClock {
+public:
+    KernelClock(const Run& run, const GpuRates& rates, const Calibration& calibration)
+        : m_run(run)
+        , m_shape(run.shape())
+        , m_training(run.training)
+        , m_calibration(calibration)
+        , m_tokens(sequencesPerMicroBatch(run) * run.workload.meanSeqLen
+                   / static_cast<double>(run.strategy.sequenceParallel))
+        , m_slice(1 / static_cast<double>(run.strategy.tensorParallel))
+        , m_size(m_training.precision == DType::Fp32 ? 4 : 2)
+        , m_upcast(m_training.kbitUpcast && !m_training.autocast)
+        , m_casts(m_training.autocast && m_training.weights == DType::Fp32 && run.strategy.engine == Engine::Ddp)
+        , m_streamSize(m_casts || m_training.kbitUpcast ? 4 : m_size)
+        , m_perFlop(1 / (m_size == 4 ? rates.single : rates.half))
+        , m_perFp32Flop(1 / rates.single)
+        , m_perPeakByte(1 / rates.bandwidth)
+        , m_perByte(m_perPeakByte / calibration.bandwidthShare)
+    {
+    }
+
+    double tokens() const { return m_tokens; }
+
+    PassCosts products(const MatrixSums& sums) const
+    {
+        const double stored =
+            m_slice * (sums.stored - sums.storedExperts * (1 - 1 / static_cast<double>(m_run.strategy.expertParallel)));
+        const KernelCost product{matmulSeconds(m_slice * sums.weights, stored, m_slice * sums.widths, m_perFlop),
+                                 sums.matrices};
+        KernelCost preparation;
+        if (m_training.weights == DType::Nf4) {
+            preparation = {stored * m_calibration.dequantiseBytes * m_perByte,
+                           sums.matrices * (m_training.doubleQuant ? 8 : 5)};
+            preparation.seconds += m_training.kbitUpcast ? m_tokens * sums.widths * 6 * m_perByte : 0;
+        } else if (m_training.weights == DType::Int8) {
+            // MatMul8bitLt looks for outliers, quantises its input and scales an int32 output; backward dequantises.
+            preparation = {(stored * 8 + m_tokens * sums.widths * 14) * m_perByte, sums.matrices * 22};
+        } else if (m_casts) {
+            preparation = {stored * 6 * m_perByte, sums.matrices * 2};
+        }
+        return {product + preparation, product * (m_run.isLora() ? 1 : 2) + preparation};
+    }
+
+    // peft lora.Linear.forward
+    PassCosts adapters(const MatrixSums& sums) const
+    {
+        const bool inFp32 = m_training.lora.dtype == DType::Fp32 && !m_run.isDeepSpeed();
+        const double size = inFp32 && !m_training.autocast ? 4 : m_size;
+        const double cast = inFp32 && m_streamSize == 2 ? 6 : 0;
+        const double dropout = m_training.lora.dropout > 0 ? 2 * (inFp32 ? 4 : m_size) + 1 : 0;
+        const double input = size + dropout + cast * (m_training.autocast ? 2 : 1);
+        const double output = 6 * size + (m_training.autocast ? 0 : cast);
+        const double bytes = m_training.compile ? size * (sums.adapterInputs + 3 * sums.adapterOutputs)
+                                                : input * sums.adapterInputs + output * sums.adapterOutputs;
+        const double flops = 2 * static_cast<double>(m_training.lora.rank) * (sums.adapterInputs + sums.adapterOutputs);
+        const KernelCost forward{m_tokens * (bytes * m_perByte + flops * (size == 4 ? m_perFp32Flop : m_perFlop)),
+                                 sums.adapters * (m_training.compile ? 2 : 7)};
+        return {forward, forward * 1.5};
+    }
+
+    PassCosts elementwise(const LayerKind& kind, const MatrixSums& sums) const
+    {
+        const bool fused = m_training.liger || m_training.compile;
+        const Family& family = *m_shape.family;
+        const auto hidden = static_cast<double>(m_shape.hidden);
+        const double rotated = m_slice * static_cast<double>((m_shape.heads + m_shape.kvHeads) * m_shape.headSize);
+        const bool writtenOut = !fused && family.norm != Norm::Layer; // RMSNorm is six operations, in fp32
+        const double normed =
+            (m_shape.block == Block::Sandwich ? 4 : 2) * hidden + (family.qkNorm == QkNorm::None ? 0 : rotated);
+        const bool pythonGelu =
+            !fused && (m_shape.activation == Activation::GeluNew || m_shape.activation == Activation::GeluFast);
+        const double activation = fused ? 3 : (pythonGelu ? 19 : 2) + (family.mlp == Mlp::Plain ? 0 : 3);
+        const double size = m_upcast ? 4 : m_size;
+        double bytes = normed * (writtenOut ? 36 : 2 * m_streamSize) + hidden * 6 * m_streamSize
+            + m_slice * sums.activations * activation * size + rotated * 2 * size;
+        double launches = fused ? 16 : 14 + (writtenOut ? 14 : 2) + (pythonGelu ? 8 : 2);
+        if (m_shape.positions == Positions::Rotary && !fused) {
+            bytes += rotated * 10 * size;
+            launches += 14;
+        }
+        if (m_shape.residualDropout && !m_training.compile)
+            bytes += hidden * 2 * (2 * size + 1);
+        if (kind.routed) {
+            // Each visit is gathered, weighted and added back.
+            bytes += static_cast<double>(m_shape.expertsPerToken) * hidden * 10 * size;
+            launches += 20 + (m_training.experts == Experts::Eager ? 10 * static_cast<double>(m_shape.experts) : 0);
+        }
+        const KernelCost forward{m_tokens * bytes * m_perByte, launches};
+        return {forward, {forward.seconds * 1.5, launches}};
+    }
+
+    PassCosts attention(const LayerKind& kind) const
+    {
+        const AttentionKernel kernel = attentionKernel(m_run, kind);
+        const double length = m_run.workload.meanSeqLen;
+        const double rows = m_tokens * m_slice * static_cast<double>(m_shape.heads);
+        const double flopsPerScore = 2 * static_cast<double>(m_shape.headSize + m_shape.valueHeadSize);
+        if (kernel == AttentionKernel::Eager || kernel == AttentionKernel::Math) {
+            const bool inFp32 = m_upcast || m_size == 4 || kernel == AttentionKernel::Math;
+            // Written, scaled, masked, normalised and read; a softmax in fp32 adds a cast each way.
+            const bool castsSoftmax = m_shape.family->softmax != Softmax::Native || m_training.autocast;
+            const double bytes =
+                (inFp32 || castsSoftmax ? 32 : 16) + (m_shape.attentionDropout ? 5 : 0) + (m_shape.capsScores ? 12 : 0);
+            const double traffic = rows * length * (m_training.compile ? 4 * m_size : bytes) * m_perPeakByte
+                / m_calibration.scoreBandwidthShare;
+            const double product = rows * length * flopsPerScore * (inFp32 ? m_perFp32Flop : m_perFlop);
+            return {{traffic + product, 9}, {traffic + 2 * product, 9}};
+        }
+        // The fused kernels skip what is masked, unless the mask is a tensor.
+        const double window = kind.sliding ? std::min(length, static_cast<double>(m_shape.slidingWindow)) : length;
+        const double span = needsMask(m_run, kind) ? length : window * (1 - window / (2 * length));
+        const double perFlop =
+            m_upcast || m_size == 4 ? m_perFp32Flop / fp32AttentionShare : m_perFlop / kernelShare(kernel);
+        const double forward = rows * span * flopsPerScore * perFlop;
+        return {{forward, 3}, {forward * 2.5, 3}};
+    }
+
+    PassCosts head() const
+    {
+        const double vocabulary = m_slice * static_cast<double>(m_shape.vocabulary);
+        const auto width = static_cast<double>(m_shape.embeddingWidth);
+        const double weights = vocabulary * width;
+        const bool trained = !m_run.isLora() || m_run.adapters.trainsHead;
+        const double product =
+            matmulSeconds(weights, weights, vocabulary + width, m_upcast ? m_perFp32Flop : m_perFlop);
+        // A cast, the log-softmax, and their gradients; or one fused pass each way.
+        const bool fused = m_training.loss == Loss::Fused || m_training.compile;
+        const double loss = m_tokens * vocabulary * (fused ? 2 * m_size : 18) * m_perByte;
+        PassCosts costs{{product + loss, 30}, {product * (trained ? 2 : 1) + loss, 20}};
+        if (m_training.loss != Loss::Standard) {
+            // Each chunk reads the head again, and adds to its gradient.
+            const double chunks = m_training.loss == Loss::Fused ? std::min(m_tokens, vocabulary / width) : 8;
+            costs.backward += {chunks * weights * m_size * (trained ? 4 : 2) * m_perPeakByte, chunks * 8};
+        }
+        return costs;
+    }
+
+private:
+    static constexpr double fp32AttentionShare = 0.6;
+
+    // Operands that must be fetched are what makes small products slow.
+    double matmulSeconds(double weights, double stored, double widths, double perFlop) const
+    {
+        return 2 * m_tokens * weights * perFlop + 0.5 * m_size * (stored + m_tokens * widths) * m_perPeakByte;
+    }
+
+    double kernelShare(AttentionKernel kernel) const
+    {
+        const double capability = m_run.hardware.gpu.computeCapability;
+        // FlashAttention 3 and 4 are for Hopper and Blackwell; SDPA has version 2, and so had flash-attn before 2025.
+        const bool ported = capability >= 9 && capability < 12;
+        const bool native = m_training.attention == Attention::Flash && m_run.software.torch >= Version{2, 7};
+        const double flash = ported && !native ? m_calibration.portedFlashShare : m_calibration.flashShare;
+        return kernel == AttentionKernel::Flash ? flash
+                                                : flash * m_calibration.efficientShare / m_calibration.flashShare;
+    }
+
+    const Run& m_run;
+    const Shape& m_shape;
+    const TrainingSection<Filled>& m_training;
+    const Calibration& m_calibration;
+    double m_tokens;
+    double m_slice; // of each matrix, under tensor parallelism
+    double m_size; // of a number in the matrix products
+    bool m_upcast; // everything between the quantised matrices runs in fp32
+    bool m_casts; // autocast makes 16-bit copies of fp32 weights
+    double m_streamSize; // of a number in the residual stream
+    double m_perFlop;
+    double m_perFp32Flop;
+    double m_perPeakByte;
+    double m_perByte;
+};
+
+void addLoad(ModelLoad& load, const Run& run, const LayerKind& kind, const MatrixSums& sums)
+{
+    const DType weights = run.training.weights;
+    const double size = run.training.precision == DType::Fp32 ? 4 : 2;
+    const Bytes matrixSize{weights == DType::Nf4 ? 0.53 : weights == DType::Int8 ? 1 : size};
+    const auto layers = static_cast<double>(kind.count);
+    const double share = layers / static_cast<double>(run.strategy.tensorParallel);
+    const double tensors = sums.matrices + sums.biases + static_cast<double>(kind.vectorTensors);
+    load.weights += (matrixSize * sums.stored + Bytes{size} * sums.adapterWeights) * share;
+    load.expertWeights += matrixSize * sums.storedExperts * share;
+    load.trainable += share * (run.isLora() ? sums.adapterWeights : sums.stored);
+    load.trainableExperts += share * (run.isLora() ? sums.expertAdapterWeights : sums.storedExperts);
+    load.tensors += layers * (tensors + 2 * sums.adapters);
+    load.trainableTensors += layers * (run.isLora() ? 2 * sums.adapters : tensors);
+    load.modules += layers * (sums.matrices + 2 + 2 * sums.adapters);
+}
+
+void addOuterLoad(ModelLoad& load, const Run& run)
+{
+    const Shape& shape = run.shape();
+    const double table =
+        static_cast<double>(shape.embeddingWeights()) / static_cast<double>(run.strategy.tensorParallel);
+    const double tables = shape.tied ? 1 : 2;
+    const double trained =
+        run.isLora() ? (run.adapters.trainsEmbedding ? 1 : 0) + (run.adapters.trainsHead ? 1 : 0) : tables;
+    load.weights += Bytes{run.training.precision == DType::Fp32 ? 4.0 : 2.0} * table * tables;
+    load.trainable += table * trained;
+    load.tensors += tables + 1;
+    load.trainableTensors += trained;
+    load.modules += 3;
+}
+
+} // namespace
+
+MicroBatch computeMicroBatch(const Run& run, const GpuRates& rates, const Calibration& calibration)
+{
+    const KernelClock clock(run, rates, calibration);
+    const auto& training = run.training;
+    const Shape& shape = run.shape();
+    const bool selective = training.checkpointing == Checkpointing::Selective;
+    const double recomputed = training.checkpointing == Checkpointing::None || selective ? 0 : 1;
+    // A precomputed reference makes the same pass, once for all epochs.
+    const double referenced = training.objective != Objective::Dpo ? 0
+        : training.reference == Reference::Precomputed             ? 1 / std::max(1.0, run.workload.epochs)
+                                                                   : 1;
+    MicroBatch batch{.tokens = clock.tokens(), .forwardPasses = 1 + recomputed + referenced};
+    const PassCosts head = clock.head();
+    KernelCost total = head.forward * (1 + referenced) + head.backward;
+    for (std::size_t index = 0; index < shape.kinds.size(); ++index) {
+        const LayerKind& kind = shape.kinds[index];
+        const MatrixSums sums = sumMatrices(run, index);
+        const PassCosts products = clock.products(sums);
+        const PassCosts light = clock.elementwise(kind, sums) + clock.adapters(sums);
+        const PassCosts all = products + light + clock.attention(kind);
+        KernelCost layer = all.forward * batch.forwardPasses + all.backward;
+        // torchtitan's per-operator policy keeps attention and every second product.
+        if (selective)
+            layer += light.forward + products.forward * 0.5;
+        total += layer * static_cast<double>(kind.count);
+        addLoad(batch.model, run, kind, sums);
+    }
+    addOuterLoad(batch.model, run);
+    batch.kernels = Seconds{total.seconds};
+    batch.launches = total.launches;
+    return batch;
+}
+
+} // namespace headroom

@@ -1,0 +1,107 @@
+#include "core/speed/rates.h"
+
+#include "core/speed/assumptions.h"
+
+namespace headroom {
+namespace {
+
+constexpr double giga = 1e9;
+constexpr double tera = 1e12;
+constexpr double slotWatts = 75;
+
+// The best 16-bit matmul that benchmarks get, over the data sheet's figure. docs/speed.md credits them.
+double matmulCeiling(const Gpu& gpu)
+{
+    // Tensor cores that are capped far below what the power and the memory could feed: GeForce, L40, H20.
+    if (gpu.halfTflops <= 2.1 * gpu.fp32Tflops || gpu.halfTflops < 0.05 * gpu.bandwidthGbS)
+        return 1;
+    if (gpu.amd)
+        return gpu.halfTflops > 1000 ? 0.55 : 0.79;
+    const double capability = gpu.computeCapability;
+    if (capability < 8)
+        return gpu.watts > 0 && gpu.watts <= slotWatts ? 0.64 : 0.75;
+    if (capability < 8.9)
+        return 0.85;
+    if (capability < 9)
+        return 0.74;
+    // Hopper's PCIe cards run into their power limit.
+    return capability < 10 && gpu.watts > 0 && gpu.watts <= 400 ? 0.62 : 0.8;
+}
+
+double nodeBusRate(const Run& run, const Calibration& calibration, Count ranks)
+{
+    constexpr double nvlinkShare = 0.78; // NCCL's rings on V100 to B200
+    constexpr double bridgeGbS = 56.25; // for a GPU that the catalog knows no NVLink of
+    const auto& hardware = run.hardware;
+    const Gpu& gpu = hardware.gpu;
+    // A bridge joins only a pair.
+    const bool bridged = gpu.link != GpuLink::NvLink && gpu.nvlinkGbS > 0;
+    if (hardware.gpuLink == GpuLink::NvLink && (!bridged || ranks <= 2)) {
+        // AMD's mesh has a link to each peer, and no switch.
+        const double links = gpu.amd ? std::min(1.0, static_cast<double>(ranks - 1) / 7) : 1;
+        return giga * nvlinkShare * links * (gpu.nvlinkGbS > 0 ? gpu.nvlinkGbS : bridgeGbS);
+    }
+    return giga * hardware.pcieGbS
+        * (hardware.gpuLink == GpuLink::PcieNoP2p ? calibration.hostPathShare : calibration.peerShare);
+}
+
+} // namespace
+
+GpuRates gpuRates(const Run& run, const Calibration& calibration)
+{
+    constexpr double fp32Ceiling = 0.85;
+    const Gpu& gpu = run.hardware.gpu;
+    const double share =
+        calibration.matmulShare * (gpu.watts > 0 && gpu.watts <= slotWatts ? calibration.lowPowerShare : 1);
+    const double ceiling = matmulCeiling(gpu);
+    const double single =
+        run.training.tf32 && gpu.tf32Tflops > 0 ? gpu.tf32Tflops * ceiling : gpu.fp32Tflops * fp32Ceiling;
+    return {tera * share * ceiling * gpu.halfTflops, tera * share * single, giga * gpu.bandwidthGbS};
+}
+
+Ring ringOf(const Run& run, const Calibration& calibration, Count ranks, Count stride)
+{
+    constexpr Seconds nodeLatency{22e-6}; // half of a small all-reduce
+    constexpr Seconds hopLatency{6e-6};
+    constexpr double mostHops = 128; // past that NCCL's trees take over
+    const auto& hardware = run.hardware;
+    const Count local = std::clamp<Count>(hardware.gpusPerNode / stride, 1, ranks);
+    Ring ring{static_cast<double>(ranks), nodeBusRate(run, calibration, std::max<Count>(2, local)), nodeLatency};
+    if (local == ranks)
+        return ring;
+    // The rings of the other strides share the node's cards.
+    const double wireShare = hardware.networkKind == NetworkKind::Rdma ? 0.9 : 0.4;
+    const double network =
+        giga * networkGbitS(run) / 8 * wireShare / static_cast<double>(std::min(stride, hardware.gpusPerNode));
+    ring.latency += hopLatency * std::min(ring.ranks, mostHops);
+    if (local == 1 || network < ring.rate) {
+        ring.rate = network;
+        ring.link = Bottleneck::Network;
+    }
+    return ring;
+}
+
+double hostCopyRate(const Run& run, bool pinned)
+{
+    // In nodes of more than four, GPUs share a PCIe switch in pairs. Pageable memory goes through a staging buffer.
+    return giga * run.hardware.pcieGbS * (run.hardware.gpusPerNode > 4 ? 0.5 : 1) * (pinned ? 1 : 0.55);
+}
+
+double cpuStepRate(const Run& run, const Calibration& calibration)
+{
+    constexpr double threadRate = 0.3e9;
+    const auto& hardware = run.hardware;
+    // A host's memory is of its PCIe's age: six channels of DDR4, then eight, then DDR5.
+    const int generation = hardware.gpu.pcieGeneration;
+    const double memory = generation <= 3 ? 0.62 : generation == 4 ? 1 : 1.6;
+    const auto processes = static_cast<double>(hardware.gpusPerNode);
+    const double cores = static_cast<double>(cpuCores(run)) / processes;
+    const double threads =
+        run.software.ompThreads ? std::min(cores, static_cast<double>(*run.software.ompThreads)) : cores;
+    const double vectors = hardware.cpuSimd == CpuSimd::None ? 0.25 : 1;
+    const bool fused = run.deepspeed.cpuAdam || run.stepper == Optimizer::AdamWFused || run.stepper == Optimizer::Lion;
+    return memory * (fused ? 1 : calibration.torchAdamShare)
+        * std::min(threads * threadRate * vectors, calibration.nodeAdamRate / processes);
+}
+
+} // namespace headroom

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/speed/calibration.h"
+
+// What the hardware sustains. Rates are in FLOPs or bytes a second.
+namespace headroom {
+
+struct GpuRates {
+    double half = 0; // matrix products in 16 bits
+    double single = 0; // in fp32, or in TF32 where the run allows it
+    double bandwidth = 0; // the memory's peak
+};
+GpuRates gpuRates(const Run& run, const Calibration& calibration);
+
+// GPUs that exchange data, and the slowest link between them.
+struct Ring {
+    double ranks = 1;
+    double rate = 1; // NCCL's bus bandwidth
+    Seconds latency; // of one collective
+    Bottleneck link = Bottleneck::GpuLink;
+
+    // An all-gather or a reduce-scatter of `whole` bytes in so many calls. An all-reduce is two of them.
+    Seconds pass(Bytes whole, double calls) const
+    {
+        return ranks > 1 ? Seconds{whole.count * (ranks - 1) / (ranks * rate)} + latency * calls : Seconds{};
+    }
+};
+
+// `ranks` GPUs, one in every `stride`.
+Ring ringOf(const Run& run, const Calibration& calibration, Count ranks, Count stride = 1);
+
+// Between one GPU and the host, while the node's other GPUs copy too.
+double hostCopyRate(const Run& run, bool pinned);
+
+// Parameters a second that one process updates on the CPU.
+double cpuStepRate(const Run& run, const Calibration& calibration);
+
+} // namespace headroom

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/speed/compute.h"
+
+namespace headroom {
+
+// One optimizer step's time outside the layers' kernels.
+struct Transfers {
+    TimeParts eachBatch; // beside every micro-batch's compute
+    TimeParts lastBackward; // beside the backward pass of the last one only
+    TimeParts serial; // with nothing to hide behind
+};
+
+// Collectives: gradients, sharded weights, and the activations of sequence, tensor and expert parallelism.
+void addCollectives(Transfers& transfers, const Run& run, const MicroBatch& batch, const Calibration& calibration);
+
+// The optimizer's own step, on the GPU or the CPU, and all traffic with the host and its drives.
+void addUpdate(Transfers& transfers, const Run& run, const MicroBatch& batch, const GpuRates& rates,
+               const Calibration& calibration);
+
+} // namespace headroom

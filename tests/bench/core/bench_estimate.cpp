@@ -1,0 +1,56 @@
+#include "core/estimate/estimate.h"
+#include "core/plan/resolve.h"
+#include "tests/bench/frame/bench.h"
+
+namespace headroom::bench {
+namespace {
+
+Seconds estimateTime(const Plan& plan)
+{
+    const Run run = resolve(plan).value();
+    return medianTime([&] {
+        const Estimate result = estimate(run);
+        keep(&result);
+    });
+}
+
+Seconds changeTime(Plan plan)
+{
+    return medianTime([&] {
+        plan.training.seqLen = plan.training.seqLen == 1024 ? 2048 : 1024;
+        const auto result = estimate(plan);
+        keep(&result);
+    });
+}
+
+} // namespace
+
+HEADROOM_BENCH(estimate)
+{
+    const Seconds target = microseconds(5);
+    const Seconds small = estimateTime(planFrom({"model=Llama-2-7b-hf", "hardware.gpu=A100-SXM4-80GB"}));
+    const Seconds large =
+        estimateTime(planFrom({"model=Llama-3.1-405B", "hardware.gpu=H200", "hardware.gpus_per_node=8",
+                               "hardware.nodes=2048", "strategy.zero_stage=3", "training.checkpointing=full"}));
+    report("One estimate: 7B on one GPU", small, target);
+    report("One estimate: 405B on 16,384 GPUs, ZeRO-3", large, target);
+    report("The second over the first", large / small, 2.0);
+    report("One estimate: QLoRA of a mixture of experts, FSDP2",
+           estimateTime(planFrom({"model=Qwen3-30B-A3B", "hardware.gpu=H200", "hardware.gpus_per_node=8",
+                                  "strategy.engine=fsdp2", "training.method=lora", "training.weights=nf4",
+                                  "training.grad_accum=4"})),
+           target);
+
+    const Run run = resolve(planFrom({}, "starter")).value();
+    report("Step time alone", medianTime([&] {
+               const Speed speed = estimateSpeed(run);
+               keep(&speed);
+           }),
+           microseconds(1));
+
+    report("A change, `resolve` and the estimate", changeTime(planFrom({}, "starter")), microseconds(20));
+    report("The same with a `ds_config` in the plan", changeTime(planFrom({}, "alpaca-zero3-offload")),
+           microseconds(20));
+}
+
+} // namespace headroom::bench
