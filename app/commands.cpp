@@ -8,12 +8,14 @@ Command estimateCommand();
 Command searchCommand();
 Command exportCommand();
 Command inventoryCommand();
+Command proposalCommand();
 Command catalogCommand();
 
 const std::vector<Command>& commands()
 {
     static const std::vector<Command> all{
-        windowCommand(), estimateCommand(), searchCommand(), exportCommand(), inventoryCommand(), catalogCommand(),
+        windowCommand(),    estimateCommand(), searchCommand(),  exportCommand(),
+        inventoryCommand(), proposalCommand(), catalogCommand(),
     };
     return all;
 }

@@ -22,7 +22,7 @@ struct Machine {
 
 struct Inventory {
     std::vector<Machine> machines;
-    QMap<QString, double> prices; // dollars that replace the catalog's, by machine: an hour's rent, or a purchase
+    QMap<QString, double> prices; // dollars that replace Headroom's: see setPrice()
     Findings findings;
 };
 
@@ -43,8 +43,12 @@ Inventory scanForMachines(const QString& text);
 // This machine, from its own files and tools, with a container's limits. `root` is where /proc and /sys are.
 Result<Inventory> detectMachine(const QString& root = {});
 
-// Replaces the price of a machine in the catalog.
-Result<void> setPrice(Inventory& inventory, const QString& machine, double dollars);
+inline constexpr QLatin1String ramPriceKey("ram"); // a GiB
+inline constexpr QLatin1String diskPriceKey("disk"); // a TiB
+inline constexpr QLatin1String electricityPriceKey("electricity"); // a kWh
+
+// Replaces the price of one of the above, of a GPU, or of a machine in the catalog: an hour's rent, or its purchase.
+Result<void> setPrice(Inventory& inventory, const QString& item, double dollars);
 
 // The inventory file. The findings are for whoever reads it: they are not read back.
 Json toJson(const Inventory& inventory);

@@ -72,14 +72,20 @@ Json toJson(const Inventory& inventory)
     return json;
 }
 
-Result<void> setPrice(Inventory& inventory, const QString& machine, double dollars)
+Result<void> setPrice(Inventory& inventory, const QString& item, double dollars)
 {
-    const auto offer = findOffer(machine);
-    if (!offer)
-        return fail(offer.error());
-    if (!(dollars > 0 && dollars <= 1e9))
-        return fail(Tr::tr("the price of %1 must be a number of dollars above 0.").arg(quoted(machine)));
-    inventory.prices[(*offer)->name] = dollars;
+    QString key = item.toLower();
+    if (const auto gpu = findGpu(item)) {
+        key = (*gpu)->gpu.name;
+    } else if (key != ramPriceKey && key != diskPriceKey && key != electricityPriceKey) {
+        const auto offer = findOffer(item);
+        if (!offer)
+            return fail(offer.error());
+        key = (*offer)->name;
+    }
+    if (!(dollars >= 0.001 && dollars <= 1e7))
+        return fail(Tr::tr("the price of %1 must be from 0.001 to 10,000,000 dollars.").arg(quoted(item)));
+    inventory.prices[key] = dollars;
     return {};
 }
 

@@ -1,0 +1,165 @@
+#include "core/advice/summary.h"
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/estimate/wording.h"
+#include "core/export/export.h"
+#include "core/proposal/writer.h"
+
+// The pages for whoever orders and runs it: memory, the specification, the assumptions and the config.
+namespace headroom {
+namespace {
+
+QString linkName(GpuLink link)
+{
+    return link == GpuLink::NvLink ? Tr::tr("NVLink or its like")
+        : link == GpuLink::Pcie    ? QStringLiteral("PCIe")
+                                   : Tr::tr("PCIe, without peer copies");
+}
+
+block::Table specification(const Choice& choice)
+{
+    const auto& hardware = choice.run.hardware;
+    const Estimate& result = choice.estimate;
+    block::Table table{{{hardware.nodes > 1 ? Tr::tr("Each of %1 nodes").arg(hardware.nodes) : Tr::tr("Part"), 20},
+                        {Tr::tr("The machine has"), 42},
+                        {Tr::tr("The run needs"), 38}}};
+    const auto add = [&](const QString& part, const char* key, QString has, const QString& needs) {
+        if (has.isEmpty())
+            has = Tr::tr("not stated");
+        else if (choice.offer && choice.offer->indicative.contains(QLatin1String(key)))
+            has = Tr::tr("%1 (indicative)").arg(has);
+        table.rows.push_back({part, has, needs});
+    };
+    const auto size = [](std::optional<Bytes> bytes) { return bytes ? formatBytes(*bytes) : QString(); };
+    const auto atLeast = [&](Pool pool) {
+        return Tr::tr("at least %1").arg(formatBytes(GiB * std::ceil(comfortableCapacity(result, pool) / GiB)));
+    };
+    const QString any = QStringLiteral("–");
+    add(Tr::tr("GPUs"), "gpu",
+        QStringLiteral("%1 × %2").arg(formatCount(hardware.gpusPerNode), shortText(hardware.gpu.name)), any);
+    add(Tr::tr("GPU memory"), "", size(hardware.gpu.memory),
+        Tr::tr("at least %1").arg(formatBytes(comfortableCapacity(result, Pool::Gpu))));
+    if (hardware.gpusPerNode > 1)
+        add(Tr::tr("GPU link"), "link", linkName(hardware.gpuLink), any);
+    add(Tr::tr("RAM"), "ram_gib", size(hardware.hostRam), atLeast(Pool::Host));
+    add(Tr::tr("CPU cores"), "cores", hardware.cpuCores ? formatCount(*hardware.cpuCores) : QString(),
+        choice.run.optimizerOnHost() ? Tr::tr("all: they run the optimizer") : any);
+    if (result.need(Pool::Disk).count > 0)
+        add(Tr::tr("Disk"), "", size(hardware.disk), Tr::tr("%1 for checkpoints").arg(atLeast(Pool::Disk)));
+    if (hardware.nvme > Bytes{} || result.need(Pool::Nvme).count > 0)
+        add(Tr::tr("Local NVMe"), "nvme_gib", size(hardware.nvme),
+            result.need(Pool::Nvme).count > 0 ? atLeast(Pool::Nvme) : any);
+    if (result.need(Pool::Shm).count > 0)
+        add("/dev/shm", "", size(hardware.shm), atLeast(Pool::Shm));
+    add(Tr::tr("Network"), "network_gbit_s",
+        hardware.networkGbitS ? QStringLiteral("%1 Gbit/s").arg(*hardware.networkGbitS) : QString(),
+        hardware.nodes == 1                             ? any
+            : hardware.networkKind == NetworkKind::Rdma ? Tr::tr("all of it, with RDMA")
+                                                        : Tr::tr("all of it"));
+    const QString watts = Tr::tr("up to %1 W").arg(formatNumber(choice.watts, 0));
+    add(Tr::tr("Power"), "watts", choice.offer && choice.offer->watts ? watts : Tr::tr("%1 (indicative)").arg(watts),
+        Tr::tr("up to %1 kWh").arg(formatNumber(std::ceil(choice.watts / 1000 * (choice.time / hour)), 0)));
+    return table;
+}
+
+QStringList priceAssumptions(const Writer& writer, const Choice& choice)
+{
+    const auto& prices = writer.proposal.terms.inventory.prices;
+    QStringList items{Tr::tr("Rents are on demand. No price includes tax, storage, data transfer, cooling or staff. "
+                             "Confirm an undated or indicative price before ordering.")};
+    if (const Offer* offer = choice.offer) {
+        if (offer->spotPrice)
+            items << Tr::tr("Interruptible (spot) capacity was listed at %1 an hour for one node (%2). It is not "
+                            "counted on.")
+                         .arg(writer.money(*offer->spotPrice),
+                              offer->spotDate.isEmpty() ? Tr::tr("undated")
+                                                        : Tr::tr("list of %1").arg(offer->spotDate));
+        if (!offer->note.isEmpty())
+            items << offer->name + ": " + offer->note;
+    }
+    items << Tr::tr("A machine that we own or buy runs at full power, at %1 a kWh, unless it has a price by the hour.")
+                 .arg(writer.money(prices.value(electricityPriceKey, usualElectricityPrice)));
+    if (std::ranges::any_of(writer.listed(), [](const Listed& l) { return l.choice.acquire == Acquire::Upgrade; }))
+        items << Tr::tr("An upgrade counts %1 a GiB of RAM, %2 a TiB of disk, and GPUs at their launch price unless "
+                        "we gave one. Check that the board and the power supply take the parts.")
+                     .arg(writer.money(prices.value(ramPriceKey, usualRamPrice)),
+                          writer.money(prices.value(diskPriceKey, usualDiskPrice)));
+    if (const Letterhead& head = writer.letterhead; !head.currency.isEmpty())
+        items << Tr::tr("Prices are converted at %1 %2 to the US dollar.")
+                     .arg(QString::number(head.rate), shortText(head.currency));
+    return items;
+}
+
+QStringList runAssumptions(const Writer& writer, const Choice& choice)
+{
+    const Run& run = choice.run;
+    const DeviceUsage& gpu = choice.estimate.memory.gpu;
+    const QString percent = formatNumber((timeAllowance - 1) * 100, 0);
+    QStringList items{
+        Tr::tr("Memory is calculated, not measured. Each GPU is expected to show %1, and between %2 and %3 GiB in four "
+               "runs out of five. An option is listed only if it fits with a margin for that error.")
+            .arg(formatBytes(gpu.device), formatGib(gpu.low), formatGib(gpu.high)),
+        Tr::tr("Time is less certain than memory: allow %1% more. It is for one run at %2 a step, limited by %3, and "
+               "leaves out set-up, delivery and repeats.")
+            .arg(percent, formatDuration(choice.estimate.speed.step), label(choice.estimate.speed.bottleneck)),
+        Tr::tr("Every option trains on the same data, in sequences of up to %1 tokens. This one has a global batch of "
+               "%2, under PyTorch %3 and transformers %4.")
+            .arg(formatCount(run.training.seqLen), formatCount(run.globalBatch()), toString(run.software.torch),
+                 toString(run.software.transformers))};
+    if (!writer.proposal.options.empty())
+        items << (writer.proposal.terms.deadline
+                      ? Tr::tr("The recommendation is the cheapest option with no catch that meets the deadline even "
+                               "with that allowance, where there is one.")
+                      : Tr::tr("The recommendation is the best option with no catch, where there is one. With no "
+                               "deadline, half the time is taken to be worth a fifth more money."));
+    for (const Finding& finding : choice.estimate.findings) {
+        if (finding.type->severity != Severity::Note)
+            items << message(finding).left(600);
+    }
+    return items;
+}
+
+void writeConfig(Writer& writer, const Choice& choice)
+{
+    writer.heading(Tr::tr("The config for option A"));
+    Plan before = writer.proposal.plan;
+    before.hardware = choice.plan.hardware;
+    if (const QStringList changes = describeChanges(before, choice.plan); !changes.isEmpty()) {
+        writer.paragraph(Tr::tr("The figures hold with these changes to the plan:"));
+        writer.blocks.emplace_back(block::Bullets{changes});
+    }
+    const bool deepSpeed = formatApplies(Format::DsConfig, choice.run);
+    for (const Format format : {deepSpeed ? Format::DsConfig : Format::Accelerate, Format::Launch}) {
+        const bool wanted = format != Format::Accelerate || choice.run.isFsdp();
+        if (const auto text = exportText(format, choice.run); wanted && text)
+            writer.blocks.emplace_back(block::Code{fileName(format), text->trimmed()});
+    }
+    for (const Finding& gap : exportGaps(choice.run))
+        writer.note(message(gap).left(600));
+}
+
+} // namespace
+
+void writeDetails(Writer& writer)
+{
+    const auto listed = writer.listed();
+    const auto& baseline = writer.proposal.baseline;
+    if (!listed.empty() || baseline)
+        writer.heading(Tr::tr("Memory at its peak"));
+    if (!listed.empty())
+        writer.blocks.emplace_back(
+            block::Bars{Tr::tr("Option A: %1").arg(gpusOf(listed.front().choice)), listed.front().choice.estimate});
+    if (baseline)
+        writer.blocks.emplace_back(block::Bars{
+            Tr::tr("The plan as it stands: %1").arg(shortText(describeHardware(baseline->run))), baseline->estimate});
+    if (listed.empty())
+        return;
+    const Choice& choice = listed.front().choice;
+    writer.heading(Tr::tr("The specification of option A"));
+    writer.blocks.emplace_back(specification(choice));
+    writer.heading(Tr::tr("Assumptions and uncertainty"));
+    writer.blocks.emplace_back(block::Bullets{runAssumptions(writer, choice) + priceAssumptions(writer, choice)});
+    writeConfig(writer, choice);
+}
+
+} // namespace headroom

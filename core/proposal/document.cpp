@@ -1,0 +1,104 @@
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/proposal/writer.h"
+
+namespace headroom {
+
+QString Letterhead::money(double dollars) const
+{
+    const QString figure = formatDollars(currency.isEmpty() ? dollars : dollars * rate);
+    if (currency.isEmpty())
+        return figure;
+    const QString sign = shortText(currency).left(12);
+    return sign + (sign.size() > 1 ? QString(QChar::Nbsp) : QString()) + figure.mid(1);
+}
+
+std::vector<Listed> Writer::listed() const
+{
+    std::vector<Listed> all = proposal.options;
+    for (const Choice& choice : proposal.nearMisses)
+        all.push_back({choice});
+    return all;
+}
+
+QString Writer::priceSource(const Choice& choice) const
+{
+    if (choice.offer && !proposal.terms.inventory.prices.contains(choice.offer->name))
+        return describePriceSource(*choice.offer);
+    if (choice.acquire == Acquire::Upgrade)
+        return Tr::tr("undated, indicative");
+    return !choice.offer && choice.paysElectricity ? Tr::tr("electricity only") : Tr::tr("our own price");
+}
+
+QString letterOf(std::size_t index)
+{
+    return QChar(static_cast<char16_t>(u'A' + index));
+}
+
+QString shortText(const QString& text)
+{
+    constexpr qsizetype longest = 120;
+    QString line = text;
+    std::replace_if(line.begin(), line.end(), [](QChar c) { return c.category() == QChar::Other_Control; }, ' ');
+    line = line.simplified();
+    return line.size() > longest ? line.left(line[longest].isLowSurrogate() ? longest - 1 : longest) + u'…' : line;
+}
+
+QString nameOf(const Choice& choice)
+{
+    const Count nodes = choice.run.hardware.nodes;
+    return nodes == 1 ? shortText(choice.machine)
+                      : Tr::tr("%1 nodes of %2").arg(formatCount(nodes), shortText(choice.machine));
+}
+
+QString actionOf(const Choice& choice)
+{
+    switch (choice.acquire) {
+    case Acquire::Own: return Tr::tr("Use %1").arg(nameOf(choice));
+    case Acquire::Upgrade:
+        return (choice.hypothetical ? Tr::tr("Upgrade the plan's hardware with %1").arg(choice.additions.join(", "))
+                                    : Tr::tr("Upgrade %1 with %2").arg(nameOf(choice), choice.additions.join(", ")));
+    case Acquire::Rent: return Tr::tr("Rent %1").arg(nameOf(choice));
+    case Acquire::Buy: break;
+    }
+    return Tr::tr("Buy %1").arg(nameOf(choice));
+}
+
+QString gpusOf(const Choice& choice)
+{
+    return QStringLiteral("%1\u00a0×\u00a0%2")
+        .arg(formatCount(choice.run.gpus()), shortText(choice.run.hardware.gpu.name));
+}
+
+QString longDuration(Seconds time)
+{
+    const auto figure = [](double value) { return formatNumber(value, value < 9.95 ? 1 : 0); };
+    constexpr Seconds day = hour * 24;
+    if (time < hour)
+        return Tr::tr("%1 minutes").arg(figure(std::max(0.1, time.count / 60)));
+    if (time < day * 3)
+        return Tr::tr("%1 hours").arg(figure(time / hour));
+    return time < day * 730 ? Tr::tr("%1 days").arg(figure(time / day))
+                            : Tr::tr("%1 years").arg(figure(time / day / 365.25));
+}
+
+Document writeUp(const Proposal& proposal, const Letterhead& letterhead)
+{
+    Document document{shortText(letterhead.title), shortText(letterhead.author)};
+    if (document.title.isEmpty())
+        document.title = shortText(proposal.plan.name.value_or(QString()));
+    if (document.title.isEmpty())
+        document.title = Tr::tr("Fine-tuning %1").arg(shortText(shortName(*proposal.job.model)));
+    QStringList byline{document.author, letterhead.date.toString(Qt::ISODate)};
+    byline.removeAll(QString());
+
+    Writer writer{proposal, letterhead};
+    writer.blocks.emplace_back(block::Title{Tr::tr("Hardware proposal"), document.title, byline.join(" · ")});
+    writeFirstPage(writer);
+    writeOptions(writer);
+    writeDetails(writer);
+    document.blocks = std::move(writer.blocks);
+    return document;
+}
+
+} // namespace headroom

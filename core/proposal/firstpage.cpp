@@ -1,0 +1,261 @@
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/estimate/wording.h"
+#include "core/proposal/writer.h"
+
+// The page for whoever signs: the recommendation, its cost and time, and why less will not do.
+namespace headroom {
+namespace {
+
+QString jobSentence(const Writer& writer)
+{
+    const Proposal& proposal = writer.proposal;
+    const Run& job = proposal.job;
+    const QString model = shortText(shortName(*job.model));
+    const QString size = formatParameters(job.shape().parameters());
+    QStringList sentences{
+        (job.isLora()
+             ? Tr::tr("The job is to fine-tune %1, a language model of %2 parameters, with %3.")
+                   .arg(model, size, describeMethod(job))
+             : Tr::tr("The job is to fine-tune %1, a language model of %2 parameters, in full.").arg(model, size))};
+    if (job.totalSteps) {
+        const double tokens =
+            static_cast<double>(*job.totalSteps) * static_cast<double>(job.globalBatch()) * job.workload.meanSeqLen;
+        sentences << Tr::tr("It trains on %1 tokens.").arg(formatParameters(std::llround(std::min(tokens, 1e18))));
+    } else {
+        sentences << Tr::tr("Its length is not set, so every cost and time here is for one billion tokens.");
+    }
+    if (proposal.terms.deadline)
+        sentences << Tr::tr("It must end within %1.").arg(longDuration(*proposal.terms.deadline));
+    if (proposal.terms.budget)
+        sentences << Tr::tr("The budget is %1.").arg(writer.money(*proposal.terms.budget));
+    if (!proposal.terms.providers.isEmpty())
+        sentences << Tr::tr("Only %1 is considered as a supplier.").arg(proposal.terms.providers.join(", "));
+    return sentences.join(' ');
+}
+
+block::Decision recommendation(const Writer& writer)
+{
+    const Proposal& proposal = writer.proposal;
+    const Choice& choice = proposal.options.front().choice;
+    const auto& hardware = choice.run.hardware;
+    QStringList detail{gpusOf(choice)};
+    if (hardware.hostRam)
+        detail << Tr::tr("%1 of RAM").arg(formatBytes(*hardware.hostRam * static_cast<double>(hardware.nodes)));
+    const QString hourly = writer.money(choice.estimate.speed.dollarsPerHour.value_or(0));
+    if (choice.acquire == Acquire::Rent)
+        detail << Tr::tr("%1 an hour (price: %2)").arg(hourly, writer.priceSource(choice));
+    else if (choice.acquire != Acquire::Own)
+        detail << Tr::tr("%1 to buy (price: %2)").arg(writer.money(choice.purchase), writer.priceSource(choice));
+    else
+        detail << Tr::tr("nothing to buy");
+
+    const Bytes capacity = choice.estimate.usage(Pool::Gpu).capacity.value_or(hardware.gpu.memory);
+    const Bytes need = choice.estimate.need(Pool::Gpu);
+    return {actionOf(choice),
+            (QStringList{detail.join(" · ")} + choice.caveats).join('\n'),
+            {{proposal.perBillionTokens && choice.purchase == 0 ? Tr::tr("Cost per billion tokens") : Tr::tr("Cost"),
+              writer.money(choice.total()),
+              Tr::tr("allow up to %1").arg(writer.money(choice.purchase + choice.runCost * timeAllowance))},
+             {proposal.perBillionTokens ? Tr::tr("Time per billion tokens") : Tr::tr("Time"), longDuration(choice.time),
+              Tr::tr("allow up to %1").arg(longDuration(choice.time * timeAllowance))},
+             {Tr::tr("Memory"), label(choice.estimate.verdict),
+              Tr::tr("%1 of %2 GiB on each GPU").arg(formatGib(need), formatGib(capacity))}}};
+}
+
+block::Decision noRecommendation(const Writer& writer)
+{
+    const Proposal& proposal = writer.proposal;
+    if (!proposal.nearMisses.empty())
+        return {Tr::tr("No machine meets these terms"),
+                Tr::tr("The run fits on %1 machines, but none within the terms. The nearest are listed below.")
+                    .arg(formatCount(std::ssize(proposal.fitting)))};
+    const Estimate asStated = estimate(proposal.job);
+    if (asStated.verdict == Verdict::Unknown || asStated.limit == Limit::Config)
+        return {Tr::tr("No machine can be recommended"), verdictDetail(asStated)};
+    return {Tr::tr("No machine can hold this run"),
+            Tr::tr("No way of sharding or offloading fits on any machine that was tried. Consider LoRA, a shorter "
+                   "sequence or a smaller model.")};
+}
+
+QString memorySentence(const Choice& choice)
+{
+    const Estimate& result = choice.estimate;
+    const auto nodes = static_cast<double>(choice.run.hardware.nodes);
+    return Tr::tr("Memory comes first: a run that lacks it stops. As proposed, this one takes %1 of GPU memory and %2 "
+                  "of RAM in all.")
+        .arg(formatBytes(result.need(Pool::Gpu) * static_cast<double>(choice.run.gpus())),
+             formatBytes(result.need(Pool::Host) * nodes));
+}
+
+std::optional<QString> tooSmallSentence(const Proposal& proposal)
+{
+    const RuledOut* largest = nullptr;
+    Count count = 0;
+    const auto memory = [](const RuledOut& out) {
+        return findGpu(*out.hardware.gpu.name).value()->gpu.memory * static_cast<double>(*out.hardware.gpusPerNode);
+    };
+    for (const RuledOut& out : proposal.ruledOut) {
+        if (out.owned)
+            continue;
+        ++count;
+        largest = !largest || memory(out) > memory(*largest) ? &out : largest;
+    }
+    if (!largest)
+        return std::nullopt;
+    const QString example = describeMachine({{},
+                                             {.gpu = largest->hardware.gpu,
+                                              .gpusPerNode = largest->hardware.gpusPerNode,
+                                              .hostRam = largest->hardware.hostRam}});
+    if (count == 1)
+        return Tr::tr("%1 (%2) cannot hold the run with any settings.").arg(largest->machine, example);
+    return Tr::tr("%1 machines on offer cannot hold the run with any settings. The one with the most GPU memory is "
+                  "%2 (%3).")
+        .arg(formatCount(count), largest->machine, example);
+}
+
+// The machine that looks cheapest, by the hour, and what it really comes to.
+std::optional<QString> falseEconomySentence(const Writer& writer, const Choice& chosen)
+{
+    const Proposal& proposal = writer.proposal;
+    const auto hourly = [](const Choice& choice) { return choice.estimate.speed.dollarsPerHour.value_or(0); };
+    const Choice* lowest = nullptr;
+    for (const Choice& choice : proposal.fitting) {
+        if (choice.acquire == Acquire::Rent && (choice.total() > chosen.total() || !proposal.meetsDeadline(choice))
+            && hourly(choice) < hourly(lowest ? *lowest : chosen))
+            lowest = &choice;
+    }
+    if (!lowest)
+        return std::nullopt;
+    const QString form = proposal.meetsDeadline(*lowest)
+        ? Tr::tr("A lower rent saves nothing: %1 is only %2 an hour, but takes %3 and comes to %4.")
+        : Tr::tr("A lower rent misses the deadline: %1 is only %2 an hour, but takes %3 and comes to %4.");
+    return form.arg(nameOf(*lowest), writer.money(hourly(*lowest)), longDuration(lowest->time),
+                    writer.money(lowest->total()));
+}
+
+QString cheapestSentence(const Writer& writer, const Choice& chosen)
+{
+    const auto& options = writer.proposal.options;
+    const auto cheapest = std::ranges::find(options, true, &Listed::cheapest);
+    if (cheapest->recommended)
+        return Tr::tr("No option that meets the terms costs less.");
+    const Choice& other = cheapest->choice;
+    const QString letter = letterOf(cheapest - options.begin());
+    const QString saving = writer.money(chosen.total() - other.total());
+    if (other.hypothetical)
+        return Tr::tr("Option %1 would save %2, if we have the machine that the plan describes.").arg(letter, saving);
+    if (!other.caveats.isEmpty())
+        return Tr::tr("Option %1 would save %2, but has a catch. %3").arg(letter, saving, other.caveats.front());
+    const QString form = writer.proposal.terms.deadline
+        ? Tr::tr("Option %1 would save %2, but at %3 it leaves too little margin before the deadline.")
+        : Tr::tr("Option %1 would save %2, but takes %3.");
+    return form.arg(letter, saving, longDuration(other.time));
+}
+
+std::optional<QString> ownMachinesSentence(const Proposal& proposal)
+{
+    const auto total = std::ssize(proposal.terms.inventory.machines);
+    if (total == 0)
+        return std::nullopt;
+    const auto able = std::ranges::count_if(proposal.fitting, [&](const Choice& choice) {
+        return choice.acquire == Acquire::Own && proposal.qualifies(choice);
+    });
+    return Tr::tr("Of our own machines, %1 of %2 can run it on these terms as they are.")
+        .arg(formatCount(able), formatCount(total));
+}
+
+QString baselineSentences(const Writer& writer)
+{
+    const auto& baseline = writer.proposal.baseline;
+    if (!baseline)
+        return Tr::tr("The plan names no hardware of its own.");
+    const Estimate& stated = baseline->estimate;
+    const QString hardware = shortText(describeHardware(baseline->run));
+    QStringList sentences{Tr::tr("On %1, as the plan stands: %2.").arg(hardware, headline(stated))};
+    const auto& tuned = baseline->tuned;
+    const Seconds time = stated.speed.total.value_or(
+        Seconds{1e9 / (stated.speed.tokensPerSecondPerGpu * static_cast<double>(baseline->run.gpus()))});
+    const bool fits = stated.verdict == Verdict::Fits;
+    sentences << (fits ? Tr::tr("It takes %1.").arg(longDuration(time)) : verdictDetail(stated));
+    if (!tuned && !fits)
+        sentences << Tr::tr("No other settings fit there.");
+    else if (tuned && (!fits || tuned->time < time * 0.9))
+        sentences << Tr::tr("With other settings (%1) it fits there and takes %2.")
+                         .arg(describeStrategy(tuned->run), longDuration(tuned->time));
+    if (tuned && !writer.proposal.meetsDeadline(*tuned))
+        sentences << Tr::tr("That misses the deadline.");
+    else if (tuned && !tuned->paysElectricity)
+        sentences << Tr::tr("At the plan's price that comes to %1.").arg(writer.money(tuned->runCost));
+    else if (tuned)
+        sentences << Tr::tr("If we have that machine and it is free, the run costs only its electricity, about %1.")
+                         .arg(writer.money(tuned->runCost));
+    return sentences.join(' ');
+}
+
+QString rolesOf(const Listed& listed, const Proposal& proposal)
+{
+    QStringList roles;
+    if (listed.recommended)
+        roles << Tr::tr("Recommended");
+    if (listed.cheapest)
+        roles << Tr::tr("Cheapest");
+    if (listed.fastest)
+        roles << Tr::tr("Fastest");
+    if (!proposal.meetsDeadline(listed.choice))
+        roles << Tr::tr("Too late");
+    if (!proposal.meetsBudget(listed.choice))
+        roles << Tr::tr("Over budget");
+    return roles.isEmpty() ? Tr::tr("Alternative") : roles.join('\n');
+}
+
+block::Table glance(const Writer& writer)
+{
+    block::Table table{
+        {{{}, 4}, {{}, 17}, {Tr::tr("Option"), 53}, {Tr::tr("Time"), 13, true}, {Tr::tr("Cost"), 15, true}},
+        {},
+        !writer.proposal.options.empty()};
+    for (const Listed& listed : writer.listed()) {
+        const Choice& choice = listed.choice;
+        table.rows.push_back({letterOf(table.rows.size()), rolesOf(listed, writer.proposal),
+                              actionOf(choice) + '\n' + gpusOf(choice) + " · " + writer.priceSource(choice),
+                              longDuration(choice.time), writer.money(choice.total())});
+    }
+    return table;
+}
+
+} // namespace
+
+void writeFirstPage(Writer& writer)
+{
+    const Proposal& proposal = writer.proposal;
+    writer.paragraph(jobSentence(writer));
+    writer.blocks.emplace_back(proposal.options.empty() ? noRecommendation(writer) : recommendation(writer));
+
+    std::vector<std::optional<QString>> reasons{tooSmallSentence(proposal), ownMachinesSentence(proposal)};
+    if (!proposal.options.empty()) {
+        const Choice& chosen = proposal.options.front().choice;
+        reasons.insert(reasons.begin(), memorySentence(chosen));
+        reasons.push_back(falseEconomySentence(writer, chosen));
+        reasons.emplace_back(cheapestSentence(writer, chosen));
+    }
+    block::Bullets bullets;
+    for (const auto& reason : reasons) {
+        if (reason)
+            bullets.items << *reason;
+    }
+    if (!bullets.items.isEmpty() && !proposal.fitting.empty()) {
+        writer.heading(Tr::tr("Why less will not do"));
+        writer.blocks.emplace_back(bullets);
+    }
+    if (!writer.listed().empty()) {
+        writer.heading(proposal.options.empty() ? Tr::tr("The nearest misses") : Tr::tr("The choice at a glance"));
+        writer.blocks.emplace_back(glance(writer));
+    }
+    writer.heading(Tr::tr("The plan's own hardware"));
+    writer.paragraph(baselineSentences(writer));
+    const QStringList lines{Tr::tr("Approved by"), Tr::tr("Signature"), Tr::tr("Date")};
+    writer.blocks.emplace_back(block::Signatures{proposal.options.empty() ? QStringList() : lines});
+}
+
+} // namespace headroom

@@ -1,0 +1,164 @@
+#include "core/proposal/placement.h"
+
+#include "core/advice/layouts.h"
+#include "core/advice/search.h"
+#include "core/base/format.h"
+#include "core/base/json.h"
+#include "core/base/tr.h"
+#include "core/plan/resolve.h"
+
+#include <numeric>
+
+namespace headroom {
+namespace {
+
+// The catalog's reference builds draw about this much beside their GPUs.
+constexpr double hostWatts = 350;
+constexpr double hostWattsPerGpu = 100;
+constexpr double unknownGpuWatts = 350;
+
+// The first PyTorch whose wheels hold kernels for a generation.
+Version firstTorchFor(const Gpu& gpu)
+{
+    if (gpu.computeCapability >= 10)
+        return {2, 7};
+    return gpu.computeCapability >= 9 ? Version{2, 0} : Version{};
+}
+
+Plan movedPlan(const Proposal& proposal, const Hardware& hardware, const Gpu& gpu)
+{
+    const Run& job = proposal.job;
+    Plan plan = proposal.plan;
+    plan.hardware = hardware;
+    if (!plan.hardware.hostUsed) // the script's own data goes with it
+        plan.hardware.hostUsed = proposal.plan.hardware.hostUsed;
+    if (!plan.strategy.deepspeed.isEmpty()) {
+        Json config = plan.strategy.deepspeed.json();
+        for (const char* key : {"train_batch_size", "train_micro_batch_size_per_gpu", "gradient_accumulation_steps"})
+            config.erase(key);
+        plan.strategy.deepspeed = JsonObject(std::move(config));
+    }
+    plan.training.microBatch = job.training.microBatch;
+    spreadBatch(plan, job.globalBatch());
+    auto& workload = plan.workload;
+    if (workload.samples || workload.tokens)
+        workload.steps.reset();
+    if (workload.samples)
+        workload.tokens.reset();
+    auto& software = plan.software;
+    if (job.software.torch < firstTorchFor(gpu))
+        software.torch = software.transformers = software.accelerate = software.deepspeed = software.peft = {};
+    if (software.launcher == Launcher::Python && hardware.gpusPerNode.value_or(1) * hardware.nodes.value_or(1) > 1)
+        software.launcher.reset();
+    return plan;
+}
+
+// A larger batch takes fewer steps over the same data.
+void keepSamples(Plan& plan, const Run& job, Count globalBatch)
+{
+    if (auto& steps = plan.workload.steps; steps && globalBatch != job.globalBatch())
+        steps = static_cast<Count>(std::ceil(static_cast<double>(*steps) * static_cast<double>(job.globalBatch())
+                                             / static_cast<double>(globalBatch)));
+}
+
+QStringList caveatsOf(const Run& run, const Proposal& proposal)
+{
+    const Run& job = proposal.job;
+    const Gpu& gpu = run.hardware.gpu;
+    QStringList caveats;
+    // A batch of one is a default, and no decision.
+    if (job.globalBatch() > 1 && run.globalBatch() * 4 > job.globalBatch() * 5)
+        caveats << Tr::tr("The global batch grows from %1 to %2, so the learning rate needs another look.")
+                       .arg(formatCount(job.globalBatch()), formatCount(run.globalBatch()));
+    if (job.training.precision == DType::Bf16 && run.training.precision == DType::Fp16)
+        caveats << Tr::tr("This GPU has no bf16, and fp16 training is less stable.");
+    if (job.software.torch < firstTorchFor(gpu))
+        caveats << Tr::tr("This GPU needs PyTorch %1 or later, so it is planned with current software.")
+                       .arg(toString(firstTorchFor(gpu)));
+    if (gpu.amd && !job.hardware.gpu.amd)
+        caveats << Tr::tr("These are AMD GPUs: the software must be built for ROCm.");
+    if (gpu.name == u"GH200" && job.hardware.gpu.name != gpu.name)
+        caveats << Tr::tr("Its CPU is an Arm: the software must be built for aarch64.");
+    return caveats;
+}
+
+} // namespace
+
+std::optional<Choice> tryMachine(const Proposal& proposal, const Hardware& hardware, std::optional<double> watts)
+{
+    const auto gpu = resolveGpu(hardware.gpu);
+    if (!gpu || (proposal.terms.stop && proposal.terms.stop()))
+        return std::nullopt;
+    Choice choice;
+    const double gpuWatts = gpu->watts > 0 ? gpu->watts : unknownGpuWatts;
+    choice.watts = watts.value_or(
+        hostWatts + (gpuWatts + hostWattsPerGpu) * static_cast<double>(hardware.gpusPerNode.value_or(1)));
+    choice.paysElectricity = !hardware.pricePerHour && !hardware.pricePerGpuHour;
+    Plan moved = movedPlan(proposal, hardware, *gpu);
+    if (choice.paysElectricity) {
+        const double tariff = proposal.terms.inventory.prices.value(electricityPriceKey, usualElectricityPrice);
+        moved.hardware.pricePerHour = std::round(choice.watts * tariff) / 1000;
+    }
+    const auto found = search(
+        moved, {.globalBatch = proposal.job.globalBatch(), .most = 1, .suggests = false, .stop = proposal.terms.stop});
+    if (!found || found->plans.empty())
+        return std::nullopt;
+    choice.plan = found->plans.front().plan;
+    auto run = resolve(choice.plan).and_then([&](const Run& searched) {
+        keepSamples(choice.plan, proposal.job, searched.globalBatch());
+        return resolve(choice.plan);
+    });
+    if (!run)
+        return std::nullopt;
+    choice.run = std::move(*run);
+    choice.estimate = estimate(choice.run);
+    if (choice.estimate.verdict != Verdict::Fits)
+        return std::nullopt;
+    const Speed& speed = choice.estimate.speed;
+    choice.time =
+        speed.total.value_or(Seconds{1e9 / (speed.tokensPerSecondPerGpu * static_cast<double>(choice.run.gpus()))});
+    choice.runCost = speed.cost.value_or(speed.dollarsPerHour.value_or(0) * (choice.time / hour));
+    choice.caveats = caveatsOf(choice.run, proposal);
+    return choice;
+}
+
+std::optional<Choice> tryOwnMachine(const Proposal& proposal, const Machine& machine)
+{
+    const Count gpus = machine.hardware.gpusPerNode.value_or(1);
+    const Count nodes = machine.hardware.nodes.value_or(1);
+    std::vector<std::pair<Count, Count>> sizes{{1, gpus}};
+    for (Count count = 2; count < 2 * nodes; count *= 2)
+        sizes.emplace_back(std::min(count, nodes), gpus);
+    // Fewer GPUs may keep the global batch.
+    if (const Count dividing = std::gcd(gpus, proposal.job.globalBatch()); dividing < gpus)
+        sizes.emplace_back(1, dividing);
+
+    std::optional<Choice> best;
+    for (const auto& [nodesUsed, gpusUsed] : sizes) {
+        Hardware hardware = machine.hardware;
+        hardware.nodes = nodesUsed > 1 ? std::optional(nodesUsed) : std::nullopt;
+        hardware.gpusPerNode = gpusUsed;
+        if (gpusUsed < gpus && !hardware.gpusInstalled)
+            hardware.gpusInstalled = gpus;
+        auto choice = tryMachine(proposal, hardware);
+        if (choice && (!best || isPreferred(*choice, *best, proposal)))
+            best = std::move(choice);
+    }
+    if (best)
+        best->machine = machine.name;
+    return best;
+}
+
+bool isPreferred(const Choice& a, const Choice& b, const Proposal& proposal)
+{
+    const auto rank = [&](const Choice& choice) {
+        const auto& deadline = proposal.terms.deadline;
+        // With no deadline to say what time is worth, half the time is worth a fifth more money: 2^0.263 = 1.2.
+        const double price = std::max(choice.total(), 0.01) * (deadline ? 1 : std::pow(choice.time / hour, 0.263));
+        return std::tuple(!proposal.qualifies(choice), choice.hypothetical, !choice.caveats.isEmpty(),
+                          deadline && choice.time * timeAllowance > *deadline, price, choice.time.count);
+    };
+    return rank(a) < rank(b);
+}
+
+} // namespace headroom

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/proposal/document.h"
+
+#include <QFont>
+#include <QRectF>
+
+#include <functional>
+
+class QPagedPaintDevice;
+class QPainter;
+
+// The proposal on paper. Lengths are in tenths of a point, and fonts are sized in the same unit, so that a page is
+// laid out alike on any device.
+namespace headroom {
+
+inline constexpr double paperDpi = 720;
+
+QFont paperFont(double points, QFont::Weight weight = QFont::Normal);
+
+// A strip as wide as the text, which is never split between pages.
+struct Strip {
+    double gap = 0; // above it, except at the top of a page
+    double height = 0;
+    std::function<void(QPainter&)> paint; // with the origin at its top left
+    bool keepsWithNext = false;
+    bool endsPage = false; // and sits at its foot
+    std::optional<std::size_t> header; // the strip to repeat above it at the top of a page
+};
+
+std::vector<Strip> stripsOf(const Document& document, double width);
+
+struct PlacedStrip {
+    std::size_t index = 0;
+    double top = 0;
+};
+
+using Page = std::vector<PlacedStrip>;
+std::vector<Page> paginate(const std::vector<Strip>& strips, double height);
+
+// On the device's page size. False if the device cannot be painted on.
+bool printDocument(const Document& document, QPagedPaintDevice& device);
+
+// The pictures, which the HTML has too.
+Strip chartStrip(const block::Chart& chart, double width);
+Strip barsStrip(const Estimate& estimate, double width);
+
+} // namespace headroom

@@ -1,0 +1,272 @@
+#include "ui/charts/memorybar.h"
+#include "ui/proposal/paper.h"
+
+#include <QPainter>
+#include <QTextLayout>
+
+#include <numeric>
+
+namespace headroom {
+namespace {
+
+constexpr double bodyPoints = 9;
+constexpr double smallPoints = 7.5;
+constexpr double cellPadding = 45;
+
+// Wrapped paragraphs at their places, which make up a strip.
+class TextSheet {
+public:
+    // Returns the bottom of the text.
+    double add(const QString& text, const QFont& font, const QColor& color, const QRectF& area,
+               Qt::Alignment alignment = Qt::AlignLeft)
+    {
+        auto layout = std::make_shared<QTextLayout>(QString(text).replace('\n', QChar::LineSeparator), font);
+        QTextOption option(alignment);
+        option.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
+        option.setUseDesignMetrics(true);
+        layout->setTextOption(option);
+        double top = area.top();
+        layout->beginLayout();
+        for (QTextLine line = layout->createLine(); line.isValid(); line = layout->createLine()) {
+            line.setLineWidth(area.width());
+            // By the baseline, since a fallback font may be taller.
+            line.setPosition({area.left(), top + font.pixelSize() * 1.02 - line.ascent()});
+            top += font.pixelSize() * 1.38;
+        }
+        layout->endLayout();
+        m_texts.emplace_back(std::move(layout), color);
+        m_bottom = std::max(m_bottom, top);
+        return top;
+    }
+
+    void fill(const QRectF& area, const QColor& color)
+    {
+        m_fills.emplace_back(area, color);
+        m_bottom = std::max(m_bottom, area.bottom());
+    }
+
+    double bottom() const { return m_bottom; }
+
+    Strip strip(double gap, bool keepsWithNext = false) const
+    {
+        const auto paint = [sheet = *this](QPainter& painter) {
+            for (const auto& [area, color] : sheet.m_fills)
+                painter.fillRect(area, color);
+            for (const auto& [layout, color] : sheet.m_texts) {
+                painter.setPen(color);
+                layout->draw(&painter, {});
+            }
+        };
+        return {gap, m_bottom, paint, keepsWithNext};
+    }
+
+private:
+    std::vector<std::pair<std::shared_ptr<QTextLayout>, QColor>> m_texts;
+    std::vector<std::pair<QRectF, QColor>> m_fills;
+    double m_bottom = 0;
+};
+
+class StripCutter {
+public:
+    explicit StripCutter(double width)
+        : m_width(width)
+    {
+    }
+
+    std::vector<Strip> strips;
+
+    void operator()(const block::Title& title)
+    {
+        TextSheet sheet;
+        sheet.add(title.byline, paperFont(8.5), m_theme.muted, {m_width * 0.35, 0, m_width * 0.65, 0}, Qt::AlignRight);
+        sheet.add(title.kicker, paperFont(8.5, QFont::Bold), m_theme.accent, {0, 0, m_width * 0.35, 0});
+        sheet.add(title.text, paperFont(title.text.size() > 44 ? 14 : 18, QFont::Bold), m_theme.text,
+                  across(sheet.bottom() + 40));
+        sheet.fill({0, sheet.bottom() + 50, m_width, 6}, m_theme.border);
+        strips.push_back(sheet.strip(0));
+    }
+
+    void operator()(const block::Heading& heading) { addText(heading.text, paperFont(11, QFont::Bold), 170, true); }
+
+    void operator()(const block::Paragraph& paragraph)
+    {
+        addText(paragraph.text, paperFont(paragraph.small ? smallPoints : bodyPoints), strips.size() == 1 ? 110 : 50,
+                paragraph.text.endsWith(':'));
+    }
+
+    void operator()(const block::Bullets& bullets)
+    {
+        constexpr double indent = 130;
+        for (const QString& item : bullets.items) {
+            TextSheet sheet;
+            sheet.add(QStringLiteral("•"), paperFont(bodyPoints), m_theme.muted, {10, 0, indent, 0});
+            sheet.add(item, paperFont(bodyPoints), m_theme.text, {indent, 0, m_width - indent, 0});
+            strips.push_back(sheet.strip(&item == &bullets.items.front() ? 50 : 28));
+        }
+    }
+
+    void operator()(const block::Decision& decision)
+    {
+        constexpr double inset = 170;
+        const double inner = m_width - 2 * inset;
+        TextSheet sheet;
+        double top = sheet.add(decision.sentence, paperFont(13, QFont::Bold), m_theme.text, {inset, 120, inner, 0});
+        top = sheet.add(decision.detail, paperFont(8.5), m_theme.text, {inset, top + 20, inner, 0}) + 110;
+        double left = inset;
+        for (const auto& [label, value, remark] : decision.figures) {
+            const double column = inner / static_cast<double>(decision.figures.size());
+            double y = sheet.add(label, paperFont(8), m_theme.muted, {left, top, column - 40, 0});
+            y = sheet.add(value, paperFont(value.size() > 12 ? 13 : 17, QFont::Bold), m_theme.text,
+                          {left, y, column - 40, 0});
+            sheet.add(remark, paperFont(8), m_theme.muted, {left, y, column - 40, 0});
+            left += column;
+        }
+        const double height = sheet.bottom() + 120;
+        sheet.fill({0, 0, m_width, height}, m_theme.panel);
+        sheet.fill({0, 0, 36, height},
+                   decision.figures.empty() ? m_theme.verdicts[Verdict::Fails].strong : m_theme.accent);
+        strips.push_back(sheet.strip(130));
+    }
+
+    void operator()(const block::Table& table)
+    {
+        QStringList titles;
+        for (const auto& column : table.columns)
+            titles << column.title;
+        const std::size_t header = strips.size();
+        strips.push_back(tableRow(table, titles, true, false).strip(20, true));
+        // A short table stays whole, and a long one leaves no row alone.
+        constexpr std::size_t shortTable = 12;
+        const std::size_t count = table.rows.size();
+        for (std::size_t at = 0; at < count; ++at) {
+            const bool keeps = at + 1 < count && (count <= shortTable || at == 0 || at + 2 == count);
+            strips.push_back(tableRow(table, table.rows[at], false, at == 0 && table.stressesFirst).strip(0, keeps));
+            strips.back().header = header;
+        }
+    }
+
+    void operator()(const block::Chart& chart)
+    {
+        strips.push_back(chartStrip(chart, m_width));
+        strips.back().keepsWithNext = true;
+        addText(chart.caption, paperFont(smallPoints), 40, false, m_theme.muted);
+    }
+
+    void operator()(const block::Bars& bars)
+    {
+        addText(bars.title, paperFont(bodyPoints), strips.back().keepsWithNext ? 50 : 130, true, m_theme.accent);
+        strips.push_back(barsStrip(bars.estimate, m_width));
+    }
+
+    void operator()(const block::Code& code)
+    {
+        constexpr qsizetype longestLine = 1500;
+        constexpr qsizetype leastLines = 4; // on either side of a page break
+        addText(code.name, paperFont(8, QFont::Bold), 110, true);
+        QFont font = paperFont(7);
+        font.setFamilies({"DejaVu Sans Mono", "Menlo", "Consolas", "monospace"});
+        QStringList lines;
+        for (const QString& line : code.text.split('\n')) {
+            for (qsizetype at = 0; at == 0 || at < line.size(); at += longestLine)
+                lines << line.mid(at, longestLine);
+        }
+        for (qsizetype at = 0; at < lines.size(); ++at) {
+            const bool isLast = at + 1 == lines.size();
+            TextSheet sheet;
+            sheet.add(lines[at], font, m_theme.text, {110, 0, m_width - 110, 0});
+            sheet.fill({0, 0, 14, sheet.bottom()}, m_theme.border);
+            strips.push_back(
+                sheet.strip(at == 0 ? 40 : 0, !isLast && (at < leastLines || lines.size() - at <= leastLines)));
+        }
+    }
+
+    void operator()(const block::Signatures& signatures)
+    {
+        TextSheet sheet;
+        const double column = (m_width + 200) / static_cast<double>(std::max<qsizetype>(1, signatures.labels.size()));
+        double left = 0;
+        for (const QString& label : signatures.labels) {
+            sheet.fill({left, 0, column - 200, 5}, m_theme.muted);
+            sheet.add(label, paperFont(smallPoints), m_theme.muted, {left, 25, column - 200, 0});
+            left += column;
+        }
+        strips.push_back(sheet.strip(260));
+        strips.back().endsPage = true;
+    }
+
+private:
+    QRectF across(double top) const { return {0, top, m_width, 0}; }
+
+    void addText(const QString& text, const QFont& font, double gap, bool keepsWithNext, const QColor& color = {})
+    {
+        TextSheet sheet;
+        sheet.add(text, font, color.isValid() ? color : m_theme.text, across(0));
+        strips.push_back(sheet.strip(gap, keepsWithNext));
+    }
+
+    TextSheet tableRow(const block::Table& table, const QStringList& cells, bool isHeader, bool stressed) const
+    {
+        const double shares = std::accumulate(table.columns.begin(), table.columns.end(), 0.0,
+                                              [](double sum, const auto& column) { return sum + column.share; });
+        TextSheet sheet;
+        double left = 0;
+        for (qsizetype at = 0; at < cells.size(); ++at) {
+            const auto& column = table.columns[at];
+            const double width = m_width * column.share / shares;
+            const auto alignment = column.figures ? Qt::AlignRight : Qt::AlignLeft;
+            QRectF area(left + cellPadding, 32, width - 2 * cellPadding, 0);
+            const QString first = cells[at].section('\n', 0, 0);
+            QFont font = paperFont(isHeader ? smallPoints : 8.5, stressed ? QFont::Bold : QFont::Normal);
+            // A figure or a single word shrinks rather than break.
+            const bool isWhole = column.figures || !first.contains(' ');
+            while (isWhole && font.pixelSize() > 60 && QFontMetricsF(font).horizontalAdvance(first) > area.width() - 4)
+                font.setPixelSize(font.pixelSize() - 2);
+            area.moveTop(sheet.add(first, font, isHeader ? m_theme.muted : m_theme.text, area, alignment));
+            if (const QString rest = cells[at].section('\n', 1); !rest.isEmpty())
+                sheet.add(rest, paperFont(smallPoints), m_theme.muted, area, alignment);
+            left += width;
+        }
+        const double height = sheet.bottom() + 32;
+        if (stressed)
+            sheet.fill({0, 0, m_width, height}, m_theme.panel);
+        sheet.fill({0, height, m_width, isHeader ? 7.0 : 4.0}, isHeader ? m_theme.muted : m_theme.border);
+        return sheet;
+    }
+
+    double m_width;
+    const Theme& m_theme = lightTheme();
+};
+
+} // namespace
+
+Strip barsStrip(const Estimate& estimate, double width)
+{
+    auto bars = memoryBars(estimate);
+    // The specification gives the size of the others, where nothing limits them.
+    std::erase_if(bars, [](const MemoryBar& bar) { return bar.pool > Pool::Host && !bar.capacity; });
+    const QFont font = paperFont(8);
+    const QFontMetricsF metrics(font);
+    const double barHeight = metrics.height() * 3;
+    const double pitch = barHeight + 40;
+    const double legendTop = pitch * static_cast<double>(bars.size());
+    const auto paint = [=](QPainter& painter) {
+        painter.setFont(font);
+        double top = 0;
+        for (const MemoryBar& bar : bars) {
+            paintMemoryBar(painter, {0, top, width, barHeight}, bar, lightTheme(), capacityShare(bars));
+            top += pitch;
+        }
+        paintLegend(painter, {0, legendTop, width, 0}, bars, lightTheme());
+    };
+    return {40, legendTop + legendHeight(metrics, width, bars), paint};
+}
+
+std::vector<Strip> stripsOf(const Document& document, double width)
+{
+    StripCutter cutter(width);
+    for (const DocumentBlock& part : document.blocks)
+        std::visit(cutter, part);
+    return std::move(cutter.strips);
+}
+
+} // namespace headroom
