@@ -13,7 +13,8 @@ constexpr Layout zeroLayout(Count stage, Offload optimizer = Offload::None, Offl
 
 bool offersFsdp2(const Run& run)
 {
-    return run.software.torch >= Version{2, 6} && run.software.accelerate >= Version{1, 6};
+    return run.software.torch >= Version{2, 6} && run.software.accelerate >= Version{1, 6}
+    && run.software.transformers >= Version{4, 51};
 }
 
 // Offload swaps any other optimizer for CPU Adam, which would change the training.
@@ -98,16 +99,15 @@ std::vector<Layout> plainLayouts(const Run& run)
 std::vector<Layout> splitLayouts(const Run& run)
 {
     std::vector<Layout> layouts;
-    // The Trainer's parallelism_config.
-    if (run.software.transformers < Version{4, 57} || run.software.accelerate < Version{1, 10})
-        return layouts;
     const Shape& shape = run.shape();
     const Layout own = layoutOf(run);
     const auto unsplit = unsplitLayouts(run);
     const auto add = [&](Count Layout::* kind, Count degree) {
         for (Layout layout : unsplit) {
             layout.*kind = degree;
-            if (canSplit(layout) && own.*kind != degree)
+            // transformers itself splits matrices only over all the GPUs.
+            const bool native = layout.engine == Engine::Ddp && layout.tensor == run.gpus();
+            if ((canSplit(layout) || native) && own.*kind != degree)
                 layouts.push_back(layout);
         }
     };
@@ -135,9 +135,11 @@ Plan inLayout(Plan plan, const Run& run, const Layout& layout)
         plan.training.optimizerInBackward.reset();
         if (plan.software.launcher == Launcher::Python)
             plan.software.launcher.reset();
-        const bool engineKeepsMaster = deepSpeed || (layout.engine != Engine::Ddp && accelerateUpcasts(run));
-        if (!run.isLora() && keepsMasterWeights(run) && !engineKeepsMaster)
+
+        if (!run.isLora() && keepsMasterWeights(run) && !makesMasterWeights(layout.engine, run))
             plan.training.weights = DType::Fp32;
+        if (!deepSpeed && layout.engine != Engine::Ddp && !loadsOnRankZero(run))
+            strategy.shardedLoad = false;
     }
     if (deepSpeed)
         strategy.zeroStage = layout.zeroStage;
@@ -151,6 +153,10 @@ Plan inLayout(Plan plan, const Run& run, const Layout& layout)
     stateIfChanged<Count>(strategy.sequenceParallel, layout.sequence, 1);
     stateIfChanged<Count>(strategy.tensorParallel, layout.tensor, 1);
     stateIfChanged<Count>(strategy.expertParallel, layout.expert, 1);
+    // Ulysses needs a fused kernel, and context parallelism SDPA itself.
+    if (layout.sequence > 1
+        && (run.training.attention == Attention::Eager || (!deepSpeed && run.training.attention == Attention::Flash)))
+        plan.training.attention = Attention::Sdpa;
     spreadBatch(plan, run.globalBatch());
     return plan;
 }

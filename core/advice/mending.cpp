@@ -16,13 +16,28 @@ constexpr double hopelessNeed = 1.25;
 // The moves that save memory and train the same model, from the most welcome to the least. Where two set one key,
 // the later wins.
 constexpr const Move* savingMoves[] = {
-    &moves::dropCache,       &moves::shardLoading,      &moves::loadHalf,
-    &moves::wrapLayers,      &moves::fuseOptimizer,     &moves::expandSegments,
-    &moves::useSdpa,         &moves::shrinkEvalBatch,   &moves::shrinkBuckets,
-    &moves::syncEachBatch,   &moves::shrinkMicroBatch,  &moves::checkpoint,
-    &moves::unpinMemory,     &moves::useFlash,          &moves::pinSdpaKernel,
-    &moves::chunkLoss,       &moves::fuseLoss,          &moves::precomputeReference,
-    &moves::dropWorkers,     &moves::keepOneCheckpoint, &moves::offloadCheckpoints,
+    &moves::dropCache,
+    &moves::shardLoading,
+    &moves::loadHalf,
+    &moves::wrapLayers,
+    &moves::fuseOptimizer,
+    &moves::expandSegments,
+    &moves::useSdpa,
+    &moves::shrinkEvalBatch,
+    &moves::shrinkBuckets,
+    &moves::syncEachBatch,
+    &moves::shrinkMicroBatch,
+    &moves::checkpoint,
+    &moves::unpinMemory,
+    &moves::useFlash,
+    &moves::pinSdpaKernel,
+    &moves::chunkLoss,
+    &moves::fuseLoss,
+    &moves::useLiger,
+    &moves::precomputeReference,
+    &moves::dropWorkers,
+    &moves::keepOneCheckpoint,
+    &moves::offloadCheckpoints,
     &moves::saveWeightsOnly,
 };
 
@@ -57,6 +72,10 @@ bool makeFit(Mend& mend, Trials& trials)
         return trials.attempt(std::move(plan));
     };
     TrialPtr current = attemptWithout(nullptr);
+    if (!current) { // the software cannot do one of them
+        std::erase_if(kit, [&](const Move* move) { return !withMove(mend, *move, trials).trial; });
+        current = attemptWithout(nullptr);
+    }
     if (!current || fullness(current->estimate, Pool::Gpu) > hopelessNeed)
         return false;
     const auto takeBack = [&](const auto& isBetter) {
@@ -263,6 +282,7 @@ Fix toFix(const Mend& mend, Trials& trials)
     if (trial->run.globalBatch() != before.globalBatch())
         caveats << Tr::tr("The global batch goes from %1 to %2.")
                        .arg(formatCount(before.globalBatch()), formatCount(trial->run.globalBatch()));
+    caveats.removeDuplicates();
     return {sentenceOf(phrases), caveats.join(' '), mend.command, trial->plan, trial->estimate};
 }
 

@@ -34,7 +34,8 @@ bool anyLayerRuns(const Run& run, AttentionKernel kernel)
 
 bool hasFlash(const Run& run)
 {
-    return run.hardware.gpu.computeCapability >= 8 && run.training.precision != DType::Fp32
+    const bool contextParallel = run.isFsdp() && run.strategy.sequenceParallel > 1; // it patches SDPA
+    return !contextParallel && run.hardware.gpu.computeCapability >= 8 && run.training.precision != DType::Fp32
         && run.shape().family->sdpaSince && run.shape().positions != Positions::Alibi && run.shape().headSize <= 256
         && run.software.transformers >= Version{4, 36};
 }
@@ -137,7 +138,7 @@ const Move fuseOptimizer{"training.optimizer", QT_TRANSLATE_NOOP("headroom::Tr",
                              const Version since =
                                  run.training.precision == DType::Fp16 ? Version{2, 1} : Version{2, 0};
                              return usesTorchAdamW(run) && !run.deepspeed.namesOptimizer && !run.optimizerOnHost()
-                                 && run.software.torch >= since;
+                                 && run.software.torch >= since && run.software.transformers >= Version{4, 28};
                          },
                          [](Plan& plan, const Run&) { plan.training.optimizer = Optimizer::AdamWFused; }};
 const Move expandSegments{
@@ -149,13 +150,12 @@ const Move expandSegments{
 const Move dropCache{"training.use_cache", QT_TRANSLATE_NOOP("headroom::Tr", "turn off the KV cache"),
                      [](const Run& run) { return run.training.useCache; },
                      [](Plan& plan, const Run&) { plan.training.useCache = false; }};
-const Move shardLoading{"strategy.sharded_load",
-                        QT_TRANSLATE_NOOP("headroom::Tr", "load the model once, not on every rank"),
-                        [](const Run& run) {
-                            return !run.strategy.shardedLoad
-                                && (run.isZero3() || (run.isFsdp() && run.software.transformers >= Version{4, 32}));
-                        },
-                        [](Plan& plan, const Run&) { plan.strategy.shardedLoad = true; }};
+const Move shardLoading{
+    "strategy.sharded_load", QT_TRANSLATE_NOOP("headroom::Tr", "load the model once, not on every rank"),
+    [](const Run& run) {
+        return !run.strategy.shardedLoad && (run.isZero3() || (run.isFsdp() && loadsOnRankZero(run)));
+    },
+    [](Plan& plan, const Run&) { plan.strategy.shardedLoad = true; }};
 const Move loadHalf{"training.weights", QT_TRANSLATE_NOOP("headroom::Tr", "load the weights in %1"),
                     // DeepSpeed casts the model anyway, and frozen weights need no master copy.
                     [](const Run& run) {
@@ -170,11 +170,10 @@ const Move useFlash{"training.attention", QT_TRANSLATE_NOOP("headroom::Tr", "use
                     [](const Run& run) { return run.training.attention != Attention::Flash && hasFlash(run); },
                     [](Plan& plan, const Run&) { plan.training.attention = Attention::Flash; },
                     QT_TRANSLATE_NOOP("headroom::Tr", "It needs the flash-attn package.")};
-const Move pinSdpaKernel{
-    "training.attention", QT_TRANSLATE_NOOP("headroom::Tr", "pin SDPA to its memory-efficient kernel"),
-    [](const Run& run) { return !hasFlash(run) && anyLayerRuns(run, AttentionKernel::Math); },
-    [](Plan& plan, const Run&) { plan.training.attention = Attention::Efficient; },
-    QT_TRANSLATE_NOOP("headroom::Tr", "The script must select that kernel, and repeat the grouped keys and values.")};
+const Move pinSdpaKernel{"training.attention",
+                         QT_TRANSLATE_NOOP("headroom::Tr", "pin SDPA to its memory-efficient kernel"),
+                         [](const Run& run) { return !hasFlash(run) && anyLayerRuns(run, AttentionKernel::Math); },
+                         [](Plan& plan, const Run&) { plan.training.attention = Attention::Efficient; }};
 const Move wrapLayers{
     "strategy.fsdp", QT_TRANSLATE_NOOP("headroom::Tr", "wrap each layer for FSDP"),
     [](const Run& run) { return run.isFsdp() && !run.fsdp.wrapsLayers; },
@@ -186,19 +185,23 @@ const Move addThreads{"software.omp_threads", QT_TRANSLATE_NOOP("headroom::Tr", 
                       },
                       [](Plan& plan, const Run& run) { plan.software.ompThreads = coresPerProcess(run); }};
 
-const Move fuseLoss{
-    "training.loss", QT_TRANSLATE_NOOP("headroom::Tr", "use Liger's kernels and fused loss"),
-    [](const Run& run) { return (run.training.loss != Loss::Fused || !run.training.liger) && hasLiger(run); },
-    [](Plan& plan, const Run&) {
-        plan.training.loss = Loss::Fused;
-        plan.training.liger = true;
-    },
-    QT_TRANSLATE_NOOP("headroom::Tr", "It needs the liger-kernel package.")};
-const Move chunkLoss{
-    "training.loss", QT_TRANSLATE_NOOP("headroom::Tr", "compute the loss in chunks"),
-    [](const Run& run) { return run.training.loss == Loss::Standard && run.software.transformers >= Version{4, 46}; },
-    [](Plan& plan, const Run&) { plan.training.loss = Loss::Chunked; },
-    QT_TRANSLATE_NOOP("headroom::Tr", "The script must bring a chunked loss.")};
+const Move useLiger{"training.liger", QT_TRANSLATE_NOOP("headroom::Tr", "use Liger's kernels"),
+                    [](const Run& run) { return !run.training.liger && !run.training.compile && hasLiger(run); },
+                    [](Plan& plan, const Run&) { plan.training.liger = true; },
+                    QT_TRANSLATE_NOOP("headroom::Tr", "It needs the liger-kernel package.")};
+const Move fuseLoss{"training.loss", QT_TRANSLATE_NOOP("headroom::Tr", "use the fused loss"),
+                    [](const Run& run) {
+                        return run.training.loss != Loss::Fused && run.training.objective == Objective::Sft
+                            && hasLiger(run);
+                    },
+                    [](Plan& plan, const Run&) { plan.training.loss = Loss::Fused; },
+                    QT_TRANSLATE_NOOP("headroom::Tr", "It needs the liger-kernel package.")};
+const Move chunkLoss{"training.loss", QT_TRANSLATE_NOOP("headroom::Tr", "compute the loss in chunks"),
+                     [](const Run& run) {
+                         return run.training.loss == Loss::Standard && run.training.objective == Objective::Sft
+                             && run.software.transformers >= Version{4, 49};
+                     },
+                     [](Plan& plan, const Run&) { plan.training.loss = Loss::Chunked; }};
 const Move shrinkBuckets{
     "strategy.deepspeed", QT_TRANSLATE_NOOP("headroom::Tr", "shrink DeepSpeed's buckets"),
     [](const Run& run) {
@@ -241,7 +244,7 @@ const Move checkpoint{"training.checkpointing", QT_TRANSLATE_NOOP("headroom::Tr"
 const Move offloadCheckpoints{
     "training.checkpointing", QT_TRANSLATE_NOOP("headroom::Tr", "offload activation checkpoints to the host"),
     [](const Run& run) {
-        return run.training.checkpointing != Checkpointing::Offload && run.software.transformers >= Version{5, 10};
+        return run.training.checkpointing != Checkpointing::Offload && run.software.transformers >= Version{4, 35};
     },
     [](Plan& plan, const Run&) { plan.training.checkpointing = Checkpointing::Offload; }};
 const Move precomputeReference{

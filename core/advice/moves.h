@@ -26,7 +26,7 @@ extern const Move fuseOptimizer, expandSegments, dropCache, shardLoading, loadHa
     wrapLayers, addThreads;
 
 // They trade time against memory, and train the same model.
-extern const Move fuseLoss, chunkLoss, shrinkBuckets, syncEachBatch, pinMemory, unpinMemory, shrinkMicroBatch,
+extern const Move useLiger, fuseLoss, chunkLoss, shrinkBuckets, syncEachBatch, pinMemory, unpinMemory, shrinkMicroBatch,
     growMicroBatch, checkpoint, offloadCheckpoints, precomputeReference, shrinkEvalBatch, dropWorkers,
     keepOneCheckpoint, saveWeightsOnly;
 

@@ -37,6 +37,13 @@ std::vector<TrialPtr> smallerJobs(const TrialPtr& start, Count globalBatch, Tria
     return jobs;
 }
 
+// Best first; among equals, the earlier.
+void insertByScore(std::vector<TrialPtr>& ranking, const TrialPtr& trial, Goal goal)
+{
+    const auto scoreOf = [&](const TrialPtr& other) { return score(*other, goal); };
+    ranking.insert(std::ranges::upper_bound(ranking, scoreOf(trial), std::greater(), scoreOf), trial);
+}
+
 // The best plan of each layout and GPU count, best first.
 class Standings {
 public:
@@ -79,10 +86,9 @@ private:
         const bool keepsBatch = m_options.goal == Goal::Fastest || m_options.goal == Goal::Cheapest;
         if (keepsBatch && !m_options.globalBatch && seed->run.globalBatch() != m_globalBatch)
             return;
-        const auto scoreOf = [&](const TrialPtr& trial) { return score(*trial, m_options.goal); };
-        const Score bar = m_best.size() < m_options.most ? Score() : scoreOf(m_best.back());
+        const Score bar = m_best.size() < m_options.most ? Score() : score(*m_best.back(), m_options.goal);
         if (const TrialPtr found = tune(*seed, m_options.goal, bar, m_trials)) {
-            m_best.insert(std::ranges::upper_bound(m_best, scoreOf(found), std::greater(), scoreOf), found);
+            insertByScore(m_best, found, m_options.goal);
             m_best.resize(std::min(m_best.size(), m_options.most));
         }
     }
@@ -113,10 +119,11 @@ Result<SearchResult> search(const Plan& plan, const SearchOptions& options)
     if (standings.best().empty() || options.goal == Goal::LongestSequence)
         standings.explore({start}, splitLayouts);
 
-    for (const TrialPtr& found : standings.best()) {
-        const TrialPtr simple = trials->withoutIdleChanges(found);
-        result.plans.push_back({simple->plan, simple->estimate});
-    }
+    std::vector<TrialPtr> best;
+    for (const TrialPtr& found : standings.best())
+        insertByScore(best, trials->withoutIdleChanges(found), options.goal);
+    for (const TrialPtr& found : best)
+        result.plans.push_back({found->plan, found->estimate});
     if (result.plans.empty() && options.suggests)
         result.suggestions = whatElseWouldFit(*trials);
     result.tried = trials->count();

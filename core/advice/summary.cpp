@@ -39,8 +39,9 @@ QString describeSettings(const Plan& plan)
     parts << Tr::tr("batch %1 × %2 of %3 tokens")
                  .arg(formatCount(training.microBatch), formatCount(training.gradAccum), formatCount(training.seqLen));
     if (training.checkpointing != Checkpointing::None)
-        parts << (training.checkpointing == Checkpointing::Offload ? Tr::tr("offloaded checkpoints")
-                                                                   : Tr::tr("checkpointing"));
+        parts << (training.checkpointing == Checkpointing::Offload         ? Tr::tr("offloaded checkpoints")
+                      : training.checkpointing == Checkpointing::Selective ? Tr::tr("selective checkpointing")
+                                                                           : Tr::tr("checkpointing"));
     if (training.loss != Loss::Standard)
         parts << (training.loss == Loss::Fused ? Tr::tr("fused loss") : Tr::tr("chunked loss"));
     return Tr::tr("%1: %2").arg(describeHardware(*run), parts.join(Tr::tr(", ")));

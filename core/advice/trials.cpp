@@ -2,6 +2,7 @@
 
 #include "core/advice/layouts.h"
 #include "core/base/json.h"
+#include "core/export/features.h"
 #include "core/plan/deepspeedkeys.h"
 #include "core/plan/fsdpkeys.h"
 #include "core/plan/planjson.h"
@@ -100,6 +101,7 @@ Result<Trials> Trials::from(const Plan& plan, const QStringList& locks, std::fun
     trials.m_start = trials.probe(std::move(loose));
     if (!trials.m_start)
         trials.m_start = trials.probe(plan);
+    noteMissingFeatures(*run, trials.m_obstacles);
     trials.m_stop = std::move(stop);
     return trials;
 }
@@ -115,6 +117,16 @@ bool Trials::keepsLocks(const Run& run) const
     if (isLocked("strategy.offload_optimizer") && run.optimizerOnHost() != m_start->run.optimizerOnHost())
         return false;
     return std::ranges::all_of(m_locks, [&](const auto& lock) { return lock.first->effective(run) == lock.second; });
+}
+
+bool Trials::isAsExportable(const Run& run) const
+{
+    Findings obstacles;
+    noteMissingFeatures(run, obstacles);
+    return std::ranges::all_of(obstacles, [&](const Finding& obstacle) {
+        return std::ranges::any_of(m_obstacles,
+                                   [&](const Finding& known) { return known.arguments == obstacle.arguments; });
+    });
 }
 
 TrialPtr Trials::probe(Plan plan)
@@ -133,7 +145,7 @@ TrialPtr Trials::probe(Plan plan)
 TrialPtr Trials::attempt(Plan plan)
 {
     TrialPtr trial = probe(std::move(plan));
-    return trial && keepsLocks(trial->run) ? trial : nullptr;
+    return trial && keepsLocks(trial->run) && isAsExportable(trial->run) ? trial : nullptr;
 }
 
 TrialPtr Trials::withoutIdleChanges(TrialPtr trial)

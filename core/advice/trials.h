@@ -34,7 +34,7 @@ public:
     Count count() const { return m_count; }
     bool stopped() const { return m_stopped; }
 
-    // Null where the plan does not resolve or breaks a lock, and after a stop.
+    // Null where the plan does not resolve, breaks a lock or could not be exported, and after a stop.
     TrialPtr attempt(Plan plan);
     // The same without the locks, for a bound that is never returned.
     TrialPtr probe(Plan plan);
@@ -44,9 +44,11 @@ public:
 
 private:
     bool keepsLocks(const Run& run) const;
+    bool isAsExportable(const Run& run) const;
 
     Plan m_given;
     TrialPtr m_start;
+    Findings m_obstacles; // what exports already cannot do of the given plan
     std::vector<std::pair<const Setting*, SettingValue>> m_locks;
     std::function<bool()> m_stop;
     Count m_count = 0;

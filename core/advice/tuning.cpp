@@ -39,8 +39,8 @@ std::vector<Dial> dialsFor(const Run& run, const Trials& trials)
     if (!trials.isLocked("training.checkpointing")) {
         const Checkpointing own = run.training.checkpointing;
         Dial& dial = dials.emplace_back(Dial{setCheckpointing<Checkpointing::None>});
-        // transformers has no switch for a selective policy, so it is open only to scripts that bring one.
-        if (own == Checkpointing::Selective || run.software.trainer != Trainer::Transformers)
+        if (own == Checkpointing::Selective
+            || (run.software.torch >= Version{2, 5} && run.software.transformers >= Version{4, 35}))
             dial.append(setCheckpointing<Checkpointing::Selective>);
         dial.append(setCheckpointing<Checkpointing::Full>);
         if (own == Checkpointing::Offload || moves::offloadCheckpoints.applies(run))
@@ -54,9 +54,7 @@ Dial lossesFor(const Run& run, const Trials& trials)
 {
     Dial losses{leaveAsItIs};
     if (moves::fuseLoss.isOpen(run, trials))
-        losses.append(!trials.isLocked("training.liger") ? moves::fuseLoss.apply : [](Plan& plan, const Run&) {
-            plan.training.loss = Loss::Fused;
-        });
+        losses.append(moves::fuseLoss.apply);
     if (moves::chunkLoss.isOpen(run, trials))
         losses.append(moves::chunkLoss.apply);
     if (run.training.loss != Loss::Standard && !trials.isLocked("training.loss"))
@@ -237,7 +235,7 @@ TrialPtr tune(const Trial& seed, Goal goal, Score bar, Trials& trials)
     using namespace moves;
     Plan plan = seed.plan;
     for (const Move* move : {&fuseOptimizer, &expandSegments, &dropCache, &shardLoading, &loadHalf, &useSdpa, &useFlash,
-                             &pinSdpaKernel, &wrapLayers, &addThreads, &shrinkEvalBatch}) {
+                             &pinSdpaKernel, &wrapLayers, &addThreads, &useLiger, &shrinkEvalBatch}) {
         if (move->isOpen(seed.run, trials))
             move->apply(plan, seed.run);
     }

@@ -222,12 +222,14 @@ private:
     double kernelShare(AttentionKernel kernel) const
     {
         const double capability = m_run.hardware.gpu.computeCapability;
-        // FlashAttention 3 and 4 are for Hopper and Blackwell; SDPA has version 2, and so had flash-attn before 2025.
-        const bool ported = capability >= 9 && capability < 12;
-        const bool native = m_training.attention == Attention::Flash && m_run.software.torch >= Version{2, 7};
-        const double flash = ported && !native ? m_calibration.portedFlashShare : m_calibration.flashShare;
-        return kernel == AttentionKernel::Flash ? flash
-                                                : flash * m_calibration.efficientShare / m_calibration.flashShare;
+        const Version torch = m_run.software.torch;
+        const bool ownPackage = m_training.attention == Attention::Flash;
+        // FlashAttention 1, of which SDPA had a copy until torch 2.2, is no quicker than the memory-efficient kernel.
+        const bool second = kernel == AttentionKernel::Flash && torch >= (ownPackage ? Version{2, 0} : Version{2, 2});
+        // Versions 3 and 4 are for Hopper and Blackwell. SDPA has neither, and few scripts had before 2025.
+        const bool ported = capability >= 9 && capability < 12 && !(ownPackage && torch >= Version{2, 7});
+        return (second ? m_calibration.flashShare : m_calibration.efficientShare)
+            * (ported ? m_calibration.portedShare : 1);
     }
 
     const Run& m_run;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/memory/behaviour.h"
 #include "core/plan/run.h"
 
 // What a run's engine does with its state, as far as step time and advice need to know.
@@ -10,35 +11,33 @@ inline bool offloads(const Run& run)
     return run.optimizerOnHost() || run.strategy.offloadParam != Offload::None;
 }
 
-// transformers Trainer._inner_training_loop ignores the setting from 4.46 until 5.3.
 inline bool honoursSyncEachBatch(const Run& run)
 {
-    const auto& software = run.software;
-    return software.trainer != Trainer::Transformers
-        || (software.accelerate >= Version{0, 28}
-            && (software.transformers < Version{4, 46} || software.transformers >= Version{5, 3}));
+    return run.software.trainer != Trainer::Transformers || Behaviour(run.software).trainerSyncsEachBatch();
 }
 
 // Whether DDP or FSDP keeps whole gradients, unreduced, until a step's last micro-batch.
 inline bool defersReduction(const Run& run)
 {
-    // accelerate Accelerator.no_sync does nothing for FSDP2 before 1.11.
     const bool inert = run.strategy.engine == Engine::Fsdp2 && run.software.trainer == Trainer::Transformers
-        && run.software.accelerate < Version{1, 11};
+        && !Behaviour(run.software).fsdp2HonoursNoSync();
     return !run.isDeepSpeed() && !inert && !(run.strategy.syncEachBatch && honoursSyncEachBatch(run));
 }
 
-// accelerate Accelerator.prepare_model casts FSDP's trainable shards to fp32 under mixed precision.
-inline bool accelerateUpcasts(const Run& run)
+// Whether an engine, with the run's software and under mixed precision, makes an fp32 copy of 16-bit weights.
+inline bool makesMasterWeights(Engine engine, const Run& run)
 {
-    return run.software.trainer == Trainer::Transformers && run.software.accelerate >= Version{0, 30};
+    const Behaviour behaviour(run.software);
+    const bool upcasts =
+        engine == Engine::Fsdp ? behaviour.fsdp1Upcasts() : engine == Engine::Fsdp2 && behaviour.fsdp2Upcasts();
+    return engine == Engine::DeepSpeed || (upcasts && run.software.trainer == Trainer::Transformers);
 }
 
 // Whether what is trained is updated in fp32. Adapters have a setting of their own.
 inline bool keepsMasterWeights(const Run& run)
 {
     return run.isLora() || run.isDeepSpeed() || run.training.weights == DType::Fp32
-        || (run.isFsdp() && run.training.autocast && accelerateUpcasts(run));
+        || (run.training.autocast && makesMasterWeights(run.strategy.engine, run));
 }
 
 // The GPUs that reduce gradients together, and that a sharding engine spreads the state over.

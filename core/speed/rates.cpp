@@ -87,20 +87,23 @@ double hostCopyRate(const Run& run, bool pinned)
     return giga * run.hardware.pcieGbS * (run.hardware.gpusPerNode > 4 ? 0.5 : 1) * (pinned ? 1 : 0.55);
 }
 
+double hostSpeed(const Run& run, const Calibration& calibration)
+{
+    const int generation = run.hardware.gpu.pcieGeneration;
+    return generation < 4 ? 1 / calibration.hostGeneration : generation > 4 ? calibration.hostGeneration : 1;
+}
+
 double cpuStepRate(const Run& run, const Calibration& calibration)
 {
     constexpr double threadRate = 0.3e9;
     const auto& hardware = run.hardware;
-    // A host's memory is of its PCIe's age: six channels of DDR4, then eight, then DDR5.
-    const int generation = hardware.gpu.pcieGeneration;
-    const double memory = generation <= 3 ? 0.62 : generation == 4 ? 1 : 1.6;
     const auto processes = static_cast<double>(hardware.gpusPerNode);
     const double cores = static_cast<double>(cpuCores(run)) / processes;
     const double threads =
         run.software.ompThreads ? std::min(cores, static_cast<double>(*run.software.ompThreads)) : cores;
     const double vectors = hardware.cpuSimd == CpuSimd::None ? 0.25 : 1;
     const bool fused = run.deepspeed.cpuAdam || run.stepper == Optimizer::AdamWFused || run.stepper == Optimizer::Lion;
-    return memory * (fused ? 1 : calibration.torchAdamShare)
+    return hostSpeed(run, calibration) * (fused ? 1 : calibration.torchAdamShare)
         * std::min(threads * threadRate * vectors, calibration.nodeAdamRate / processes);
 }
 

@@ -32,6 +32,9 @@ Ring ringOf(const Run& run, const Calibration& calibration, Count ranks, Count s
 // Between one GPU and the host, while the node's other GPUs copy too.
 double hostCopyRate(const Run& run, bool pinned);
 
+// Against a PCIe 4 host. A plan does not name its CPU, but a host is about as old as its GPU's slot.
+double hostSpeed(const Run& run, const Calibration& calibration);
+
 // Parameters a second that one process updates on the CPU.
 double cpuStepRate(const Run& run, const Calibration& calibration);
 

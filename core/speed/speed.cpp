@@ -30,7 +30,7 @@ Seconds pythonTime(const Run& run, const MicroBatch& batch, const Calibration& c
         hooks = passes * model.modules * calibration.zeroHookSeconds
             + model.tensors * static_cast<double>(shardingGroup(run)) * calibration.zeroRankSeconds;
     }
-    return Seconds{launches * calibration.launchSeconds + hooks};
+    return Seconds{launches * calibration.launchSeconds + hooks} / hostSpeed(run, calibration);
 }
 
 Seconds sumOf(const TimeParts& parts)
