@@ -70,6 +70,7 @@ FeatureRule parallelismRule(Feature feature, const Run& run)
     case Feature::DeepSpeedExpertParallel:
         return {.wanted = run.isDeepSpeed() && strategy.expertParallel > 1,
                 .name = "strategy.expert_parallel",
+                .lacks = unless(run.deepspeed.namesOptimizer, "training.optimizer=adamw"),
                 .transformers = {5, 0},
                 .deepspeed = {0, 19, 2}};
     default: // transformers splits a model as it loads it, over all the GPUs
@@ -186,8 +187,8 @@ FeatureRule ruleFor(Feature feature, const Run& run)
     case Feature::FusedLoss:
         return {.wanted = training.loss == Loss::Fused,
                 .name = "training.loss=fused",
-                .lacks = unless(!dpo, "training.objective=sft"),
-                .torch = {2, 1, 2}};
+                .torch = {2, 1, 2},
+                .transformers = dpo ? Version{5, 0} : Version{}}; // under DPO it is TRL's own
     case Feature::Compile:
         return {.wanted = training.compile, .name = "training.compile", .torch = {2, 0}, .transformers = {4, 26}};
     case Feature::ExpandableSegments:

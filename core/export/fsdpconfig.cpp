@@ -95,7 +95,7 @@ Json accelerateFsdpConfig(const Run& run)
 QString trainerFsdpWords(const Run& run)
 {
     if (run.software.transformers >= fsdpAsSwitch)
-        return QStringLiteral("True");
+        return {};
     const Sharding sharding = exportedSharding(run);
     const bool meshed = sharding == Sharding::HybridShard && exports(Feature::Fsdp2, run);
     return nameOf(meshed ? Sharding::FullShard : sharding)

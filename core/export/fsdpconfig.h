@@ -8,7 +8,7 @@ namespace headroom {
 // fsdp_config in accelerate's file.
 Json accelerateFsdpConfig(const Run& run);
 
-// The Trainer's --fsdp and --fsdp_config.
+// The Trainer's --fsdp, which may take no words, and --fsdp_config.
 QString trainerFsdpWords(const Run& run);
 Json trainerFsdpConfig(const Run& run);
 

@@ -86,6 +86,8 @@ QHash<QString, bool> modelSwitches(const Run& run)
     const bool quantised = nf4 || training.weights == DType::Int8;
     const bool checkpoints = training.checkpointing != Checkpointing::None;
     const bool efficient = training.attention == Attention::Efficient && exports(Feature::SdpaAttention, run);
+    const bool offload = exports(Feature::OffloadedCheckpoints, run) && !checkpointsByFlags(run);
+    const bool split = exports(Feature::SplitOnLoad, run);
     // PEFT made adapters in the model's dtype before 0.12, and TRL casts those of a quantised model.
     const bool fp32Already = training.lora.dtype == DType::Fp32 && run.software.peft >= Version{0, 12} && !dpo;
     return {
@@ -100,10 +102,11 @@ QHash<QString, bool> modelSwitches(const Run& run)
         {"nf4", nf4},
         {"int8", training.weights == DType::Int8},
         {"quantised_shards", exports(Feature::QuantisedShards, run)},
-        {"own_gpu", quantised && !sharded},
+        {"own_gpu", quantised && !sharded && !split},
         {"kbit_upcast", training.kbitUpcast},
         {"kbit_name", run.software.peft >= Version{0, 4}},
-        {"split", exports(Feature::SplitOnLoad, run)},
+        {"split", split},
+        {"distributed_config", split && (run.strategy.expertParallel > 1 || transformers >= Version{5, 17})},
         {"split_experts", run.strategy.expertParallel > 1},
         {"split_by_config", transformers >= Version{5, 17}},
         {"lora", run.isLora()},
@@ -111,7 +114,8 @@ QHash<QString, bool> modelSwitches(const Run& run)
         {"casts_adapters", run.isLora() && !run.isDeepSpeed() && !fp32Already},
         {"reentrant", run.isLora() && checkpoints && transformers < Version{5, 0}},
         {"selective", exports(Feature::SelectiveCheckpoints, run)},
-        {"offload", exports(Feature::OffloadedCheckpoints, run) && !checkpointsByFlags(run)},
+        {"offload", offload},
+        {"calls_checkpoint", offload || exports(Feature::ChunkedLoss, run)},
         {"chunked", exports(Feature::ChunkedLoss, run)},
         {"liger", !ligerSwitches(run).is_null() && !ligerByFlags(run)},
     };
@@ -122,6 +126,7 @@ QHash<QString, bool> trainingSwitches(const Run& run)
     const auto& software = run.software;
     const bool dpo = exports(Feature::Dpo, run);
     const bool copy = dpo && run.training.reference == Reference::Copy;
+    const bool scheduled = run.strategy.deepspeed.json().contains("scheduler");
     // DeepSpeed 0.16 refuses the no_sync that these releases call while they accumulate.
     const bool refusesNoSync = run.strategy.zeroStage >= 2 && run.training.gradAccum > 1
         && software.deepspeed >= Version{0, 16} && software.accelerate < Version{1, 9}
@@ -129,6 +134,7 @@ QHash<QString, bool> trainingSwitches(const Run& run)
     return {
         {"dpo", dpo},
         {"copy", copy},
+        {"trl_fuses", dpo && exports(Feature::FusedLoss, run)},
         // Handed a model that has adapters and no reference, TRL would keep a copy of them.
         {"trl_adapts", dpo && run.isLora() && !copy},
         {"loop", exportsLoop(run)},
@@ -138,9 +144,9 @@ QHash<QString, bool> trainingSwitches(const Run& run)
         {"always_syncs", (exports(Feature::SyncEachBatch, run) && !syncsByFlags(run)) || refusesNoSync},
         {"deepspeed", run.isDeepSpeed()},
         {"dummy_optimizer", run.deepspeed.namesOptimizer},
-        {"dummy_scheduler", run.strategy.deepspeed.json().contains("scheduler")},
+        {"dummy_scheduler", scheduled},
+        {"trial_drops_scheduler", scheduled && !exportsLoop(run) && software.transformers >= Version{4, 30}},
         {"fsdp1", run.isFsdp() && !exports(Feature::Fsdp2, run)},
-        {"fifth", software.transformers >= Version{5, 0}},
         {"weights_only", run.workload.save == Save::Weights},
         {"splits_sequences", exports(Feature::Ulysses, run) || exports(Feature::ContextParallel, run)},
     };

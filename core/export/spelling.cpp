@@ -29,7 +29,7 @@ const char* torchType(DType type)
 
 Json ligerSwitches(const Run& run)
 {
-    const bool fused = exports(Feature::FusedLoss, run);
+    const bool fused = exports(Feature::FusedLoss, run) && run.training.objective != Objective::Dpo;
     if (run.training.liger)
         return fused ? Json::object() : Json{{"fused_linear_cross_entropy", false}};
     // Liger passes over the names that a family lacks.

@@ -172,7 +172,7 @@ void addWorkloadFlags(FlagList& list, const Run& run)
     list.add("--dataloader_num_workers", workload.loaderWorkers,
              workload.loaderWorkers > 0 ? Claim::Plan : Claim::IfGiven);
     list.add("--output_dir", "output", Claim::Suggestion);
-    if (run.name)
+    if (run.name && !run.name->isEmpty())
         list.add("--run_name", *run.name, Claim::Suggestion);
 }
 
@@ -204,6 +204,8 @@ bool overrides(const TrainerFlag& flag, const Run& run)
 // argparse would take a value that starts with a dash for the next flag.
 QStringList flagLine(const TrainerFlag& flag)
 {
+    if (flag.value.isEmpty())
+        return {flag.name};
     return flag.value.startsWith('-') ? QStringList{flag.name + '=' + flag.value} : QStringList{flag.name, flag.value};
 }
 

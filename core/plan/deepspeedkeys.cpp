@@ -121,8 +121,10 @@ Result<void> chooseStepper(const Json& config, const Plan& plan, Run& run)
         if (run.deepspeed.cpuAdam && !isAdamW(run.stepper))
             run.findings.append({&replacedOptimizer, {nameOf(run.stepper)}});
         run.stepper = run.deepspeed.cpuAdam ? Optimizer::AdamWFused : run.stepper;
-        // Before accelerate swapped it in, only the config could ask for CPU Adam.
-        run.deepspeed.namesOptimizer = run.deepspeed.cpuAdam && run.software.transformers < Version{4, 30};
+        // Only the config can ask for CPU Adam before accelerate swapped it in, or for Adam over split experts.
+        run.deepspeed.namesOptimizer = (run.deepspeed.cpuAdam && run.software.transformers < Version{4, 30})
+            || (run.strategy.expertParallel > 1 && isAdamW(run.stepper));
+        run.stepper = run.deepspeed.namesOptimizer ? Optimizer::AdamWFused : run.stepper;
         return {};
     }
     const auto is = [name = type.get<QString>()](const char* word) {

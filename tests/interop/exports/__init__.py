@@ -1,0 +1,1 @@
+"""Tests of the exported files against the real frameworks and launchers."""
