@@ -1,21 +1,130 @@
 #include "core/memory/allocator.h"
 
 namespace headroom {
+namespace {
+
+// How much of what the caching allocator holds, but the run does not use at its peak, stays reserved.
+// Fitted to the reserved and device bytes of tests/data/evidence/runs.jsonl; docs/accuracy.md has the held-out error.
+constexpr double unreusedOtherPhases = 0.35; // blocks of another phase have other sizes
+constexpr double unreusedLargest = 0.17; // the widest temporaries split the blocks that they take
+constexpr double unreusedSecond = 0.45; // a layer's temporaries and the logits suit each other's blocks poorly
+constexpr double waitingOnStreams = 1.65; // copies of what is in flight, which wait for their stream
+constexpr double leftByExpandableSegments = 0.7;
+
+// Of that slack, the share in split segments, which cannot be given back. Set between the runs that just died and
+// those that just ran.
+constexpr double stranded = 0.25;
+constexpr double strandedWithExpandableSegments = 0.05;
+
+// The slack's tenth and ninetieth percentiles, against its estimate, in the same runs.
+constexpr double leastSlack = 0.45;
+constexpr double mostSlack = 1.6;
+
+constexpr std::array trainingPhases{Phase::Forward, Phase::Backward, Phase::Step, Phase::Eval};
+
+// The context grows with the multiprocessors, for which memory stands in: 141 MiB on a T4, 256 on an RTX 3090,
+// 426 on an RTX 6000 Ada and about 600 on an A100. Loading every kernel adds 0.45 GiB.
+Bytes cudaContext(const Replay& replay)
+{
+    return std::clamp(replay.run.hardware.gpu.memory / 100, MiB * 141, MiB * 600)
+        + (replay.behaviour.loadsKernelsLazily() ? Bytes{} : GiB * 0.45);
+}
+
+// NCCL's channels: a few over PCIe, dozens over NVSwitch, and more for the network.
+Bytes ncclBuffers(const Run& run)
+{
+    const auto& hardware = run.hardware;
+    if (run.gpus() == 1)
+        return {};
+    const Bytes inNode = hardware.gpuLink != GpuLink::NvLink ? GiB * 0.2
+        : hardware.gpusPerNode > 2                           ? GiB * 1.2
+                                                             : GiB * 0.55;
+    return inNode + (hardware.nodes > 1 ? GiB * 0.5 : Bytes{});
+}
+
+// How far allocated bytes may be off, as a share: little where traces check the replay, more where none does.
+double doubt(const Run& run)
+{
+    const auto& training = run.training;
+    double share = run.isZero3() ? 0.04 : run.strategy.engine == Engine::Ddp ? 0.01 : 0.02;
+    for (const auto& [applies, more] : {
+             std::pair{run.software.trainer == Trainer::Other, 0.10},
+             {training.compile, 0.08},
+             {training.checkpointing == Checkpointing::Selective, 0.08},
+             {training.weights == DType::Int8, 0.05},
+             {training.objective == Objective::Dpo, 0.05},
+             {training.loss == Loss::Chunked, 0.04},
+             {training.liger, 0.02},
+             {run.shape().experts > 0, 0.02},
+             {run.strategy.sequenceParallel > 1, 0.03},
+             {run.hardware.gpu.amd, 0.03},
+         })
+        share += applies ? more : 0;
+    return share;
+}
+
+} // namespace
+
+Bytes deviceOverhead(const Replay& replay)
+{
+    return cudaContext(replay) + ncclBuffers(replay.run);
+}
 
 DeviceUsage deviceUsage(const Replay& replay, const Memory& memory)
 {
     const Usage& usage = memory.pools[Pool::Gpu];
+    const ReplayNotes& notes = replay.notes;
     const Bytes allocated = usage.peak().total;
+
+    Bytes training;
+    Peak everything; // each part at its own largest
+    for (const Phase phase : trainingPhases) {
+        training = std::max(training, usage.phases[phase].total);
+        for (const Part part : allParts)
+            everything.parts[part] = std::max(everything.parts[part], usage.phases[phase].parts[part]);
+    }
+    for (const Bytes part : everything.parts.values)
+        everything.total += part;
+
+    const bool expandable = replay.run.software.expandableSegments && replay.behaviour.hasExpandableSegments();
+    const Bytes fragments = (everything.total - training) * unreusedOtherPhases
+        + notes.largestTemporary * unreusedLargest + notes.secondTemporary * unreusedSecond;
+    const Bytes slack = fragments * (expandable ? leftByExpandableSegments : 1) + notes.otherStreams * waitingOnStreams;
+
+    // Outside training the allocator starts empty, and strands nothing.
+    const Bytes unavoidable =
+        std::max({usage.phases[Phase::Load].total, usage.phases[Phase::Init].total - notes.optionalAtInit,
+                  usage.phases[Phase::Save].total});
+    const Bytes fixed = deviceOverhead(replay);
+    const double error = doubt(replay.run);
+    const auto reservedWith = [&](double scale, double slackShare) {
+        return std::max(allocated * scale, training * scale + slack * slackShare);
+    };
+
     DeviceUsage device;
-    device.outside = GiB * (replay.run.gpus() > 1 ? 1.2 : 0.5);
-    device.reserved = allocated * 1.08;
+    device.outside = fixed + notes.paged; // paged state moves to the host when the GPU is full
+    device.reserved = reservedWith(1, 1);
     device.device = device.reserved + device.outside;
-    device.least = allocated + device.outside;
-    device.leastHigh = allocated * 1.05 + device.outside;
-    device.low = device.least;
-    device.high = device.device * 1.1;
-    for (const Phase phase : allPhases)
-        device.phases[phase] = usage.phases[phase].total * 1.08 + device.outside;
+    device.low = std::max(allocated, reservedWith(1 - error, leastSlack) + device.outside);
+    device.high = reservedWith(1 + error, mostSlack) + device.outside + notes.possible;
+    device.least =
+        std::max(unavoidable, training + slack * (expandable ? strandedWithExpandableSegments : stranded)) + fixed;
+    device.leastHigh = std::max(unavoidable * (1 + error), training * (1 + error) + slack * (expandable ? 0.5 : 1.2))
+        + fixed + notes.possible;
+
+    // Short of room, the allocator gives its cache back and tries again.
+    const Bytes capacity = usage.capacity.value_or(Bytes{});
+    if (device.least <= capacity) {
+        for (Bytes* figure : {&device.device, &device.low, &device.high})
+            *figure = std::min(*figure, capacity);
+        device.reserved = std::min(device.reserved, capacity - fixed);
+    }
+    for (const Phase phase : allPhases) {
+        const Bytes total = usage.phases[phase].total;
+        const bool trains = std::ranges::find(trainingPhases, phase) != trainingPhases.end();
+        device.phases[phase] =
+            total.count == 0 ? Bytes{} : std::min(device.device, total + device.outside + (trains ? slack : Bytes{}));
+    }
     return device;
 }
 

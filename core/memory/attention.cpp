@@ -198,6 +198,11 @@ private:
         const Bytes mask = needsMask(m_run, m_blocks.kind) ? each * m_tokens * m_keyLength : Bytes{};
         const Bytes workspace = fp32Size * batch.sequences * m_heads * roundUpTo(batch.length, 128)
             * (roundUpTo(headSize, headSize <= 128 ? 32 : 64) + 1);
+        // Context parallelism gathers every rank's keys and values, and sums all three gradients in fp32.
+        const auto ranks = static_cast<double>(m_run.strategy.sequenceParallel);
+        const Bytes ring = ranks > 1 && !m_run.isDeepSpeed()
+            ? (key.bytes() + value.bytes()) * (ranks + 1) + fp32Size * (query.elements() + 4 * key.elements())
+            : Bytes{};
         const Bytes ungrouped = key.elements() < query.elements() ? query.bytes() * 2 : Bytes{};
         const Tensor output =
             m_tape.apply({.name = "attention output",
@@ -205,11 +210,12 @@ private:
                           .each = each,
                           .saves = FirstInput | SecondInput | ThirdInput | Output,
                           .keeps = fp32Size * m_tokens * m_heads + mask,
-                          .backwardNeed = query.bytes() + key.bytes() + value.bytes() + workspace + ungrouped},
+                          .backwardNeed = query.bytes() + key.bytes() + value.bytes() + workspace + ungrouped + ring},
                          query, key, value);
         // The flash kernel lays its output out as the queries are, and torch.cat has put those heads first.
         const bool headsFirst = kernel == AttentionKernel::Flash && !narrows && m_shape.family->joinsRotatedHeads;
-        return headsFirst ? m_blocks.copy("attention output", output) : output;
+        // Sequence parallelism returns a copy too.
+        return headsFirst || ranks > 1 ? m_blocks.copy("attention output", output) : output;
     }
 
     Tensor attend()

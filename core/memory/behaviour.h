@@ -21,17 +21,19 @@ struct Behaviour {
     constexpr bool loadsKernelsLazily() const { return m_torch >= Version{1, 13}; }
     constexpr bool mathAttentionUpcasts() const { return m_torch >= Version{2, 5}; }
     constexpr bool hasExpandableSegments() const { return m_torch >= Version{2, 1}; }
+    constexpr bool roundsPinnedBuffers() const { return m_torch >= Version{1, 11}; }
     constexpr bool countsCublasWorkspace() const { return m_torch >= Version{2, 0}; }
 
     // transformers: load_state_dict; check_support_param_buffer_assignment; _move_missing_keys_from_meta_to_device
     constexpr bool mapsCheckpoints() const { return m_transformers >= Version{4, 37} && m_torch >= Version{2, 1}; }
     constexpr bool keepsWeightsMapped() const { return m_transformers >= Version{4, 43} && m_torch >= Version{2, 1}; }
-    constexpr bool zeroFillsOtherRanks() const { return m_transformers >= Version{5, 7}; }
+    constexpr bool zeroFillsOtherRanks() const { return m_transformers >= Version{5, 4}; }
     // ForCausalLMLoss; gradient_checkpointing_enable; the Trainer's training loop and create_optimizer
     constexpr bool upcastsLogits(Version familySince) const { return m_transformers >= familySince; }
     constexpr bool returnsFp32Logits() const { return m_transformers < Version{4, 46}; }
     constexpr bool copiesShiftedLogits() const { return m_transformers < Version{4, 49}; }
     constexpr bool reentrantCheckpoints() const { return m_transformers < Version{5, 0}; }
+    constexpr bool widensQuantisedNorms() const { return within(m_transformers, {4, 36}, {5, 0}); }
     constexpr bool fusesExperts() const { return m_transformers >= Version{5, 0}; }
     constexpr bool hasCausalMaskBuffer() const { return within(m_transformers, {4, 38}, {4, 39}); }
     constexpr bool rmsNormCopiesInput() const { return m_transformers >= Version{4, 31}; }
@@ -40,6 +42,8 @@ struct Behaviour {
         return m_accelerate >= Version{0, 28} && !within(m_transformers, {4, 46}, {5, 1});
     }
     constexpr bool embeddingStateStaysFp32() const { return !within(m_transformers, {4, 32}, {4, 52}); }
+    constexpr bool gathersFrozenWeights() const { return m_transformers < Version{5, 0}; }
+    constexpr bool writesOneLargeFile() const { return m_transformers >= Version{5, 0}; }
     constexpr bool savesFrozenWeights() const
     {
         return m_transformers < Version{4, 37} && m_deepspeed >= Version{0, 9, 1};
@@ -62,6 +66,8 @@ struct Behaviour {
     constexpr bool copiesMasterThroughGpu() const { return within(m_deepspeed, {0, 14, 1}, {0, 17}); }
     constexpr bool stagesWeightsOnHost() const { return m_deepspeed >= Version{0, 17}; }
     constexpr bool clonesPartitionOnGpu() const { return m_deepspeed >= Version{0, 18, 3}; }
+    constexpr bool makesBucketsLazily() const { return m_deepspeed >= Version{0, 18, 3}; }
+    constexpr bool checksOverflowInFp32() const { return m_deepspeed >= Version{0, 17}; }
     constexpr bool doublesPartitionBuffer() const { return m_deepspeed < Version{0, 17}; }
     constexpr bool freesGatheredWithoutInit() const { return m_deepspeed >= Version{0, 19, 4}; }
 

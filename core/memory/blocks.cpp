@@ -12,6 +12,7 @@ Blocks::Blocks(Tape& tape, const Run& run, const Sizes& sizes, Batch batch)
     , behaviour(run.software)
     , batch(batch)
     , fusedKernels(run.training.liger || run.training.compile)
+    , drops(run.training.objective != Objective::Dpo)
 {
 }
 
@@ -50,6 +51,8 @@ Tensor Blocks::multiply(const char* name, const Tensor& a, const Tensor& b)
 // aten native_dropout
 Tensor Blocks::dropout(const Tensor& x)
 {
+    if (!drops)
+        return x;
     return tape.apply({.name = "dropout", .elements = x.elements(), .each = x.each(), .keeps = maskSize * x.elements()},
                       x);
 }
@@ -76,7 +79,7 @@ Tensor Blocks::rmsNorm(const Tensor& x, bool trainable)
     const double n = x.elements();
     const bool scalesInFp32 = shape.family->norm == Norm::RmsFp32;
     const bool upcasts = x.each() != fp32Size;
-    const Bytes each = scalesInFp32 ? x.each() : std::max(x.each(), sizes.weight);
+    const Bytes each = scalesInFp32 ? x.each() : std::max(x.each(), sizes.norm);
     const Bytes normalised = (scalesInFp32 ? fp32Size : x.each()) * n;
     const Bytes keptNormalised = trainable ? normalised : Bytes{};
     const Bytes keptInput = x.needsGradient() && upcasts ? fp32Size * n : Bytes{};
@@ -179,16 +182,16 @@ Tensor Blocks::adapter(const Tensor& x, const Tensor& result, const LocalMatrix&
     const double in = x.elements();
     const double out = result.elements();
     const auto rank = static_cast<double>(run.training.lora.rank);
-    const bool drops = run.training.lora.dropout > 0;
+    const bool dropsInput = drops && run.training.lora.dropout > 0;
     // Under autocast, lora.Linear4bit leaves the input as it is.
     const Bytes held = matrix.quantised && sizes.autocast ? x.each() : sizes.adapter;
     const Bytes math = sizes.matmul(held);
     const bool recast = math != held;
-    const bool shared = held == x.each() && !drops && !recast;
+    const bool shared = held == x.each() && !dropsInput && !recast;
     const Bytes keptInput = shared ? Bytes{} : math * in;
-    const Bytes passingCast = held != x.each() && (drops || recast) ? held * in : Bytes{};
-    const Bytes passingDropout = drops && recast ? held * in : Bytes{};
-    const Bytes mask = drops && x.needsGradient() ? maskSize * in : Bytes{};
+    const Bytes passingCast = held != x.each() && (dropsInput || recast) ? held * in : Bytes{};
+    const Bytes passingDropout = dropsInput && recast ? held * in : Bytes{};
+    const Bytes mask = dropsInput && x.needsGradient() ? maskSize * in : Bytes{};
     const Bytes weightCopies = math == sizes.adapter ? Bytes{} : math * rank * (matrix.in + matrix.out);
     cachedCopies += weightCopies;
 
@@ -196,7 +199,7 @@ Tensor Blocks::adapter(const Tensor& x, const Tensor& result, const LocalMatrix&
     const Bytes outputSide = math * out * (math > result.each() ? 2 : 1);
     const Bytes inputSide = std::max(math * in,
                                      (held
-                                      + (drops        ? held
+                                      + (dropsInput   ? held
                                              : recast ? math
                                              : shared ? Bytes{}
                                                       : x.each()))

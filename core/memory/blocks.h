@@ -36,6 +36,7 @@ public:
     const Behaviour behaviour;
     const Batch batch;
     const bool fusedKernels; // Liger's, or what torch.compile makes
+    const bool drops; // DPOTrainer turns dropout off
     Bytes cachedCopies; // 16-bit copies of trainable weights, which autocast holds until it exits
     Bytes matmulOutputs;
 

@@ -1,6 +1,7 @@
 #include "core/memory/census.h"
 
 #include "core/memory/behaviour.h"
+#include "core/model/family.h"
 
 namespace headroom {
 namespace {
@@ -25,8 +26,18 @@ Sizes sizesOf(const Run& run)
                                         : sizeOf(training.weights);
     sizes.weight = sizes.loaded;
     // DeepSpeed engine._configure_distributed_model; FSDP's MixedPrecision.param_dtype
-    if ((run.isDeepSpeed() && training.precision != DType::Fp32) || hasFsdpMixedPrecision(run))
-        sizes.weight = sizes.adapter = sizes.precision;
+    if ((run.isDeepSpeed() && training.precision != DType::Fp32) || hasFsdpMixedPrecision(run)) {
+        sizes.weight = sizes.precision;
+        // A model that zero.Init built is not cast again, so adapters added later keep their type.
+        if (!usesZeroInit(run) || training.objective == Objective::Dpo)
+            sizes.adapter = sizes.precision;
+    }
+    // TRL peft_module_casting_to_bf16 leaves an unsharded 4-bit model's norms in fp32, and the hidden states follow.
+    const bool wideNorms = training.weights == DType::Nf4 && training.precision == DType::Bf16 && training.autocast
+        && run.strategy.engine == Engine::Ddp && run.software.trainer == Trainer::Transformers
+        && Behaviour(run.software).widensQuantisedNorms();
+    sizes.norm = wideNorms ? fp32Size : sizes.weight;
+    sizes.stream = run.shape().family->normAfterEmbedding && training.autocast ? fp32Size : sizes.norm;
     return sizes;
 }
 
@@ -143,6 +154,11 @@ void Unit::add(const Unit& other, double times)
     quantised += other.quantised * times;
     whole += other.whole * times;
     adapters += other.adapters * times;
+}
+
+bool usesZeroInit(const Run& run)
+{
+    return run.isZero3() && run.strategy.shardedLoad && !isQuantised(run.training.weights);
 }
 
 bool hasFsdpMixedPrecision(const Run& run)

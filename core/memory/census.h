@@ -18,7 +18,9 @@ constexpr Bytes sizeOf(DType type)
 // Bytes per element, once the engine has cast the model.
 struct Sizes {
     Bytes loaded; // an unquantised weight, as from_pretrained leaves it
-    Bytes weight; // the same, as the math sees it; hidden states have this size too
+    Bytes weight; // the same, as the math sees it
+    Bytes norm; // a norm's weight
+    Bytes stream; // the hidden states between layers
     Bytes adapter;
     Bytes quantised; // with its scales; 0 where nothing is quantised
     Bytes precision;
@@ -77,6 +79,9 @@ struct LocalMatrix {
     bool quantised;
 };
 LocalMatrix localMatrix(const Run& run, const Matrix& matrix);
+
+// transformers skips zero.Init for a quantised model.
+bool usesZeroInit(const Run& run);
 
 // FSDP gathers 16-bit weights from shards that may be wider.
 bool hasFsdpMixedPrecision(const Run& run);

@@ -50,7 +50,7 @@ public:
         const bool looksForUnused = m_run.isLora() || m_run.training.checkpointing == Checkpointing::None;
         if (m_replay.ranks() > 1 && looksForUnused && m_run.software.trainer == Trainer::Transformers)
             m_gpu.flash(Item::ReturnedLogits, 2,
-                        returnedLogits * (m_census.sizes.autocast && m_behaviour.returnsFp32Logits() == false ? 2 : 1));
+                        returnedLogits * (m_census.sizes.autocast && !m_behaviour.returnsFp32Logits() ? 2 : 1));
     }
 
     bool pilesGradients() const override { return !m_replay.accumulates() && !m_run.training.optimizerInBackward; }
@@ -80,7 +80,7 @@ public:
     // safetensors serialises a file's tensors on the host; torch.save copies one storage at a time.
     void save() override
     {
-        constexpr Bytes largestFile{5e9};
+        const Bytes largestFile{m_behaviour.writesOneLargeFile() ? 50e9 : 5e9};
         m_host.holdOnce(Item::SavedWeights, 1, std::min(largestFile, m_trainableBytes));
         writeCheckpoints(m_replay, m_trainableBytes, m_optimizer.state + m_optimizer.paged);
     }

@@ -81,6 +81,7 @@ DeepSpeedReplay::DeepSpeedReplay(Replay& replay, double shards)
     : EngineReplay(replay)
     , m_options(m_run.deepspeed)
     , m_each(m_census.sizes.precision)
+    , m_reducedSize(m_run.strategy.sequenceParallel > 1 ? fp32Size : m_each)
     , m_trainable(m_census.all.trainable())
     , m_shards(shards)
     , m_shard(m_trainable / shards)
@@ -104,7 +105,7 @@ void DeepSpeedReplay::moveModelToGpu()
 void DeepSpeedReplay::holdOnHost(Item item, double count, Bytes each, bool pinned, double buffers)
 {
     m_host.hold(item, count, each);
-    if (pinned && count > 0)
+    if (pinned && count > 0 && m_behaviour.roundsPinnedBuffers())
         m_host.add(Item::PinnedRounding, pinnedSize(each * count / buffers) * buffers - each * count);
 }
 
@@ -122,8 +123,15 @@ void DeepSpeedReplay::save()
     if (!m_run.isZero3()) {
         m_host.hold(Item::SavedWeights, model);
     } else if (gathers) { // _zero3_consolidated_16bit_state_dict
-        m_host.holdOnce(Item::SavedWeights, 1, model);
+        m_host.holdOnce(Item::SavedWeights, 1, m_behaviour.gathersFrozenWeights() ? model : trained);
         m_gpu.flash(Item::GatheredWeights, m_census.largest, m_each);
+    }
+    if (m_run.workload.save == Save::Full && !m_run.optimizerOnHost()) { // torch.save copies one storage at a time
+        m_host.instant();
+        m_host.release(Item::SavedWeights);
+        m_host.hold(Item::SavedState,
+                    m_run.isZero3() ? std::min(m_shard, static_cast<double>(m_options.subGroupSize)) : m_shard,
+                    fp32Size);
     }
     const OptimizerCost cost = partitionCost(m_shard);
     const Bytes frozen = m_behaviour.savesFrozenWeights() && m_run.strategy.zeroStage >= 2 ? model - trained : Bytes{};

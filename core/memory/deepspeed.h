@@ -24,6 +24,7 @@ protected:
 
     const DeepSpeedOptions& m_options;
     const Bytes m_each; // of the model's weights and gradients
+    const Bytes m_reducedSize; // Ulysses reduces in fp32
     const double m_trainable;
     const double m_shards;
     const double m_shard;

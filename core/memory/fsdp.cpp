@@ -39,9 +39,13 @@ public:
 
     void load() override
     {
-        const bool oneLoads = m_run.strategy.shardedLoad
-            && !(m_behaviour.zeroFillsOtherRanks() && m_run.software.trainer == Trainer::Transformers);
-        loadOnHost(m_replay, oneLoads ? 1 : static_cast<double>(m_run.hardware.gpusPerNode));
+        const auto processes = static_cast<double>(m_run.hardware.gpusPerNode);
+        // _move_missing_keys_from_meta_to_device fills the other ranks with zeros, which then load the weights as well.
+        const bool fills = m_run.strategy.shardedLoad && m_behaviour.zeroFillsOtherRanks()
+            && m_run.software.trainer == Trainer::Transformers;
+        m_host.holdOnce(Item::Placeholders, fills ? processes - 1 : 0,
+                        m_census.bytes(m_census.all) * (m_census.sizes.loaded / m_census.sizes.weight));
+        loadOnHost(m_replay, m_run.strategy.shardedLoad && !fills ? 1 : processes);
     }
 
     // Units go to the GPU one at a time; FSDP1 flattens a copy of each.
@@ -53,10 +57,15 @@ public:
         const Bytes unit = std::max(m_census.bytes(m_root), m_widestLayer) * widening;
         m_gpu.flash(Item::Scratch, m_second ? 1 : 2,
                     m_second && m_run.strategy.shardedLoad ? sizes.loaded * m_census.largest : unit);
-        if (!m_run.strategy.shardedLoad) // each rank's shards take the place of its own copy
+        m_host.release(Item::Placeholders);
+        if (!m_run.strategy.shardedLoad || m_behaviour.zeroFillsOtherRanks()) // a rank's shards replace its own copy
             m_host.release(Item::LoadedModel);
         dropLoadedModel(m_replay);
         holdShards(m_trainedSize);
+        // accelerate 1.13 means to upcast and does not; its development builds, and TRL's fp32 loading, give fp32
+        // shards.
+        if (m_second && hasFsdpMixedPrecision(m_run) && !m_offloads && m_run.software.trainer == Trainer::Transformers)
+            m_replay.notes.possible = (fp32Size - m_trainedSize) * 4 * m_trainable / m_shards;
         m_replay.notes.otherStreams = m_shards > 1 ? (m_census.bytes(m_root) + m_widestLayer * 2) : Bytes{};
     }
 
@@ -107,14 +116,28 @@ public:
             m_gpu.hold(Item::GatheredWeights, prefetches ? m_widestLayer : Bytes{});
         } else if (visit.place == Spot::Layer) {
             // A frozen unit is freed only when its input's gradient arrives.
-            const bool second = (prefetches && !visit.first) || (m_run.isLora() && !m_second);
-            m_gpu.hold(Item::GatheredWeights, m_keepsGathered ? 0 : second ? 2 : 1, layerBytes(visit));
+            const bool second = (prefetches && !visit.first) || (m_run.isLora() && !m_second && !retainsInputs());
+            // Recomputation prefetches forward too, which gathers a finished unit again and delays its reduction.
+            const bool refetches =
+                m_run.fsdp.forwardPrefetch && m_run.training.checkpointing != Checkpointing::None && !visit.last;
+            m_gpu.hold(Item::GatheredWeights, m_keepsGathered ? 0 : 1 + (second ? 1 : 0) + (refetches ? 2 : 0),
+                       layerBytes(visit));
         } else {
             m_gpu.release(Item::GatheredWeights);
             if (splitsRoot())
                 m_gpu.hold(Item::GatheredRoot, gathered(visit.unit));
         }
     }
+
+    // trl prepare_fsdp: FSDP1 keeps the reference's root gathered, and FSDP2 makes the whole of it one unit.
+    Bytes referenceWeights() const override
+    {
+        const Bytes shard =
+            EngineReplay::referenceWeights() * (m_census.sizes.loaded / m_census.sizes.weight) / m_shards;
+        return shard + (m_second ? Bytes{} : gathered(m_root));
+    }
+
+    Bytes gatheredReference() const override { return m_second ? EngineReplay::referenceWeights() * 2 : m_widestLayer; }
 
     bool pilesGradients() const override { return !(m_second && m_unsynced); }
 
@@ -127,13 +150,16 @@ public:
         } else if (pilesGradients()) {
             m_gpu.add(Item::Gradients, gradients);
         }
+        if (visit.place == Spot::Layer && retainsInputs())
+            m_gpu.hold(Item::RetainedInputs, m_retained += 2 * visit.layers, hiddenStates(m_replay));
         if (visit.place != Spot::Embedding)
             return;
         m_gpu.release(Item::ReduceCopy);
         m_gpu.release(Item::Gradients);
         if (!ownUnit)
             reduce(visit, m_census.trainableBytes(m_root), m_root.trainable());
-        for (const Item item : {Item::GatheredRoot, Item::UnreleasedWeights, Item::UnsyncedGradients, Item::ReduceCopy})
+        for (const Item item : {Item::GatheredRoot, Item::UnreleasedWeights, Item::UnsyncedGradients, Item::ReduceCopy,
+                                Item::RetainedInputs, Item::Scratch})
             m_gpu.release(item);
         m_gpu.hold(Item::GradientShards, m_offloads ? 0 : m_trainable / m_shards, m_trainedSize);
     }
@@ -168,7 +194,8 @@ public:
                         : Bytes{});
         m_host.holdOnce(Item::SavedWeights, 1, trained + frozenShardBytes() * m_shards);
         m_host.instant();
-        m_host.release(Item::SavedWeights);
+        if (m_second)
+            m_host.release(Item::SavedWeights);
         m_host.holdOnce(Item::SavedState, 1, m_run.workload.save == Save::Full ? state : Bytes{});
         writeCheckpoints(m_replay, trained, trained + state);
     }
@@ -234,6 +261,13 @@ private:
         return pinnedSize(shard) / shard - 1;
     }
 
+    // A frozen FSDP1 unit hooks its inputs. Inside a reentrant checkpoint those are leaves, whose gradients stay too.
+    bool retainsInputs() const
+    {
+        return !m_second && m_run.isLora() && m_run.training.checkpointing != Checkpointing::None
+            && m_run.software.trainer == Trainer::Transformers && m_behaviour.reentrantCheckpoints();
+    }
+
     bool splitsRoot() const
     {
         return m_second && m_behaviour.fsdp2SplitsRoot() && m_run.fsdp.wrapsLayers && !m_run.shape().tied;
@@ -263,6 +297,8 @@ private:
             m_gpu.hold(Item::ReduceCopy, gradients / visit.layers);
         if (!m_replay.accumulates() && !(m_offloads && m_second))
             m_gpu.hold(Item::GradientShards, m_reduced += elements / m_shards, m_trainedSize);
+        if (m_second && m_shards < m_replay.ranks()) // between nodes, the 16-bit shards are held until backward ends
+            m_gpu.add(Item::Scratch, m_trainedSize == m_census.sizes.weight ? Bytes{} : gradients / m_shards);
         if (m_second && visit.layers == 1)
             m_gpu.instant();
     }
@@ -281,6 +317,7 @@ private:
     OptimizerCost m_optimizer;
     Bytes m_kept;
     double m_reduced = 0;
+    double m_retained = 0;
 };
 
 } // namespace

@@ -43,6 +43,25 @@ Tensor chunkedLoss(Blocks& blocks, const Tensor& logits)
     return scalarLoss(blocks, {.keeps = chunk * lossChunks, .forwardNeed = chunk, .backwardNeed = chunk * 2}, logits);
 }
 
+// TRL selective_log_softmax keeps only the logits, which accelerate has cast to fp32 under autocast.
+Tensor preferenceLoss(Blocks& blocks, const Tensor& logits)
+{
+    return scalarLoss(blocks, {.saves = FirstInput}, blocks.sizes.autocast ? blocks.cast(logits, fp32Size) : logits);
+}
+
+// TRL 1.15's log-probabilities, a tile at a time. Backward sums the head's gradient in fp32.
+Tensor tiledPreferenceLoss(Blocks& blocks, const Tensor& hidden, const LocalMatrix& head, bool trainable)
+{
+    const Bytes tile = halfSize * std::min(blocks.batch.tokens(), 4096.0) * std::min(head.out, 32768.0);
+    const double weights = trainable ? head.in * head.out : 0;
+    return scalarLoss(blocks,
+                      {.saves = FirstInput,
+                       .forwardNeed = tile,
+                       .backwardNeed = fp32Size * (hidden.elements() + weights) + tile,
+                       .weightGradient = blocks.sizes.weight * weights},
+                      hidden);
+}
+
 // transformers ForCausalLMLoss, and the code that it replaced in each model.
 Tensor standardLoss(Blocks& blocks, Tensor& logits)
 {
@@ -67,13 +86,19 @@ HeadCost headCost(const Run& run, const Sizes& sizes, Batch batch, Loss loss)
     const LocalMatrix head{static_cast<double>(shape.embeddingWidth), static_cast<double>(shape.vocabulary), 1, false};
     Tape tape;
     Blocks blocks(tape, run, sizes, batch);
-    Tensor hidden = blocks.norm(tape.input(batch.tokens() * head.in, sizes.weight, true));
+    Tensor hidden = blocks.norm(tape.input(batch.tokens() * head.in, sizes.stream, true));
     HeadCost cost{.hiddenStates = tape.live()};
+    const bool preference = run.training.objective == Objective::Dpo;
     Tensor result;
     if (loss == Loss::Fused) {
-        result = fusedLoss(blocks, hidden, head, trainable);
+        result = (preference ? tiledPreferenceLoss : fusedLoss)(blocks, hidden, head, trainable);
     } else {
-        Tensor logits = blocks.linear("logits", hidden, head, trainable, run.adapters.onHead);
+        // Under tensor parallelism each rank makes its columns, and gathers the rest.
+        const double split = shape.tied ? 1 : static_cast<double>(run.strategy.tensorParallel);
+        Tensor logits =
+            blocks.linear("logits", hidden, {head.in, head.out / split, 1, false}, trainable, run.adapters.onHead);
+        if (split > 1)
+            logits = blocks.copy("logits", logits, split);
         if (shape.family->scalesLogits || shape.capsLogits)
             logits = blocks.copy("logits", logits);
         if (shape.capsLogits)
@@ -81,8 +106,11 @@ HeadCost headCost(const Run& run, const Sizes& sizes, Batch batch, Loss loss)
                 "logits",
                 tape.apply({.name = "logits", .elements = logits.elements(), .each = logits.each(), .saves = Output},
                            logits));
-        result =
-            loss == Loss::Chunked || run.training.compile ? chunkedLoss(blocks, logits) : standardLoss(blocks, logits);
+        if (preference)
+            result = preferenceLoss(blocks, logits);
+        else
+            result = loss == Loss::Chunked || run.training.compile ? chunkedLoss(blocks, logits)
+                                                                   : standardLoss(blocks, logits);
         cost.returnedLogits = logits.bytes();
     }
     hidden = {};

@@ -77,16 +77,17 @@ void loadOnHost(Replay& replay, double loaders)
     const Census& census = replay.census;
     Account& host = replay.ledger.host;
     const double unquantised = census.all.frozen + census.all.whole;
+    const double models = loaders * (copiesReference(run) ? 2 : 1);
     if (replay.behaviour.keepsWeightsMapped() && loadsWithoutCast(run)) {
         host.holdOnce(Item::MappedCheckpoint, unquantised, census.sizes.loaded);
         replay.notes.evictable = host.held(Item::MappedCheckpoint);
         return;
     }
     if (census.all.quantised > 0)
-        host.holdOnce(Item::LoadedModel, loaders,
+        host.holdOnce(Item::LoadedModel, models,
                       census.sizes.loaded * unquantised + census.sizes.quantised * census.all.quantised);
     else
-        host.holdOnce(Item::LoadedModel, loaders * unquantised, census.sizes.loaded);
+        host.holdOnce(Item::LoadedModel, models * unquantised, census.sizes.loaded);
     host.holdOnce(Item::CheckpointFile, loaders, checkpointInFlight(replay));
     host.instant();
     host.release(Item::CheckpointFile);
@@ -95,6 +96,7 @@ void loadOnHost(Replay& replay, double loaders)
 void dropLoadedModel(Replay& replay)
 {
     replay.ledger.host.instant();
+    replay.notes.mappedUntil = replay.ledger.phase();
     replay.ledger.host.release(Item::LoadedModel);
     replay.ledger.host.release(Item::MappedCheckpoint);
 }
@@ -102,6 +104,23 @@ void dropLoadedModel(Replay& replay)
 void readCheckpointFiles(Replay& replay)
 {
     replay.ledger.host.flash(Item::CheckpointFile, 1, checkpointInFlight(replay));
+}
+
+void stackExpertsOnHost(Replay& replay)
+{
+    const Shape& shape = replay.run.shape();
+    if (shape.experts == 0 || !replay.behaviour.fusesExperts())
+        return;
+    double weights = 0;
+    for (const LayerKind& kind : shape.kinds) {
+        for (const Matrix& matrix : kind.matrices)
+            weights += isExpert(matrix.role) ? static_cast<double>(matrix.weights() * kind.count) : 0;
+    }
+    Account& host = replay.ledger.host;
+    host.holdOnce(Item::MappedCheckpoint, weights, storedSize(shape));
+    replay.notes.evictable = host.held(Item::MappedCheckpoint);
+    host.flash(Item::LoadedModel, weights, storedSize(shape));
+    host.release(Item::MappedCheckpoint);
 }
 
 void loadEverywhere(Replay& replay)
@@ -121,6 +140,8 @@ Bytes pinnedSize(Bytes requested)
 
 double pinnedGrowthPerTensor(const Replay& replay, Bytes each, double shards)
 {
+    if (!replay.behaviour.roundsPinnedBuffers())
+        return 0;
     Bytes asked;
     Bytes given;
     const auto count = [&](double elements, double tensors) {
@@ -130,8 +151,11 @@ double pinnedGrowthPerTensor(const Replay& replay, Bytes each, double shards)
     const Shape& shape = replay.run.shape();
     count(static_cast<double>(shape.embeddingWeights()), shape.tied ? 1 : 2);
     for (const LayerKind& kind : shape.kinds) {
-        for (const Matrix& matrix : kind.matrices)
-            count(static_cast<double>(matrix.in * matrix.out), static_cast<double>(matrix.copies * kind.count));
+        for (const Matrix& matrix : kind.matrices) {
+            const bool stacked = isExpert(matrix.role) && replay.behaviour.fusesExperts();
+            count(static_cast<double>(stacked ? matrix.weights() : matrix.in * matrix.out),
+                  static_cast<double>((stacked ? 1 : matrix.copies) * kind.count));
+        }
     }
     return given / asked - 1;
 }

@@ -16,6 +16,9 @@ void dropLoadedModel(Replay& replay);
 // from_pretrained where tensors go straight to the GPU or into shards: only a file is on the host at a time.
 void readCheckpointFiles(Replay& replay);
 
+// transformers _apply_weight_conversions_to_state_dict: under zero.Init every process stacks all the experts at once.
+void stackExpertsOnHost(Replay& replay);
+
 // loadOnHost() in every process, unless the model is quantised on the GPU as it is read.
 void loadEverywhere(Replay& replay);
 

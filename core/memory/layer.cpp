@@ -61,7 +61,7 @@ LayerCost layerCost(const Run& run, const Sizes& sizes, Batch batch, std::size_t
     Tape tape(listing);
     LayerBlocks blocks(tape, run, sizes, batch, kind);
     Tensor input =
-        tape.input(batch.tokens() * static_cast<double>(run.shape().hidden), sizes.weight, inputNeedsGradient);
+        tape.input(batch.tokens() * static_cast<double>(run.shape().hidden), sizes.stream, inputNeedsGradient);
     const Bytes inputBytes = input.bytes();
     Tensor output = decoderLayer(blocks, input);
     blocks.attentionWeights = {};

@@ -91,6 +91,7 @@ public:
     // Notes what every pool holds as the phase before it ends.
     void enter(Phase phase);
     void close();
+    Phase phase() const { return m_phase; }
     Account& operator[](Pool pool);
 
 private:

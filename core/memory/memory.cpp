@@ -41,7 +41,7 @@ Memory replayRun(const Run& run, Recording* recording)
     replayEngine(replay);
     memory.gpu = deviceUsage(replay, memory);
     for (const Phase phase : allPhases) {
-        const Bytes evictable = phase <= Phase::Init ? replay.notes.evictable : Bytes{};
+        const Bytes evictable = phase <= replay.notes.mappedUntil ? replay.notes.evictable : Bytes{};
         memory.leastHost = std::max(memory.leastHost, memory.pools[Pool::Host].phases[phase].total - evictable);
     }
     return memory;

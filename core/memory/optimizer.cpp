@@ -65,6 +65,11 @@ Optimizer kernelThatRuns(const Replay& replay, const Stepped& stepped)
 {
     const Behaviour& behaviour = replay.behaviour;
     const bool flatParameters = replay.run.strategy.engine == Engine::Fsdp;
+    // The Trainer steps a mix of plain tensors and DTensors one at a time.
+    const auto& strategy = replay.run.strategy;
+    const bool mixesTensors = strategy.engine == Engine::Ddp && strategy.tensorParallel * strategy.expertParallel > 1;
+    if (mixesTensors && (replay.run.stepper == Optimizer::AdamW || replay.run.stepper == Optimizer::AdamWFused))
+        return Optimizer::AdamWLoop;
     const bool foreach =
         behaviour.hasForeachAdam() && !stepped.onHost && (!flatParameters || behaviour.foreachTakesFlatParameters());
     return replay.run.stepper == Optimizer::AdamW && !foreach ? Optimizer::AdamWLoop : replay.run.stepper;
@@ -77,6 +82,10 @@ OptimizerCost optimizerCost(const Replay& replay, const Stepped& stepped)
     const Tally sum = tally(replay, stepped);
     const Bytes eightBit = eightBitState * (sum.elements - sum.keptInFp32) + fp32Size * 2 * sum.keptInFp32;
     const double pagedShare = sum.elements > 0 ? sum.pageable / sum.elements : 0;
+    // The tensor stepped before the largest leaves a temporary behind. A tied embedding comes first of all.
+    const bool largestFirst = sum.largest == sum.bytes || replay.census.sharedWithHead > 0;
+    const double previous =
+        largestFirst ? 0 : std::min(sum.largestElements, replay.census.largestMatrix / stepped.shards);
     const auto paged = [&](Bytes state) { return OptimizerCost{state * (1 - pagedShare), state * pagedShare}; };
     switch (kernelThatRuns(replay, stepped)) {
     case Optimizer::AdamW: { // _multi_tensor_adam takes the square root of a whole group
@@ -84,13 +93,10 @@ OptimizerCost optimizerCost(const Replay& replay, const Stepped& stepped)
         return {sum.bytes * 2, {}, sum.matrixBytes * copies, sum.largest * copies};
     }
     case Optimizer::AdamWLoop: { // _single_tensor_adam: sqrt and its quotient, beside the last tensor's
-        const Bytes before = sum.largest < sum.bytes
-            ? std::min(sum.largest, sum.narrowest * replay.census.largestMatrix / stepped.shards)
-            : Bytes{};
-        return {sum.bytes * 2, {}, sum.largest * 2 + before, sum.largest * 2};
+        return {sum.bytes * 2, {}, sum.largest * 2 + sum.narrowest * previous, sum.largest * 2};
     }
     case Optimizer::Adafactor: { // transformers Adafactor.step works on fp32 copies of 16-bit weights and gradients
-        const Bytes temporaries = fp32Size * sum.largestElements * (sum.narrowest == fp32Size ? 3 : 5);
+        const Bytes temporaries = fp32Size * (sum.largestElements * (sum.narrowest == fp32Size ? 2 : 4) + previous);
         return {fp32Size * sum.factors, {}, temporaries, temporaries};
     }
     case Optimizer::AdamWFused: return {sum.bytes * 2};

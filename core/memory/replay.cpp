@@ -29,7 +29,7 @@ public:
         , m_batch(trainingBatch(m_run))
         , m_head(headCost(m_run, m_census.sizes, m_batch, m_run.training.loss))
         , m_shared(sharedCost(m_run, m_census.sizes, m_batch))
-        , m_hidden(m_census.sizes.weight * m_batch.tokens() * static_cast<double>(m_run.shape().hidden))
+        , m_hidden(hiddenStates(replay))
     {
         for (std::size_t kind = 0; kind < m_run.shape().kinds.size(); ++kind)
             m_layers[kind] = layerCost(m_run, m_census.sizes, m_batch, kind, true);
@@ -62,12 +62,17 @@ public:
         holdHead(m_head.profile.kept);
         m_engine.endForward(m_head.returnedLogits);
         m_gpu.release(Item::ForwardOnly);
+        if (m_run.training.objective == Objective::Dpo && m_run.training.reference != Reference::Precomputed)
+            runReference();
     }
 
     void backward()
     {
         const bool piles = m_engine.pilesGradients();
-        const Bytes tied = m_census.sizes.weight * m_census.sharedWithHead;
+        // Autograd sums in place, unless the first gradient is a view, as an uncast matrix product's is.
+        const Sizes& sizes = m_census.sizes;
+        const Bytes tied =
+            sizes.matmul(sizes.weight) == sizes.weight ? sizes.weight * m_census.sharedWithHead : Bytes{};
         m_gpu.hold(Item::ReturnedLogits, m_run.software.keepsLogits ? m_head.returnedLogits : Bytes{});
         const Visit head{Place::Head, m_census.head};
         m_engine.enterBackward(head);
@@ -114,6 +119,17 @@ public:
     }
 
 private:
+    // TRL DPOTrainer._compute_loss runs the reference after the policy, whose activations stay.
+    void runReference()
+    {
+        m_gpu.hold(Item::ReferenceGathered, copiesReference(m_run) ? m_engine.gatheredReference() : Bytes{});
+        Bytes widest = m_head.profile.peakWithoutSaving;
+        for (const LayerCost& layer : m_layers)
+            widest = std::max(widest, layer.peakWithoutSaving + m_hidden);
+        m_gpu.flash(Item::ReferencePass, 1, widest);
+        m_gpu.release(Item::ReferenceGathered);
+    }
+
     Visit visitAt(std::size_t index) const
     {
         const Stretch& stretch = m_route[index];
@@ -202,6 +218,22 @@ void EngineReplay::holdWholeModel()
     m_gpu.hold(Item::Adapters, m_census.all.adapters, sizes.adapter);
 }
 
+Bytes EngineReplay::referenceWeights() const
+{
+    return m_census.bytes(m_census.all) - m_census.sizes.adapter * m_census.all.adapters;
+}
+
+Bytes hiddenStates(const Replay& replay)
+{
+    return replay.census.sizes.stream * trainingBatch(replay.run).tokens()
+        * static_cast<double>(replay.run.shape().hidden);
+}
+
+bool copiesReference(const Run& run)
+{
+    return run.training.objective == Objective::Dpo && run.training.reference == Reference::Copy;
+}
+
 Batch trainingBatch(const Run& run)
 {
     const double perSample = run.training.objective == Objective::Dpo ? 2 : 1;
@@ -218,6 +250,8 @@ void replayPhases(Replay& replay, EngineReplay& engine)
     ledger.enter(Phase::Init);
     connectProcesses(replay);
     engine.init();
+    if (copiesReference(replay.run))
+        ledger.gpu.hold(Item::ReferenceModel, engine.referenceWeights());
 
     ledger.enter(Phase::Forward);
     startLoaders(replay);

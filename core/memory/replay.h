@@ -8,8 +8,10 @@ namespace headroom {
 // What the allocator and the verdict need to know besides the peaks.
 struct ReplayNotes {
     Bytes paged; // optimizer state in CUDA managed memory, outside PyTorch's counters
-    Bytes optionalAtInit; // taken at init only where the GPU has the room
+    Bytes optionalAtInit; // taken at init only because the GPU has the room
+    Bytes possible; // what a run that is described the same way may hold besides
     Bytes evictable; // mapped files, within the host's peak while loading
+    Phase mappedUntil = Phase::Load;
     Bytes largestTemporary; // the widest short-lived block of a pass
     Bytes secondTemporary; // the widest that it never meets
     Bytes otherStreams; // what circulates on communication streams, whose freed blocks compute cannot reuse
@@ -27,7 +29,7 @@ struct Replay {
     // GPUs that hold the same weights, and so can share them out.
     double ranks() const
     {
-        return std::max(1.0, static_cast<double>(run.gpus()) / static_cast<double>(run.strategy.tensorParallel));
+        return std::max(1.0, static_cast<double>(run.gpus()) / static_cast<double>(run.modelParallel()));
     }
 };
 
@@ -55,6 +57,8 @@ public:
     virtual void beginTraining() = 0; // what exists from the first step on, and gradients of earlier micro-batches
     virtual void enterForward(const Visit& /*visit*/) {}
     virtual void endForward(Bytes /*returnedLogits*/) {}
+    virtual Bytes referenceWeights() const; // DPO's frozen copy, at rest
+    virtual Bytes gatheredReference() const { return {}; } // and what more it takes while it runs
     virtual void enterBackward(const Visit& /*visit*/) {}
     virtual bool pilesGradients() const = 0; // a module's new gradients stay while the rest of it runs
     virtual void leaveBackward(const Visit& visit) = 0;
@@ -84,5 +88,9 @@ void replayFsdp(Replay& replay);
 void replayPhases(Replay& replay, EngineReplay& engine);
 
 Batch trainingBatch(const Run& run);
+bool copiesReference(const Run& run);
+
+// What one layer hands to the next.
+Bytes hiddenStates(const Replay& replay);
 
 } // namespace headroom

@@ -1,3 +1,4 @@
+#include "core/memory/allocator.h"
 #include "core/memory/deepspeed.h"
 #include "core/memory/host.h"
 
@@ -28,12 +29,12 @@ public:
     void init() override
     {
         moveModelToGpu();
-        if (m_behaviour.flattensOnGpu()) {
-            m_gpu.flash(Item::Scratch, m_trainable, m_each);
-            m_replay.notes.optionalAtInit = m_each * m_trainable;
-        } else {
-            m_host.flash(Item::Scratch, m_trainable * 2, m_each);
-        }
+        // The weights are flattened on the GPU where it has room to spare, and otherwise on the host.
+        const Bytes free =
+            m_run.hardware.gpu.memory - m_run.hardware.gpuUsed - deviceOverhead(m_replay) - m_gpu.total();
+        const bool onGpu = m_behaviour.flattensOnGpu() && m_each * m_trainable <= free;
+        (onGpu ? m_gpu : m_host).flash(Item::Scratch, m_trainable * (onGpu ? 1 : 2), m_each);
+        m_replay.notes.optionalAtInit = onGpu ? m_each * m_trainable : Bytes{};
         if (m_offloads) {
             initOnHost();
             return;
@@ -67,7 +68,8 @@ public:
     // setup_buckets: at full size, however little there is to train.
     void enterBackward(const Visit& visit) override
     {
-        if (visit.place != Visit::Place::Head)
+        if (visit.place == Visit::Place::Head && m_behaviour.makesBucketsLazily()
+            && !(m_keepsWhole && m_replay.accumulates()))
             return;
         m_gpu.hold(Item::Buckets, m_contiguous ? m_bucket * (m_options.overlapComm ? 2 : 1) : 0, m_each);
         m_replay.notes.otherStreams = m_options.overlapComm ? m_each * std::min(m_bucket, m_trainable) : Bytes{};
@@ -113,7 +115,7 @@ public:
 
 private:
     bool pinsGradients() const { return m_run.strategy.pinMemory || m_behaviour.alwaysPinsGradients(); }
-    Bytes checkSize() const { return m_behaviour.stagesWeightsOnHost() ? overflowCheckSize : normCheckSize; }
+    Bytes checkSize() const { return m_behaviour.checksOverflowInFp32() ? overflowCheckSize : normCheckSize; }
 
     void initOnHost()
     {
@@ -143,13 +145,15 @@ private:
         const double newest = visit.place == Visit::Place::Layer ? std::min(m_largest, m_census.largestMatrix)
                                                                  : std::min(m_largest, visit.unit.trainable());
         const double waiting = m_keepsWhole ? 0 : newest;
-        if (!m_offloads) {
-            const bool doubled = m_replay.accumulates() && !m_keepsWhole && m_behaviour.doublesPartitionBuffer();
+        const bool doubled = m_replay.accumulates() && m_behaviour.doublesPartitionBuffer();
+        if (!m_offloads && m_keepsWhole) // the whole gradients are dropped as they are reduced
+            m_gpu.flash(Item::GradientShards, m_partition, m_each);
+        else if (!m_offloads)
             m_gpu.hold(Item::GradientShards, m_partition * (doubled ? 2 : 1), m_each);
-        }
         m_gpu.hold(Item::NewGradients, waiting + (m_contiguous || m_keepsWhole ? 0 : std::min(m_bucket, m_trainable)),
                    m_each);
-        m_gpu.flash(Item::ReduceCopy, m_shards > 1 ? std::min(m_bucket, m_trainable) : 0, m_each);
+        m_gpu.flash(Item::ReduceCopy, m_shards > 1 ? std::min(m_bucket, m_trainable) : 0,
+                    m_each + (m_reducedSize == m_each ? Bytes{} : m_reducedSize));
         if (m_offloads)
             m_gpu.flash(Item::OverflowCheck, newest, checkSize());
         m_gpu.release(Item::NewGradients);

@@ -11,7 +11,7 @@ public:
         : DeepSpeedReplay(replay, replay.ranks())
         , m_strategy(m_run.strategy)
         , m_nvme(replay.ledger.nvme)
-        , m_zeroInit(m_strategy.shardedLoad && m_census.all.quantised == 0)
+        , m_zeroInit(usesZeroInit(m_run))
         , m_frozen(m_census.frozenBytes(m_census.all) / m_each)
         , m_bucket(static_cast<double>(m_options.reduceBucket))
         , m_subGroup(subGroupSize())
@@ -34,6 +34,7 @@ public:
         holdShards();
         m_gpu.flash(Item::GatheredWeights, m_census.largest, m_each);
         readCheckpointFiles(m_replay);
+        stackExpertsOnHost(m_replay);
     }
 
     void init() override
@@ -46,7 +47,7 @@ public:
         }
         flattenShards();
         placeOptimizer();
-        m_gpu.hold(Item::Buckets, m_options.contiguousGradients ? m_bucket : 0, m_each);
+        m_gpu.hold(Item::Buckets, m_options.contiguousGradients ? m_bucket : 0, m_reducedSize);
         m_replay.notes.otherStreams = m_each * (std::min(m_bucket, m_trainable) + keptForReuse());
     }
 
@@ -65,9 +66,18 @@ public:
 
     void enterBackward(const Visit& visit) override
     {
-        m_gathered = std::max(m_gathered, running(visit));
+        // The loss's backward comes before the head's fetch.
+        if (visit.place != Visit::Place::Head) {
+            m_gathered = std::max(m_gathered, running(visit));
+        }
         holdGathered();
     }
+
+    Bytes referenceWeights() const override
+    {
+        return m_strategy.offloadParam == Offload::None ? DeepSpeedReplay::referenceWeights() / m_shards : Bytes{};
+    }
+    Bytes gatheredReference() const override { return m_each * std::min(m_frozen + m_trainable, keptForReuse()); }
 
     bool pilesGradients() const override { return false; }
 
@@ -75,6 +85,13 @@ public:
     void leaveBackward(const Visit& visit) override
     {
         const bool atEnd = visit.place == Visit::Place::Embedding;
+        const double done = elementsOf(visit.unit) * visit.layers;
+        m_gathered = atEnd ? 0 : std::max(0.0, m_gathered - done);
+
+        if (m_leaked > 0 && visit.place == Visit::Place::Layer)
+            m_gpu.hold(Item::UnreleasedWeights, m_leaked = std::max(0.0, m_leaked - done), m_each);
+        holdGathered();
+
         const double newest =
             std::min(visit.unit.trainable(),
                      visit.place == Visit::Place::Layer ? std::min(m_census.largestMatrix, m_census.largestTrainable)
@@ -83,19 +100,16 @@ public:
         if (visit.layers == 1 && (atEnd || fillsBucket)) {
             m_gpu.hold(Item::NewGradients, newest, m_each);
             m_gpu.flash(Item::ReduceCopy, std::max(newest, std::min(m_bucket, m_trainable)) * (1 + 1 / m_shards),
-                        m_each);
+                        m_reducedSize);
             m_gpu.release(Item::NewGradients);
         }
-        const double done = elementsOf(visit.unit) * visit.layers;
-        m_gathered = atEnd ? 0 : std::max(0.0, m_gathered - done);
-        if (m_leaked > 0 && visit.place == Visit::Place::Layer)
-            m_gpu.hold(Item::UnreleasedWeights, m_leaked = std::max(0.0, m_leaked - done), m_each);
-        holdGathered();
     }
 
     // _prepare_fp32_grad_for_sub_group flattens one sub-group's gradients, and casts them.
     void step() override
     {
+        m_gpu.flash(Item::OverflowCheck, m_census.largestTrainable / m_shards,
+                    Bytes{8}); // get_grad_norm_direct, in fp64
         const double share = m_subGroup / m_shard;
         const Bytes temporaries = m_run.stepper == Optimizer::AdamW && !m_run.optimizerOnHost()
             ? m_optimizer.temporaries * std::min(1.0, share)
@@ -113,7 +127,8 @@ public:
 
     void enterEvaluation() override
     {
-        m_gpu.hold(Item::GatheredWeights, running({Visit::Place::Head, m_census.head}), m_each);
+        m_gathered = keptForReuse();
+        holdGathered();
     }
 
 private:
@@ -144,7 +159,7 @@ private:
     double keptForReuse() const
     {
         const auto head = static_cast<double>(m_run.shape().embeddingWeights());
-        return std::max(head, static_cast<double>(m_options.maxReuseDistance) + head / 2);
+        return m_options.maxReuseDistance == 0 ? 0 : std::max(head, static_cast<double>(m_options.maxReuseDistance));
     }
 
     void holdGathered()
@@ -220,7 +235,8 @@ private:
             const double whole = std::floor(offloaded / m_subGroup);
             const Bytes given =
                 pinnedSize(fp32Size * m_subGroup) * whole + pinnedSize(fp32Size * (offloaded - whole * m_subGroup));
-            m_host.add(Item::PinnedRounding, pinned ? given - fp32Size * offloaded : Bytes{});
+            m_host.add(Item::PinnedRounding,
+                       pinned && m_behaviour.roundsPinnedBuffers() ? given - fp32Size * offloaded : Bytes{});
         }
         if (m_behaviour.makesMomentsAtInit())
             holdMoments();

@@ -115,6 +115,7 @@ const Family familyTable[] = {
      .block = Block::Parallel,
      .mlp = Mlp::Plain,
      .softmax = Softmax::Native,
+     .broadcastsOneKeyHead = true,
      .fp32LogitsSince = sharedLossSince,
      .adjust = adjustFalcon},
     {.type = "gemma",

@@ -66,6 +66,7 @@ struct Family {
     bool scalesLogits = false;
     bool joinsRotatedHeads = false; // RoPE ends in torch.cat
     bool routesInFp32 = false;
+    bool broadcastsOneKeyHead = false; // to SDPA, which only its math kernel accepts
     Version fp32LogitsSince{4, 31};
     void (*adjust)(Shape&, const class ConfigReader&) = nullptr; // layout switches of this family alone
 };

@@ -212,6 +212,7 @@ Result<void> fillDeepSpeedOptions(const Plan& plan, Run& run)
 {
     const Json& config = run.strategy.deepspeed.json();
     run.deepspeed.overlapComm = run.isZero3();
+    run.deepspeed.gatherOnSave = run.workload.save == Save::Weights;
     if (!config.empty()) {
         if (const auto batch = wholeNumber(jsonAt(config, "train_batch_size")); batch && *batch != run.globalBatch())
             return failAt(

@@ -97,6 +97,8 @@ Result<void> fillFsdpOptions(Run& run)
 {
     const bool second = run.strategy.engine == Engine::Fsdp2;
     run.fsdp.fullStateDict = !second || run.workload.save == Save::Weights; // the Trainer saves no shards alone
+    // torch prefetches by default; accelerate, which the Trainer uses, turns that off for FSDP1.
+    run.fsdp.backwardPrefetch = second || run.software.trainer != Trainer::Transformers;
     if (run.strategy.fsdp.isEmpty())
         return {};
     const Json& config = run.strategy.fsdp.json();
@@ -121,7 +123,8 @@ Result<void> fillFsdpOptions(Run& run)
         run.findings.append({&oldPrefetchKey});
         prefetch = old;
     }
-    run.fsdp.backwardPrefetch = second || prefetch.isEmpty() || prefetch == "backward_pre";
+    if (!second && !prefetch.isEmpty())
+        run.fsdp.backwardPrefetch = prefetch == "backward_pre";
     run.fsdp.forwardPrefetch = fsdpWord(config, "fsdp_forward_prefetch") == "true";
     if (second && run.fsdp.forwardPrefetch)
         run.findings.append({&fsdp2ForwardPrefetch});

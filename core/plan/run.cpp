@@ -31,6 +31,8 @@ AttentionKernel attentionKernel(const Run& run, const LayerKind& kind)
     case Attention::Sdpa: break;
     }
     const Shape& shape = run.shape();
+    if (shape.family->broadcastsOneKeyHead && shape.kvHeads == 1 && shape.heads > 1)
+        return AttentionKernel::Math;
     const bool upcast = run.training.kbitUpcast && !run.training.autocast;
     if (run.hardware.gpu.computeCapability >= 8 && run.training.precision != DType::Fp32 && !upcast
         && shape.headSize <= 256 && shape.headSize == shape.valueHeadSize && !needsMask(run, kind))

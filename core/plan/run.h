@@ -24,7 +24,7 @@ struct DeepSpeedOptions {
     bool contiguousGradients = true;
     bool memoryEfficientLinear = true;
     bool fp32Accumulation = false;
-    bool gatherOnSave = true; // Headroom's default: without it ZeRO-3 saves no usable weights
+    bool gatherOnSave = false; // on by default where only weights are saved, which ZeRO-3 cannot do without it
     bool namesOptimizer = false; // the config has an "optimizer", which then has one parameter group
     bool cpuAdam = false; // DeepSpeedCPUAdam steps the offloaded state
 };
@@ -76,10 +76,15 @@ struct Run {
 
     const Shape& shape() const { return model->shape; }
     Count gpus() const { return hardware.gpusPerNode * hardware.nodes; }
+    // GPUs that split the weights and see the same batch. transformers' expert parallelism works like its tensor one.
+    Count modelParallel() const
+    {
+        return strategy.engine == Engine::Ddp ? std::max(strategy.tensorParallel, strategy.expertParallel)
+                                              : strategy.tensorParallel;
+    }
     Count replicas() const
     {
-        return std::max<Count>(
-            1, gpus() / (strategy.sequenceParallel * strategy.tensorParallel * strategy.pipelineParallel));
+        return std::max<Count>(1, gpus() / (strategy.sequenceParallel * modelParallel() * strategy.pipelineParallel));
     }
     Count globalBatch() const { return training.microBatch * training.gradAccum * replicas(); }
     bool isLora() const { return training.method == Method::Lora; }
