@@ -50,7 +50,7 @@ QString searchText(const SearchResult& result, const Plan& before)
         const QString options = setOptions(before, found.plan);
         lines << QString()
               << numberedEntry(++number,
-                               {describeSettings(found.plan), describeOutcome(found.estimate),
+                               {describeSettings(found.plan, before), describeOutcome(found.estimate),
                                 options.isEmpty() ? Tr::tr("This is the plan as it stands.") : options});
     }
     if (!result.suggestions.empty())

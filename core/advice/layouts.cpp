@@ -27,6 +27,8 @@ bool stepsAlikeOnHost(const Run& run)
 std::vector<Layout> unsplitLayouts(const Run& run)
 {
     const bool several = run.gpus() > 1;
+    // Some layouts gain too little to change engines for, but are a step away for a run that has the engine.
+    const bool onDeepSpeed = run.isDeepSpeed();
     const bool shardable = run.training.weights != DType::Int8; // bitsandbytes has no float storage for int8
     const bool offloadable = stepsAlikeOnHost(run);
     const bool nvme = run.hardware.nvme > Bytes{} || run.strategy.offloadOptimizer == Offload::Nvme
@@ -34,15 +36,18 @@ std::vector<Layout> unsplitLayouts(const Run& run)
     const Engine fsdp = run.isFsdp() ? run.strategy.engine : offersFsdp2(run) ? Engine::Fsdp2 : Engine::Fsdp;
     const std::pair<bool, Layout> offers[] = {
         {true, {}},
-        {several, zeroLayout(1)},
-        {several, zeroLayout(2)},
+        {onDeepSpeed, zeroLayout(0)},
+        {several || onDeepSpeed, zeroLayout(1)},
+        {several || onDeepSpeed, zeroLayout(2)},
+        {run.strategy.engine == Engine::Fsdp, {fsdp, 0, Sharding::NoShard}},
         {several && shardable, {fsdp, 0, Sharding::ShardGradOp}},
         {run.hardware.nodes > 1 && run.hardware.gpusPerNode > 1 && shardable, {fsdp, 0, Sharding::HybridShard}},
         {several && shardable, {fsdp, 0, Sharding::FullShard}},
-        {several && shardable, zeroLayout(3)},
+        {(several || onDeepSpeed) && shardable, zeroLayout(3)},
+        {onDeepSpeed && offloadable, zeroLayout(1, Offload::Cpu)},
         {offloadable, zeroLayout(2, Offload::Cpu)},
-        {several && offloadable && shardable, zeroLayout(3, Offload::Cpu)},
-        {run.isLora() && shardable, zeroLayout(3, Offload::None, Offload::Cpu)},
+        {(several || onDeepSpeed) && offloadable && shardable, zeroLayout(3, Offload::Cpu)},
+        {(run.isLora() || onDeepSpeed) && shardable, zeroLayout(3, Offload::None, Offload::Cpu)},
         {offloadable && shardable, zeroLayout(3, Offload::Cpu, Offload::Cpu)},
         {offloadable && shardable, {fsdp, 0, Sharding::FullShard, Offload::None, Offload::Cpu}},
         {nvme && offloadable && shardable, zeroLayout(3, Offload::Nvme, Offload::Cpu)},

@@ -22,7 +22,7 @@ QString valueText(const Json& value)
 
 } // namespace
 
-QString describeSettings(const Plan& plan)
+QString describeSettings(const Plan& plan, const Plan& before)
 {
     const auto run = resolve(plan);
     if (!run)
@@ -44,7 +44,11 @@ QString describeSettings(const Plan& plan)
                                                                            : Tr::tr("checkpointing"));
     if (training.loss != Loss::Standard)
         parts << (training.loss == Loss::Fused ? Tr::tr("fused loss") : Tr::tr("chunked loss"));
-    return Tr::tr("%1: %2").arg(describeHardware(*run), parts.join(Tr::tr(", ")));
+    QString text = parts.join(Tr::tr(", "));
+    if (run->gpus() != before.hardware.nodes.value_or(1) * before.hardware.gpusPerNode.value_or(1))
+        return Tr::tr("%1: %2").arg(describeHardware(*run), text);
+    text[0] = text[0].toUpper();
+    return text;
 }
 
 QString describeOutcome(const Estimate& estimate)

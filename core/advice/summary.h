@@ -5,8 +5,8 @@
 // Advice in the user's language, for the terminal and the window alike.
 namespace headroom {
 
-// "8 × H200: ZeRO-3, batch 2 × 4 of 4,096 tokens, checkpointing, fused loss"
-QString describeSettings(const Plan& plan);
+// "ZeRO-3, batch 2 × 4 of 4,096 tokens, checkpointing, fused loss", after "2 × H200: " where the GPUs are fewer.
+QString describeSettings(const Plan& plan, const Plan& before);
 
 // "61.2 of 79.2 GiB per GPU, 180 GiB of RAM, 4.1 s per step, 6.6 h in all, $108"
 QString describeOutcome(const Estimate& estimate);

@@ -90,6 +90,7 @@ FoundPlansView::FoundPlansView(Plan given, QWidget* parent)
     m_table->setHeaderLabels({Tr::tr("Plan"), label(Pool::Gpu), label(Pool::Host), Tr::tr("Step"),
                               Tr::tr("Tokens/s/GPU"), Tr::tr("In all"), Tr::tr("Cost")});
     m_table->header()->setStretchLastSection(false);
+    m_table->header()->setMinimumSectionSize(fontMetrics().height() * 5);
     m_table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     m_table->header()->setSectionResizeMode(PlanColumn, QHeaderView::Stretch);
     for (int column = GpuColumn; column < FoundColumns; ++column)
@@ -128,7 +129,8 @@ void FoundPlansView::setResult(const SearchResult& result)
     m_table->clear();
     m_rows = result.suggestions;
     for (const FoundPlan& found : result.plans)
-        m_rows.push_back({.title = describeSettings(found.plan), .plan = found.plan, .estimate = found.estimate});
+        m_rows.push_back(
+            {.title = describeSettings(found.plan, m_given), .plan = found.plan, .estimate = found.estimate});
     for (const Fix& row : m_rows) {
         auto* item = new QTreeWidgetItem(m_table, cellsOf(row));
         item->setSizeHint(PlanColumn, {0, fontMetrics().height() * 17 / 10});
@@ -162,6 +164,10 @@ void FoundPlansView::showChosen()
     m_changes->setText(row.plan && changes.isEmpty() ? Tr::tr("This is the plan as it stands.") : changes.join('\n'));
     m_bars->setEstimate(row.estimate);
     QStringList remarks{row.caveat};
+    if (const auto given = estimate(m_given);
+        given && given->verdict == Verdict::Fits && row.estimate && !changes.isEmpty())
+        remarks << Tr::tr("As it stands, the plan makes %1 tokens/s per GPU.")
+                       .arg(formatNumber(given->speed.tokensPerSecondPerGpu, 0));
     for (const Finding& finding : row.estimate ? row.estimate->findings : Findings()) {
         if (finding.type->severity != Severity::Note)
             remarks << message(finding);

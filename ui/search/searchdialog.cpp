@@ -90,7 +90,7 @@ SearchDialog::SearchDialog(Plan plan, QWidget* parent)
     layout->addWidget(m_status);
     layout->addWidget(m_found, 1);
     layout->addLayout(makeFooter());
-    resize(fontMetrics().height() * 62, fontMetrics().height() * 42);
+    resize(fontMetrics().height() * 66, fontMetrics().height() * 44);
 
     connect(&m_watcher, &QFutureWatcherBase::progressRangeChanged, m_progress, &QProgressBar::setRange);
     connect(&m_watcher, &QFutureWatcherBase::progressValueChanged, m_progress, &QProgressBar::setValue);

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/advice/search.h"
+#include "core/plan/planjson.h"
+#include "core/plan/resolve.h"
+#include "tests/support/testing.h"
+
+namespace headroom::testing {
+
+inline Plan examplePlan(const QString& id)
+{
+    return loadPlan(":/examples/" + id + ".json").value();
+}
+
+// What a script would do with advice: apply its "changes" to the given plan, and estimate that. Empty where it fits.
+inline QString faultOfChanges(Plan plan, const Json& advice)
+{
+    for (const auto& [key, value] : advice.at("changes").items()) {
+        if (const auto set = setValue(plan, key, value); !set)
+            return set.error().message;
+    }
+    const auto result = estimate(plan);
+    if (!result)
+        return result.error().message;
+    if (result->speed.step.count != advice.at("estimate").at("speed").at("step_seconds").get<double>())
+        return "another step time than was promised: " + compactJson(toJson(plan));
+    return result->verdict == Verdict::Fits ? QString() : "does not fit: " + compactJson(toJson(plan));
+}
+
+} // namespace headroom::testing

@@ -1,0 +1,146 @@
+#include "tests/advice/checks.h"
+
+#include <QRandomGenerator>
+
+using namespace headroom;
+using namespace headroom::testing;
+
+class TestFixes : public QObject {
+    Q_OBJECT
+
+    static Plan randomPlan(QRandomGenerator& random)
+    {
+        const QList<QStringList> axes{
+            {"model=Llama-3.1-8B", "model=gemma-2-2b", "model=Qwen2.5-32B", "model=Qwen3-30B-A3B", "model=gpt2-xl"},
+            {"hardware.gpu=T4", "hardware.gpu=RTX-4090", "hardware.gpu=V100-SXM2-32GB", "hardware.gpu=H200"},
+            {"", "hardware.gpus_per_node=3", "hardware.gpus_per_node=8", "hardware.gpus_per_node=4 hardware.nodes=2",
+             "hardware.gpus_per_node=2 hardware.gpus_installed=8"},
+            {"", "hardware.host_ram_gib=48", "hardware.host_ram_gib=256 hardware.nvme_gib=2000",
+             "hardware.disk_gib=100", "hardware.shm_gib=0.0625"},
+            {"", "strategy.zero_stage=2", "strategy.zero_stage=3 strategy.offload_optimizer=cpu",
+             "strategy.engine=fsdp", "strategy.engine=fsdp2"},
+            {"", "", "training.method=lora", "training.method=lora training.weights=nf4", "training.objective=dpo"},
+            {"", "training.micro_batch=6", "training.micro_batch=2 training.grad_accum=8"},
+            {"training.seq_len=128", "training.seq_len=1024", "training.seq_len=16384"},
+            {"", "", "training.precision=bf16 training.attention=flash", "training.optimizer=adafactor"},
+            {"", "", "software.transformers=4.40"},
+        };
+        QStringList settings;
+        for (const QStringList& axis : axes)
+            settings << axis[random.bounded(axis.size())].split(' ', Qt::SkipEmptyParts);
+        return planWith(settings);
+    }
+
+private Q_SLOTS:
+    void mendsOnTheSameMachineAtTheSameGlobalBatch_data()
+    {
+        QTest::addColumn<QString>("example");
+        for (const char* example : {"alpaca-fsdp", "alma-gemma", "alma-llama2", "alma-zero2-offload"})
+            QTest::newRow(example) << example;
+    }
+
+    void mendsOnTheSameMachineAtTheSameGlobalBatch()
+    {
+        QFETCH(QString, example);
+        const Plan plan = examplePlan(example);
+        const auto fixes = findFixes(plan);
+        QVERIFY(!fixes.empty());
+        const Json first = toJson(fixes.front(), plan);
+        QCOMPARE(faultOfChanges(plan, first), QString());
+        QVERIFY(!compactJson(first.at("changes")).contains("hardware."));
+        QVERIFY(!resolve(*fixes.front().plan)->isLora());
+        QCOMPARE(resolve(*fixes.front().plan)->globalBatch(), resolve(plan)->globalBatch());
+    }
+
+    void quickensTheTenThousandHourRunManyTimes()
+    {
+        const Plan plan = examplePlan("alma-zero2-offload");
+        QVERIFY(findFixes(plan).at(0).estimate->speed.step * 10 < estimate(plan)->speed.step);
+    }
+
+    void offersTheSmallChange_data()
+    {
+        QTest::addColumn<QStringList>("settings");
+        QTest::addColumn<QString>("keys");
+        const QStringList lora{"training.method=lora"};
+        QTest::newRow("a smaller micro-batch")
+            << lora + QStringList{"training.micro_batch=16"} << "training.micro_batch training.grad_accum";
+        QTest::newRow("checkpointing") << lora + QStringList{"training.seq_len=32768"} << "training.checkpointing";
+        QTest::newRow("fp16 on a V100") << lora
+                + QStringList{"hardware.gpu=V100-SXM2-32GB", "training.precision=bf16", "training.seq_len=512"}
+                                        << "training.precision";
+        QTest::newRow("no flash on a T4") << lora
+                + QStringList{"hardware.gpu=T4", "model=Llama-3.2-1B", "training.attention=flash",
+                              "training.seq_len=512"}
+                                          << "training.attention";
+        QTest::newRow("fewer checkpoints")
+            << QStringList{"model=Llama-3.2-1B", "hardware.disk_gib=30", "workload.keep_checkpoints=10",
+                           "workload.save_every_steps=10", "workload.steps=1000"}
+            << "workload.keep_checkpoints";
+        QTest::newRow("a larger /dev/shm") << lora
+                + QStringList{"hardware.gpu=RTX-4090", "hardware.gpus_per_node=8", "hardware.shm_gib=0.0625",
+                              "training.seq_len=512"}
+                                           << "hardware.shm_gib";
+        QTest::newRow("fewer, larger micro-batches")
+            << QStringList{"model=Qwen2.5-0.5B", "training.seq_len=64", "training.grad_accum=32"}
+            << "training.micro_batch training.grad_accum";
+    }
+
+    void offersTheSmallChange()
+    {
+        QFETCH(QStringList, settings);
+        QFETCH(QString, keys);
+        const Plan plan = planWith(settings);
+        const Json changes = differences(plan, *findFixes(plan).at(0).plan);
+        QStringList changed;
+        for (const auto& item : changes.items())
+            changed << QString::fromStdString(item.key());
+        QCOMPARE(changed.join(' '), keys);
+    }
+
+    void ranksWhatChangesTheTrainingLowerAndSaysSo()
+    {
+        const auto fixes = findFixes(examplePlan("alma-gemma"));
+        const auto adapts = [](const Fix& fix) { return fix.plan->training.method == Method::Lora; };
+        const auto lora = std::ranges::find_if(fixes, adapts);
+        QVERIFY(lora != fixes.begin() && lora != fixes.end());
+        QVERIFY(lora->caveat.contains("changes what is learned"));
+    }
+
+    void leavesAHealthyPlanAlone() { QVERIFY(findFixes(examplePlan("starter")).empty()); }
+
+    void allAdviceFitsWhenFedBack()
+    {
+        QRandomGenerator random(4);
+        int checked = 0;
+        for (int round = 0; round < 80; ++round) {
+            const Plan plan = randomPlan(random);
+            const Run run = resolve(plan).value();
+            const auto goal = static_cast<Goal>(round % 4);
+            const SearchResult result = search(plan, {.goal = goal}).value();
+            const Json json = toJson(result, plan);
+            Json advice = json.at("plans");
+            advice.insert(advice.end(), json.at("suggestions").begin(), json.at("suggestions").end());
+            for (const Fix& fix : findFixes(plan)) {
+                QVERIFY(!fix.title.isEmpty());
+                QVERIFY(resolve(*fix.plan)->globalBatch() == run.globalBatch() || fix.caveat.contains("global batch"));
+                advice.push_back(toJson(fix, plan));
+            }
+            for (const Json& entry : advice) {
+                if (entry.contains("changes"))
+                    QCOMPARE(faultOfChanges(plan, entry), QString());
+            }
+            for (const FoundPlan& found : result.plans) {
+                const Run other = resolve(found.plan).value();
+                QCOMPARE(other.training.method, run.training.method);
+                QVERIFY(other.globalBatch() == run.globalBatch() || goal == Goal::LargestBatch
+                        || goal == Goal::LongestSequence);
+            }
+            checked += static_cast<int>(advice.size());
+        }
+        QVERIFY(checked > 200);
+    }
+};
+
+HEADROOM_TEST(TestFixes)
+#include "tst_fixes.moc"

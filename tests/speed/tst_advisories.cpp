@@ -1,0 +1,84 @@
+#include "core/estimate/estimate.h"
+#include "tests/support/testing.h"
+
+using namespace headroom;
+using namespace headroom::testing;
+
+class TestAdvisories : public QObject {
+    Q_OBJECT
+
+    static Findings findingsWith(const QString& settings)
+    {
+        return estimate(runWith(settings.split(' ', Qt::SkipEmptyParts))).findings;
+    }
+
+private Q_SLOTS:
+    void isRaisedUntilItsAdviceIsTaken_data()
+    {
+        QTest::addColumn<QString>("cause");
+        QTest::addColumn<QString>("remedy");
+        const QString four = "hardware.gpus_per_node=4 ";
+        const QString offload = four + "strategy.zero_stage=2 strategy.offload_optimizer=cpu ";
+        QTest::newRow("idle_gpus") << four + "hardware.gpus_installed=8" << "hardware.gpus_per_node=8";
+        QTest::newRow("unsharded_accumulation")
+            << four + "strategy.engine=fsdp training.grad_accum=8" << "strategy.sync_each_batch=true";
+        QTest::newRow("unsharded_accumulation, not of adapters")
+            << four + "strategy.engine=fsdp2 training.grad_accum=8" << "training.method=lora";
+        QTest::newRow("unsharded_accumulation, where the switch is ignored") << four
+                + "strategy.engine=fsdp training.grad_accum=8 strategy.sync_each_batch=true software.transformers=4.50"
+                                                                             << "training.grad_accum=1";
+        QTest::newRow("single_thread_cpu_adam") << offload << "software.omp_threads=8";
+        QTest::newRow("single_thread_cpu_adam, not under deepspeed") << offload << "software.launcher=deepspeed";
+        QTest::newRow("large_vocabulary") << "model=gemma-7b" << "training.loss=fused";
+        QTest::newRow("large_vocabulary, by the batch")
+            << "model=Llama-3.1-8B training.micro_batch=8" << "training.micro_batch=1";
+        QTest::newRow("unsharded_load") << four + "strategy.zero_stage=3 strategy.sharded_load=false"
+                                        << "strategy.sharded_load=true";
+        QTest::newRow("unwrapped_fsdp") << four + "strategy.engine=fsdp strategy.fsdp.fsdp_auto_wrap_policy=NO_WRAP"
+                                        << "strategy.fsdp=null";
+        QTest::newRow("eager_attention") << "training.attention=eager" << "training.attention=sdpa";
+        QTest::newRow("sdpa_math_kernel") << "model=Llama-3.1-8B hardware.gpu=T4" << "training.padded=true";
+        QTest::newRow("kv_cache_on") << "training.use_cache=true" << "training.use_cache=false";
+        QTest::newRow("sharding_one_gpu") << "strategy.zero_stage=3" << "strategy.offload_optimizer=cpu";
+        QTest::newRow("offload_saves_little")
+            << offload + "training.method=lora" << "strategy.zero_stage=3 strategy.offload_param=cpu";
+        QTest::newRow("no_master_weights") << "" << "training.weights=fp32";
+        QTest::newRow("fp16_on_bf16_model")
+            << "model=Llama-3.1-8B model.torch_dtype=bfloat16 training.precision=fp16" << "training.precision=bf16";
+        QTest::newRow("fp32_math") << "training.precision=fp32" << "training.precision=bf16";
+        QTest::newRow("no_checkpoints") << "workload.steps=1000000" << "workload.save_every_steps=5000";
+        QTest::newRow("launch_bound") << "model=Qwen2.5-0.5B training.seq_len=64" << "training.micro_batch=128";
+        QTest::newRow("communication_bound")
+            << four + "hardware.gpu=RTX-4090 strategy.zero_stage=3" << "training.micro_batch=32";
+        QTest::newRow("offload_bound") << offload + "software.omp_threads=8" << "training.micro_batch=64";
+        QTest::newRow("cpu_adam_without_simd") << offload + "hardware.cpu_simd=none" << "hardware.cpu_simd=avx2";
+        QTest::newRow("assumed_rate, of the network") << "hardware.nodes=2" << "hardware.network_gbit_s=25";
+        QTest::newRow("assumed_rate, of the cores")
+            << offload + "software.launcher=deepspeed" << "hardware.cpu_cores=32";
+        QTest::newRow("assumed_rate, of the drives")
+            << "strategy.zero_stage=3 strategy.offload_optimizer=nvme hardware.cpu_cores=8" << "hardware.nvme_gb_s=7";
+    }
+
+    void isRaisedUntilItsAdviceIsTaken()
+    {
+        QFETCH(QString, cause);
+        QFETCH(QString, remedy);
+        const QByteArray id = QByteArray(QTest::currentDataTag()).split(',').front();
+        const Findings findings = findingsWith(cause);
+        QVERIFY(hasFinding(findings, id));
+        for (const Finding& finding : findings)
+            QVERIFY2(!message(finding).contains('%'), qPrintable(message(finding)));
+        QVERIFY(!hasFinding(findingsWith(cause + ' ' + remedy), id));
+    }
+
+    void aSoundPlanHasNone()
+    {
+        QCOMPARE(
+            findingsWith("hardware.gpus_per_node=8 strategy.zero_stage=3 training.micro_batch=4 training.grad_accum=4")
+                .size(),
+            0);
+    }
+};
+
+HEADROOM_TEST(TestAdvisories)
+#include "tst_advisories.moc"
