@@ -7,6 +7,8 @@ Command windowCommand();
 Command estimateCommand();
 Command searchCommand();
 Command exportCommand();
+Command importCommand();
+Command diagnoseCommand();
 Command inventoryCommand();
 Command proposalCommand();
 Command catalogCommand();
@@ -14,8 +16,8 @@ Command catalogCommand();
 const std::vector<Command>& commands()
 {
     static const std::vector<Command> all{
-        windowCommand(),    estimateCommand(), searchCommand(),  exportCommand(),
-        inventoryCommand(), proposalCommand(), catalogCommand(),
+        windowCommand(),   estimateCommand(),  searchCommand(),   exportCommand(),  importCommand(),
+        diagnoseCommand(), inventoryCommand(), proposalCommand(), catalogCommand(),
     };
     return all;
 }

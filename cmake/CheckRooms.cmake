@@ -1,7 +1,7 @@
 # Fails when a folder includes one that stands after it in this list, or when core includes Qt's GUI.
 cmake_minimum_required(VERSION 3.22)
-set(rooms core/base core/model core/hardware core/plan core/memory core/speed core/estimate core/export core/import
-          core/inventory core/advice core/doctor core/proposal core/headroom ui app)
+set(rooms core/base core/model core/hardware core/plan core/memory core/speed core/estimate core/export core/inventory
+          core/import core/advice core/doctor core/proposal core/headroom ui app)
 
 file(GLOB_RECURSE sources RELATIVE "${ROOT}" "${ROOT}/core/*" "${ROOT}/ui/*" "${ROOT}/app/*")
 foreach(source IN LISTS sources)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/result.h"
+#include "core/import/logfilter.h"
 #include "core/plan/finding.h"
 #include "core/plan/plan.h"
 
@@ -22,11 +23,17 @@ struct Imported {
     Findings findings;
 };
 
-// Nothing is executed, and no file that a source names is opened, but for a Headroom plan's model.
-Result<Imported> importSources(const std::vector<Source>& sources);
+struct ImportOptions {
+    Plan lender; // gives its model, and its hardware, where the sources name none
+    QStringList assignments; // "key.path=value", over all that is read
+};
 
-// A file of any size up to logLimit (core/import/logfilter.h), without its progress bars. "-" is standard input.
-Result<Source> readSource(const QString& path);
+// Nothing is executed, and no file that a source names is opened, but for a Headroom plan's model.
+Result<Imported> importSources(const std::vector<Source>& sources, const ImportOptions& options = {});
+
+// A file of any size up to logLimit, without its progress bars. "-" is standard input.
+Result<Source> readSource(const QString& path, const StopCheck& stop = {});
+Result<std::vector<Source>> readSources(const QStringList& paths, const StopCheck& stop = {});
 
 // {"plan", "assumed", "findings"}
 Json toJson(const Imported& imported);

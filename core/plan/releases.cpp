@@ -95,11 +95,15 @@ void pinVersions(SoftwareSection<Stated>& software)
         if (const auto& version = software.*package.stated)
             month = std::max(month, releaseMonth(package.releases, *version));
     }
+    pinVersionsAt(software, month > 0 ? month : newestMonth);
+}
+
+void pinVersionsAt(SoftwareSection<Stated>& software, int month)
+{
     for (const Package& package : packages) {
         if (software.*package.stated)
             continue;
-        const auto later =
-            std::ranges::upper_bound(package.releases, month > 0 ? month : newestMonth, {}, &Release::month);
+        const auto later = std::ranges::upper_bound(package.releases, month, {}, &Release::month);
         software.*package.stated = (later == package.releases.begin() ? later : std::prev(later))->version;
     }
 }

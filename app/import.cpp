@@ -1,0 +1,54 @@
+#include "core/import/import.h"
+#include "app/command.h"
+#include "app/estimatetext.h"
+#include "core/base/json.h"
+#include "core/base/tr.h"
+#include "core/doctor/report.h"
+#include "core/plan/planjson.h"
+
+namespace headroom {
+namespace {
+
+Result<int> runImport(const Arguments& arguments)
+{
+    const auto imported = readSources(arguments.operands).and_then([&](const std::vector<Source>& sources) {
+        return importSources(sources, {.assignments = arguments.values("--set")});
+    });
+    if (!imported)
+        return fail(imported.error());
+    if (arguments.has("--output")) {
+        const auto saved =
+            writeFile(arguments.value("--output"), prettyJson(toJson(imported->plan)), arguments.overwrite());
+        if (!saved)
+            return fail(saved.error());
+    }
+    if (arguments.json()) {
+        print(prettyJson(toJson(*imported)));
+        return 0;
+    }
+    // The plan alone is the result, so that it can be piped into another command.
+    if (!arguments.has("--output"))
+        print(prettyJson(toJson(imported->plan)));
+    if (!imported->assumed.isEmpty())
+        printNote(Tr::tr("%1: %2").arg(Tr::tr("Assumed"), imported->assumed.join(", ")));
+    if (!imported->findings.isEmpty())
+        printNote(findingsText(imported->findings).trimmed());
+    return 0;
+}
+
+} // namespace
+
+Command importCommand()
+{
+    return {
+        "import",
+        "FILE...",
+        QT_TRANSLATE_NOOP("headroom::Tr", "Make a plan from configs, launch commands, scripts and logs."),
+        {
+            {"-o,--output", Option::Kind::Value, "FILE", QT_TRANSLATE_NOOP("headroom::Tr", "Save the plan to a file.")},
+            {"--force", Option::Kind::Flag, nullptr, QT_TRANSLATE_NOOP("headroom::Tr", "Replace a file that exists.")},
+        },
+        runImport};
+}
+
+} // namespace headroom

@@ -1,0 +1,41 @@
+#include "core/doctor/allocatormessage.h"
+
+#include "core/import/plaintext.h"
+
+namespace headroom {
+
+Cause AllocatorMessage::cause() const
+{
+    // A context and NCCL's buffers take up to a few GiB; more than this is somebody else's.
+    const Bytes ownOverhead = std::max(GiB * 3, capacity * 0.15);
+    if (outside() > ownOverhead && allocated + requested < capacity - ownOverhead / 2)
+        return Cause::GpuBusy;
+    // A full GPU always strands a few percent in its cache. Past an eighth, the cache is the trouble.
+    const bool wouldFit = cached() + free >= requested;
+    return wouldFit && cached() > capacity / 8 ? Cause::GpuFragmentation : Cause::GpuOom;
+}
+
+std::optional<AllocatorMessage> readAllocatorMessage(const QString& text, qsizetype position)
+{
+    constexpr qsizetype longestMessage = 2500;
+    QString message = text.mid(position, longestMessage).simplified().toUtf8();
+    if (const qsizetype next = message.indexOf("Tried to allocate", message.indexOf("Tried to allocate") + 1); next > 0)
+        message.truncate(next);
+    const auto figure = [&](const char* wording) -> std::optional<Bytes> {
+        const auto match =
+            textPattern("(?|" + QString(wording).replace("#", R"((\d+(?:\.\d+)?) ([KMGT]iB|bytes))") + ')')
+                .match(message);
+        return match.hasMatch() ? std::optional(sizeWithUnit(match.captured(1), match.captured(2))) : std::nullopt;
+    };
+    const auto requested = figure("Tried to allocate #");
+    const auto capacity = figure("# total capacity|total capaci?ty of #");
+    const auto allocated = figure("# already allocated|# is allocated by PyTorch");
+    const auto free = figure("# (?:is )?free");
+    const auto cached = figure("# cached|# is reserved by PyTorch but unallocated");
+    const auto reserved = figure("# reserved in total");
+    if (!requested || !capacity || !allocated || !free || (!cached && !reserved))
+        return std::nullopt;
+    return AllocatorMessage{*requested, *capacity, *allocated, reserved ? *reserved : *allocated + *cached, *free};
+}
+
+} // namespace headroom

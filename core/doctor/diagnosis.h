@@ -1,0 +1,87 @@
+#pragma once
+
+#include "core/advice/fixes.h"
+#include "core/import/import.h"
+
+namespace headroom {
+
+enum class Cause {
+    None, // the paste shows no failure
+    Unknown,
+    GpuOom,
+    GpuFragmentation,
+    GpuBusy,
+    HostOom,
+    PinnedMemory,
+    ShmTooSmall,
+    DiskFull,
+    CpuInstructionSet,
+    ExtensionBuild,
+    VersionMismatch,
+    UnsupportedPrecision,
+    LossScaleOverflow,
+    BatchMismatch,
+    InvalidConfig,
+    TooManyProcesses,
+    PortInUse,
+    NcclTimeout,
+    NcclTransport,
+    SlowOffload,
+};
+
+template <>
+inline constexpr std::array choiceNames<Cause>{"none",
+                                               "unknown",
+                                               "gpu_oom",
+                                               "gpu_fragmentation",
+                                               "gpu_busy",
+                                               "host_oom",
+                                               "pinned_memory",
+                                               "shm_too_small",
+                                               "disk_full",
+                                               "cpu_instruction_set",
+                                               "extension_build",
+                                               "version_mismatch",
+                                               "unsupported_precision",
+                                               "loss_scale_overflow",
+                                               "batch_mismatch",
+                                               "invalid_config",
+                                               "too_many_processes",
+                                               "port_in_use",
+                                               "nccl_timeout",
+                                               "nccl_transport",
+                                               "slow_offload"};
+
+// One figure of the log beside the estimate's. Either side may be empty.
+struct Comparison {
+    QString what;
+    QString logged;
+    QString estimated;
+};
+
+// Its text is in the user's language.
+struct Diagnosis {
+    Imported imported;
+    std::optional<Estimate> estimate; // where the plan has a model and a GPU
+
+    Cause cause = Cause::None;
+    QString signature; // its id in resources/signatures.json
+    bool shown = false; // the text states the cause; otherwise it is only likely
+    std::optional<Phase> phase;
+    QStringList evidence; // lines of the paste
+    QString explanation;
+
+    std::vector<Comparison> comparisons;
+    std::optional<bool> explained; // whether the estimate runs out of the same thing; none where it cannot tell
+    QString reckoning; // the same as a sentence, with its figures
+    QStringList otherReasons; // where the estimate does not explain the failure
+    QString question; // the one missing fact that would settle most
+    std::vector<Fix> fixes;
+};
+
+Result<Diagnosis> diagnose(const std::vector<Source>& sources, const ImportOptions& options = {});
+
+// What import gives, and "cause", "evidence", "fixes" and the rest.
+Json toJson(const Diagnosis& diagnosis);
+
+} // namespace headroom

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/doctor/diagnosis.h"
+
+// A diagnosis in the user's language, for the terminal, the window and a bug thread alike.
+namespace headroom {
+
+// "Out of GPU memory, in the optimizer step", "Likely: /dev/shm is too small"
+QString headline(const Diagnosis& diagnosis);
+
+// What was read, in one line; empty where nothing was.
+QString describeImported(const Plan& plan);
+
+// "Sequence length: 2,048" for each assumed key that has a value.
+QStringList describeAssumed(const Imported& imported);
+
+// What a fix changes and, where the engine has checked it, what the run then needs. A line each.
+QStringList describeFix(const Fix& fix, const Plan& before);
+
+// Without home folders, host names, addresses or tokens.
+QString toMarkdown(const Diagnosis& diagnosis);
+QString withoutPrivateParts(QString text);
+
+} // namespace headroom

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/doctor/diagnosis.h"
+
+#include <QRegularExpression>
+
+namespace headroom {
+
+// One kind of failure: an entry of resources/signatures.json.
+struct Signature {
+    QString id;
+    Cause cause = Cause::Unknown;
+    QString advice; // its own, in place of the cause's
+    QString when; // "offload" or "fp16": what the plan must have
+    bool likely = false;
+    bool inProse = false;
+    bool readsAllocator = false;
+    std::optional<Phase> phase; // where the traceback does not say
+    std::vector<QRegularExpression> match;
+    std::optional<QRegularExpression> after; // shortly before the match
+    std::optional<QRegularExpression> with; // anywhere
+    std::optional<QRegularExpression> unless;
+    std::optional<QRegularExpression> certainWith;
+    std::optional<QRegularExpression> evidence; // another line worth quoting
+};
+
+// Root causes come before their echoes.
+const std::vector<Signature>& signatures();
+
+struct Sighting {
+    const Signature* signature = nullptr;
+    qsizetype position = 0; // in the text, or in the prose
+    bool shown = false;
+    std::optional<Phase> phase;
+    QStringList evidence;
+};
+
+// The first signature that the text matches.
+std::optional<Sighting> findFailure(const QString& text, const QString& prose, const Plan& plan);
+
+// The line around a position, cut to a length that can be quoted.
+QString lineAround(const QString& text, qsizetype position);
+
+} // namespace headroom

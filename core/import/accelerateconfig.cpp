@@ -1,0 +1,233 @@
+#include "core/base/suggest.h"
+#include "core/base/text.h"
+#include "core/base/tr.h"
+#include "core/import/readers.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType rankOutOfRange{
+    "machine_rank_out_of_range", Severity::Warning, "hardware.nodes",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "machine_rank is %1, but with num_machines at %2 the highest rank is %3. Correct it.")};
+constexpr FindingType unknownAccelerateKey{
+    "unknown_key", Severity::Warning, nullptr,
+    QT_TRANSLATE_NOOP("headroom::Tr", "accelerate has no key %1 there. Remove or move it.%2")};
+
+// accelerate commands/config/config_args.py, ClusterConfig
+const QStringList& clusterKeys()
+{
+    static const QStringList keys =
+        QStringLiteral("compute_environment distributed_type mixed_precision use_cpu num_processes num_machines "
+                       "machine_rank gpu_ids main_process_ip main_process_port rdzv_backend same_network debug "
+                       "main_training_function downcast_bf16 enable_cpu_affinity deepspeed_config fsdp_config "
+                       "parallelism_config dynamo_config dynamo_backend fp8_config megatron_lm_config mpirun_config "
+                       "ipex_config tpu_env tpu_name tpu_zone tpu_vm tpu_use_cluster tpu_use_sudo commands "
+                       "command_file num_cpu_threads_per_process")
+            .split(' ');
+    return keys;
+}
+
+const QStringList& pluginKeys()
+{
+    static const QStringList keys =
+        QStringLiteral("deepspeed_config_file zero_stage offload_optimizer_device offload_param_device "
+                       "offload_optimizer_nvme_path offload_param_nvme_path gradient_accumulation_steps "
+                       "gradient_clipping zero3_init_flag zero3_save_16bit_model deepspeed_hostfile "
+                       "deepspeed_exclusion_filter deepspeed_inclusion_filter deepspeed_multinode_launcher "
+                       "deepspeed_moe_layer_cls_names")
+            .split(' ');
+    return keys;
+}
+
+// Null for what is absent or "auto", and with a finding for what cannot be read.
+Json accelerateValue(const Json& config, const char* key, Json (*convert)(const Json&), Facts& facts)
+{
+    const Json& value = jsonAt(config, key);
+    if (value.is_null() || value == "auto")
+        return {};
+    Json converted = convert(value);
+    if (converted.is_null())
+        facts.noteUnusable(key, value);
+    return converted;
+}
+
+Json asDevice(const Json& value)
+{
+    return asWord(value);
+}
+
+void readDeepSpeedPlugin(const Json& plugin, Weight weight, Facts& facts)
+{
+    const auto read = [&](const char* key, Json (*convert)(const Json&)) {
+        return accelerateValue(plugin, key, convert, facts);
+    };
+    facts.plan.put("strategy.zero_stage", read("zero_stage", asNumber), weight);
+    facts.plan.put("strategy.offload_optimizer", read("offload_optimizer_device", asDevice), weight);
+    facts.plan.put("strategy.offload_param", read("offload_param_device", asDevice), weight);
+    facts.plan.put("training.grad_accum", read("gradient_accumulation_steps", asNumber), weight);
+    facts.options.put("zero3_init_flag", read("zero3_init_flag", asFlag), weight);
+    facts.options.put("deepspeed", jsonAt(plugin, "deepspeed_config_file"), Weight::Implied);
+    facts.hasDeepSpeedConfig = facts.hasDeepSpeedConfig || plugin.contains("zero_stage");
+    for (const auto& [key, value] :
+         {std::pair{"gradient_clipping", asNumber(jsonAt(plugin, "gradient_clipping"))},
+          {"zero_optimization.stage3_gather_16bit_weights_on_model_save", read("zero3_save_16bit_model", asFlag)},
+          {"zero_optimization.offload_optimizer.nvme_path", jsonAt(plugin, "offload_optimizer_nvme_path")},
+          {"zero_optimization.offload_param.nvme_path", jsonAt(plugin, "offload_param_nvme_path")}}) {
+        if (!value.is_null() && value != "none")
+            setJsonAt(facts.deepspeed, key, value);
+    }
+}
+
+void readParallelism(const Json& config, Weight weight, Facts& facts)
+{
+    const auto size = [&](const char* name) {
+        const Json& prefixed = jsonAt(config, std::string("parallelism_config_") + name);
+        return wholeNumber(asNumber(prefixed.is_null() ? jsonAt(config, name) : prefixed)).value_or(1);
+    };
+    if (const Count group = std::max(size("cp_size"), size("sp_size")); group > 1)
+        facts.plan.put("strategy.sequence_parallel", group, weight);
+    if (size("tp_size") > 1)
+        facts.plan.put("strategy.tensor_parallel", size("tp_size"), weight);
+    if (size("dp_replicate_size") > 1)
+        facts.plan.put("strategy.sharding", size("dp_shard_size") > 1 ? "hybrid_shard" : "no_shard", Weight::Argument);
+}
+
+void readProcesses(const Json& config, Weight weight, Facts& facts)
+{
+    const Json machines = accelerateValue(config, "num_machines", asNumber, facts);
+    facts.plan.put("hardware.nodes", machines, weight);
+    if (const Json count = accelerateValue(config, "num_processes", asNumber, facts); wholeNumber(count) > 0)
+        facts.processes.offer(*wholeNumber(count), weight);
+    else if (!count.is_null())
+        facts.noteUnusable("num_processes", count);
+    const auto rank = wholeNumber(asNumber(jsonAt(config, "machine_rank")));
+    if (const auto nodes = wholeNumber(machines); rank && nodes > 0 && *rank >= *nodes)
+        facts.note({&rankOutOfRange, {*rank, *nodes, *nodes - 1}});
+    if (const QString ids = asWord(jsonAt(config, "gpu_ids")); !ids.isEmpty() && ids.front().isDigit())
+        facts.visibleGpus = ids.count(',') + 1;
+    facts.options.put("num_cpu_threads_per_process", asNumber(jsonAt(config, "num_cpu_threads_per_process")), weight);
+}
+
+Json shardingFromWord(const QString& word)
+{
+    static const QHash<QString, const char*> names{{"1", "full_shard"},    {"2", "shard_grad_op"},
+                                                   {"3", "no_shard"},      {"4", "hybrid_shard"},
+                                                   {"5", "hybrid_shard"},  {"hybrid_shard_zero2", "hybrid_shard"},
+                                                   {"true", "full_shard"}, {"false", "shard_grad_op"}};
+    return word.isEmpty() ? Json() : names.contains(word) ? Json(names[word]) : Json(word);
+}
+
+} // namespace
+
+bool isAccelerateKey(const QString& name)
+{
+    return clusterKeys().contains(name) || pluginKeys().contains(name) || name.startsWith("fsdp_")
+        || name.startsWith("parallelism_config_");
+}
+
+bool isAccelerateConfig(const Json& document)
+{
+    return document.contains("compute_environment") || document.contains("distributed_type")
+        || (document.contains("num_processes") && document.contains("num_machines"))
+        || jsonAt(document, "deepspeed_config").contains("zero_stage");
+}
+
+Json nestAccelerateKeys(const Json& flat)
+{
+    Json config = Json::object();
+    for (const auto& [key, value] : flat.items()) {
+        const QString name = QString::fromStdString(key);
+        const char* section = clusterKeys().contains(name) ? ""
+            : name.startsWith("fsdp_")                     ? "fsdp_config."
+            : name.startsWith("parallelism_config_")       ? "parallelism_config."
+                                                           : "deepspeed_config.";
+        setJsonAt(config, section + key, value);
+    }
+    return config;
+}
+
+void noteUnknownAccelerateKeys(const Json& config, Facts& facts)
+{
+    const auto check = [&](const Json& object, const QStringList& known) {
+        for (const auto& item : object.items()) {
+            if (const QString name = QString::fromStdString(item.key()); object.is_object() && !known.contains(name))
+                facts.note({&unknownAccelerateKey, {quoted(name), didYouMean(name, known)}});
+        }
+    };
+    check(config, clusterKeys());
+    check(jsonAt(config, "deepspeed_config"), pluginKeys());
+}
+
+void readFsdpConfig(const Json& config, Weight weight, Facts& facts)
+{
+    if (!config.is_object())
+        return;
+    Json keys = Json::object();
+    for (const auto& [key, value] : config.items()) {
+        const bool spelledFlag = value.is_string() && (asWord(value) == "true" || asWord(value) == "false");
+        if (!value.is_null() && !key.starts_with("xla") && !(key.ends_with("min_num_params") && value == 0))
+            keys[key.starts_with("fsdp_") ? key : "fsdp_" + key] = spelledFlag ? asFlag(value) : value;
+    }
+    const auto take = [&](const char* key, Json (*convert)(const Json&)) {
+        Json value = accelerateValue(keys, key, convert, facts);
+        keys.erase(key);
+        return value;
+    };
+    if (const Json version = take("fsdp_version", asNumber); !version.is_null())
+        facts.options.put("fsdp_version", version, weight);
+    const QString sharding = asWord(take("fsdp_sharding_strategy", asDevice));
+    const QString reshard = asWord(take("fsdp_reshard_after_forward", asDevice));
+    const bool second = facts.options["fsdp_version"] == 2;
+    facts.plan.put("strategy.sharding",
+                   shardingFromWord(sharding.isEmpty() || (second && !reshard.isEmpty()) ? reshard : sharding), weight);
+    if (sharding == "5" || sharding == "hybrid_shard_zero2")
+        facts.notModelled("HYBRID_SHARD_ZERO2");
+    for (const char* key : {"fsdp_offload_params", "fsdp_cpu_offload"}) {
+        if (const Json offload = take(key, asFlag); !offload.is_null())
+            facts.plan.put("strategy.offload_param", offload == true ? "cpu" : "none", weight);
+    }
+    facts.plan.put("strategy.sharded_load", take("fsdp_cpu_ram_efficient_loading", asFlag), weight);
+    if (take("fsdp_activation_checkpointing", asFlag) == true)
+        facts.options.put("activation_checkpointing", true, weight);
+    for (const auto& [key, value] : keys.items())
+        facts.fsdp[key] = value;
+}
+
+void readAccelerateConfig(const Json& config, Weight weight, Facts& facts)
+{
+    const QString type = asWord(jsonAt(config, "distributed_type")).section('.', -1);
+    const Json& plugin = jsonAt(config, "deepspeed_config");
+    const Json& fsdp = jsonAt(config, "fsdp_config");
+    if (weight >= Weight::Config)
+        facts.plan.put("software.launcher", "accelerate", Weight::Implied);
+    facts.hasAccelerateConfig = facts.hasAccelerateConfig || !type.isEmpty();
+    if (type == "deepspeed" || (type.isEmpty() && plugin.is_object() && plugin.contains("zero_stage"))) {
+        facts.plan.put("strategy.engine", "deepspeed", weight);
+        readDeepSpeedPlugin(plugin, weight, facts);
+    } else if (type == "fsdp" || (type.isEmpty() && !fsdp.empty())) {
+        facts.options.put("accelerate_fsdp", true, weight);
+        readFsdpConfig(fsdp, weight, facts);
+    } else if (type == "multi_gpu" || type == "no" || type == "false") {
+        // The script's own --deepspeed or --fsdp still counts.
+        facts.plan.put("strategy.engine", "ddp", Weight::Phrase);
+    } else if (!type.isEmpty()) {
+        facts.notModelled("distributed_type " + type.left(40).toUpper());
+    }
+    readProcesses(config, weight, facts);
+    readParallelism(jsonAt(config, "parallelism_config"), weight, facts);
+
+    const Json& mixed = jsonAt(config, "mixed_precision");
+    if (asWord(mixed) == "fp8")
+        facts.notModelled("fp8");
+    else if (asFlag(mixed) == false)
+        facts.options.put("mixed_precision", "no", Weight::Implied);
+    else
+        facts.plan.put("training.precision", accelerateValue(config, "mixed_precision", asFloatType, facts), weight);
+    for (const char* key : {"dynamo_backend", "dynamo_config.dynamo_backend"}) {
+        if (const Json& backend = jsonAt(config, key); !backend.is_null() && asFlag(backend) != false)
+            facts.plan.put("training.compile", true, weight);
+    }
+}
+
+} // namespace headroom

@@ -1,0 +1,257 @@
+#include "core/base/text.h"
+#include "core/base/tr.h"
+#include "core/import/launchers.h"
+#include "core/import/plaintext.h"
+#include "core/import/readers.h"
+
+namespace headroom {
+namespace {
+
+constexpr std::size_t mostCommands = 256;
+
+constexpr FindingType severalCommands{
+    "several_commands", Severity::Note, "launch.script",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The text starts several runs. The plan follows the one with the most settings; paste another "
+                      "alone to read it.")};
+
+const QString programPattern = QStringLiteral(
+    R"((?<![\w.-])(?:(?:torchrun|deepspeed|python[\d.]*)(?=\s+(?:\\\s+)*(?:--?[a-z]|["']?\$|["']?[^\s=:]{1,200}\.py\b)))"
+    R"(|accelerate[ -]launch\b|(?:llamafactory-cli|lmf|axolotl) +train\b|swift +(?:sft|pt|rlhf)\b|trl +(?:sft|dpo|grpo|kto|rloo|reward)\b))");
+
+class CommandReader {
+public:
+    CommandReader(QString& text, Facts& facts)
+        : m_text(text)
+        , m_original(text)
+        , m_facts(facts)
+    {
+    }
+
+    void read()
+    {
+        static const QRegularExpression start(
+            R"((?<slurm>#SBATCH\b)|^[ \t]*#[^\n]{0,400}$|(?<=\s)#\s?--\S+)"
+            R"(|(?<argv>\[(?=['"][^'"\n]{0,200}python[\d.]*(?:\.exe)?['"],)))"
+            R"(|(?<export>\bexport +|^ENV +)?(?<![^\s;`])(?<name>[A-Za-z_]\w{0,80})(?<append>\+)?=(?!=))"
+            R"(|(?<program>)"
+                + programPattern
+                + R"(|\bsrun\s|(?:^[ \t]*|\beval +|\bexec +)\K"?\$\{?[A-Za-z_]))"
+                  R"(|(?<![^\s])(?<flag>--[a-z][\w-]+))",
+            QRegularExpression::MultilineOption);
+        for (qsizetype at = 0; m_launches.size() < mostCommands;) {
+            const auto match = matchFrom(start, m_original, at);
+            if (!match.hasMatch())
+                break;
+            at = match.capturedEnd();
+            if (match.hasCaptured("slurm"))
+                readSlurmLine(at);
+            else if (match.hasCaptured("argv"))
+                readArgv(match.capturedStart(), at);
+            else if (match.hasCaptured("name"))
+                readAssignment(match, at);
+            else if (match.hasCaptured("program"))
+                readTyped(match.capturedStart(), at);
+            else if (match.hasCaptured("flag"))
+                readLoneFlags(match, at);
+        }
+        if (m_launches.empty())
+            readUnusedVariables();
+        applyLaunches();
+        applyEnvironment();
+    }
+
+private:
+    struct Found {
+        Launch launch;
+        bool typed = false; // rather than logged by a launcher
+    };
+
+    void readSlurmLine(qsizetype& at)
+    {
+        static const QRegularExpression flags(R"((?:[ \t]+-[\w-]+(?:[= ](?![#-])[^\s#]+)?)+)");
+        const QString line = matchAt(flags, m_original, at).captured();
+        qsizetype start = 0;
+        readSlurmFlags(splitFlags(m_shell.readCommand(line, start)), m_shell, m_facts);
+        blankOut(m_text, at, at + line.size());
+        at += line.size();
+    }
+
+    void readArgv(qsizetype start, qsizetype& at)
+    {
+        static const QRegularExpression item(R"re(\s*(?|'([^'\n]*)'|"([^"\n]*)")\s*,?)re");
+        Words words;
+        for (auto match = matchAt(item, m_original, at); match.hasMatch(); match = matchAt(item, m_original, at)) {
+            words.push_back({match.captured(1)});
+            at = match.capturedEnd();
+        }
+        Launch launch = splitLaunch(words);
+        if (launch.launcher == Launcher::Python)
+            launch.launcher.reset();
+        m_launches.push_back({std::move(launch), false});
+        blankOut(m_text, start, at);
+    }
+
+    void readAssignment(const QRegularExpressionMatch& match, qsizetype& at)
+    {
+        static const QRegularExpression affectsRun("^(?:NCCL|CUDA|PYTORCH|TORCH|DS|HF|TOKENIZERS|WANDB|OMP|GLOO)_");
+        const QString name = match.captured("name");
+        // Messages advise settings that were never made.
+        static const auto advice = textPattern(R"((?:try setting|passing|set|with|using|use)\s\z)");
+        const qsizetype before = std::min<qsizetype>(match.capturedStart(), 12);
+        if (m_original.sliced(match.capturedStart() - before, before).contains(advice))
+            return;
+        m_shell.assign(name, match.hasCaptured("append"), m_original, at);
+        if (m_names.size() < 1024 && !m_names.contains(name))
+            m_names << name;
+        if (match.hasCaptured("export") || name.contains(affectsRun))
+            m_exported << name;
+    }
+
+    // What follows srun, "bash -c" and the like.
+    Words fromProgramOn(const Words& words, int depth = 0)
+    {
+        static const QRegularExpression program(programPattern);
+        for (auto word = words.begin(); word != words.end(); ++word) {
+            const QString both = word->text + ' ' + (word + 1 == words.end() ? QString() : (word + 1)->text);
+            const auto match = program.match(both);
+            if (!match.hasMatch() || match.capturedStart() >= word->text.size())
+                continue;
+            if (!word->text.contains(' ') || depth > 2)
+                return {word, words.end()};
+            qsizetype at = match.capturedStart();
+            return fromProgramOn(m_shell.readCommand(QString(word->text).replace('\n', ' '), at), depth + 1);
+        }
+        return {};
+    }
+
+    void readTyped(qsizetype start, qsizetype& at)
+    {
+        qsizetype end = start;
+        const Words all = m_shell.readCommand(m_original, end);
+        const Words words = fromProgramOn(all);
+        at = std::max(at, end);
+        if (words.empty())
+            return;
+        if (all.front().text == "srun" && words.size() < all.size())
+            readSlurmFlags(splitFlags({all.begin(), all.end() - std::ssize(words)}), m_shell, m_facts);
+        Launch launch = splitLaunch(words);
+        const bool logged =
+            std::ranges::any_of(launch.launcherFlags, [](const Flag& f) { return f.name == "world_info"; });
+        m_launches.push_back({std::move(launch), !logged});
+        blankOut(m_text, start, end);
+    }
+
+    void readLoneFlags(const QRegularExpressionMatch& match, qsizetype& at)
+    {
+        const QString name = match.captured("flag").sliced(2).replace('-', '_');
+        if (!isTrainerOption(name) && !name.startsWith("nproc_") && name != "num_gpus")
+            return;
+        at = match.capturedStart();
+        Launch launch = splitLaunch(m_shell.readCommand(m_original, at));
+        at = std::max(at, match.capturedEnd());
+        launch.launcherFlags = launch.flags;
+        // A few flags within a sentence: the sentence goes on after them.
+        if (launch.flags.size() > 2)
+            blankOut(m_text, match.capturedStart(), at);
+        m_launches.push_back({std::move(launch), false});
+    }
+
+    void readUnusedVariables()
+    {
+        for (const QString& name : std::as_const(m_names)) {
+            const Word value = m_shell.value(name);
+            qsizetype at = 0;
+            const Words words =
+                value.text.trimmed().startsWith("--") ? m_shell.readCommand(value.text, at) : fromProgramOn({value});
+            if (!words.empty())
+                m_launches.push_back({splitLaunch(words), false});
+        }
+    }
+
+    void applyLaunches()
+    {
+        const auto merit = [](const Found& found) {
+            const Launch& launch = found.launch;
+            const bool trains =
+                launch.framework != Framework::Unknown || (launch.launcher && launch.launcher != Launcher::Python);
+            return 4 * launch.trainerOptions() + (trains ? 6 : 0) + (found.typed ? 1 : 0);
+        };
+        const auto main = std::ranges::max_element(m_launches, {}, merit);
+        if (main == m_launches.end())
+            return;
+        const Launch& chosen = main->launch;
+        for (const Found& other : m_launches) {
+            if (&other == &*main)
+                continue;
+            const bool samePart = other.launch.script.isEmpty() || chosen.script.isEmpty()
+                || other.launch.script.section('/', -1) == chosen.script.section('/', -1);
+            if (other.typed && main->typed && other.launch.trainerOptions() >= 3) {
+                m_facts.note({&severalCommands});
+            } else if (samePart) {
+                readLauncherFlags(other.launch, Weight::Code, m_facts);
+                readScriptFlags(other.launch, Weight::Phrase, m_facts);
+            }
+        }
+        if (chosen.launcher == Launcher::Python && merit(*main) < 4)
+            return;
+        const Weight weight = chosen.script.isEmpty() && chosen.flags.size() <= 2 ? Weight::Phrase : Weight::Argument;
+        readLauncherFlags(chosen, weight, m_facts);
+        readScriptFlags(chosen, weight, m_facts);
+        m_facts.hasAllArguments = m_facts.hasAllArguments || (!chosen.script.isEmpty() && chosen.trainerOptions() >= 3);
+    }
+
+    void applyEnvironment()
+    {
+        static const QRegularExpression devices(R"(\A[\w-]+(?:,[\w-]+)*)");
+        static const auto expandable = textPattern("expandable_segments:(true|false)");
+        Json accelerate = Json::object(); // what its launcher would set
+        for (const QString& name : std::as_const(m_names)) {
+            const Word value = m_shell.value(name);
+            const Json number = asNumber(value.text);
+            if (!value.resolved)
+                continue;
+            if (name == "CUDA_VISIBLE_DEVICES" || name == "HIP_VISIBLE_DEVICES") {
+                if (const auto match = devices.match(value.text); match.hasMatch())
+                    m_facts.visibleGpus = match.captured().count(',') + 1;
+            } else if (name == "OMP_NUM_THREADS") {
+                m_facts.plan.put("software.omp_threads", number, Weight::Argument);
+            } else if (name == "NPROC_PER_NODE" || name == "NNODES") {
+                m_facts.plan.put(name == "NNODES" ? "hardware.nodes" : "hardware.gpus_per_node", number, Weight::Code);
+            } else if (const auto match = expandable.match(value.text); match.hasMatch()) {
+                m_facts.plan.put("software.expandable_segments", asFlag(match.captured(1)), Weight::Argument);
+                if (value.text.contains(','))
+                    m_facts.environment[name.toStdString()] = value.text;
+            } else if (name.startsWith("FSDP_") || name.startsWith("PARALLELISM_CONFIG_")) {
+                accelerate[name.toLower().replace("transformer_cls", "transformer_layer_cls").toStdString()] =
+                    value.text;
+            } else if (name.startsWith("ACCELERATE_USE_") || name == "ACCELERATE_DEEPSPEED_CONFIG_FILE") {
+                if (asFlag(value.text) == true && !name.endsWith("_CONFIG"))
+                    accelerate["distributed_type"] = name.section('_', -1);
+            } else if (m_exported.contains(name) && !namesSecret(name) && !value.text.contains(" --")) {
+                m_facts.environment[name.toStdString()] = value.text;
+            }
+            if (name == "NCCL_P2P_DISABLE" && number == 1)
+                m_facts.plan.put("hardware.gpu_link", "pcie_no_p2p", Weight::Implied);
+        }
+        if (!accelerate.empty())
+            readAccelerateConfig(nestAccelerateKeys(accelerate), Weight::Code, m_facts);
+    }
+
+    QString& m_text;
+    const QString m_original;
+    Facts& m_facts;
+    Shell m_shell;
+    QStringList m_names; // of variables, in order
+    QSet<QString> m_exported;
+    std::vector<Found> m_launches;
+};
+
+} // namespace
+
+void readCommands(QString& text, Facts& facts)
+{
+    CommandReader(text, facts).read();
+}
+
+} // namespace headroom

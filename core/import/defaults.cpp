@@ -1,0 +1,194 @@
+#include "core/import/readers.h"
+#include "core/model/family.h"
+#include "core/plan/releases.h"
+
+namespace headroom {
+namespace {
+
+class DefaultFiller {
+public:
+    explicit DefaultFiller(Facts& facts)
+        : m_facts(facts)
+        , m_plan(facts.plan)
+        , m_framework(facts.framework.value.value_or(Framework::Trainer))
+    {
+    }
+
+    void fill()
+    {
+        fillVersions();
+        fillPrecision();
+        if (m_facts.hasAllArguments) {
+            fillTrainer();
+            fillWeights();
+        }
+        if (m_plan["strategy.engine"] == "deepspeed")
+            fillDeepSpeed();
+        else if (m_plan["strategy.engine"] == "fsdp" || m_plan["strategy.engine"] == "fsdp2")
+            fillFsdp();
+    }
+
+private:
+    bool isLora() const { return m_plan["training.method"] == "lora"; }
+    bool isQuantised() const { return m_plan["training.weights"] == "nf4" || m_plan["training.weights"] == "int8"; }
+    bool isZero3() const { return m_plan["strategy.zero_stage"] == 3; }
+
+    // A log's date, or a spelling that has since changed, says which releases were current.
+    void fillVersions()
+    {
+        const auto stated = [&](const char* path) { return parseVersion(asText(m_plan[path])); };
+        m_software = {stated("software.torch"), stated("software.transformers"), stated("software.accelerate"),
+                      stated("software.deepspeed"), stated("software.peft")};
+        const bool anyStated = m_software.torch || m_software.transformers || m_software.accelerate
+            || m_software.deepspeed || m_software.peft;
+        if (m_facts.month && !anyStated) {
+            auto dated = m_software;
+            pinVersionsAt(dated, *m_facts.month);
+            if (!m_facts.model || dated.transformers >= m_facts.model->shape.family->since) {
+                m_software = dated;
+                m_plan.assume("software.torch", toString(*dated.torch));
+                m_plan.assume("software.transformers", toString(*dated.transformers));
+                if (m_plan["strategy.engine"] == "deepspeed")
+                    m_plan.assume("software.deepspeed", toString(*dated.deepspeed));
+            }
+        }
+        pinVersions(m_software);
+    }
+
+    void fillPrecision()
+    {
+        if (m_plan.isStated("training.precision"))
+            return;
+        Json weights = m_plan["training.weights"];
+        for (const char* name : {"dtype", "torch_dtype", "bnb_4bit_compute_dtype"})
+            weights = isQuantised() && m_facts.options.has(name) ? asFloatType(m_facts.options[name]) : weights;
+        const bool choosesItself = m_facts.options["bf16"] == "auto" || m_framework == Framework::Swift
+            || m_framework == Framework::Axolotl
+            || (m_framework == Framework::Trl && !m_facts.options.has("bf16")
+                && m_software.transformers >= Version{4, 53});
+        // A config that was not given may still turn mixed precision on.
+        const bool configIsMissing = (m_plan["strategy.engine"] == "deepspeed" && !m_facts.hasDeepSpeedConfig)
+            || (m_plan["software.launcher"] == "accelerate" && !m_facts.hasAccelerateConfig);
+        const bool off = (m_facts.hasAllArguments && !choosesItself && !configIsMissing)
+            || m_facts.options["mixed_precision"] == "no";
+        if (weights == "bf16" || weights == "fp16") {
+            m_plan.put("training.precision", weights, Weight::Implied);
+            if (off)
+                m_plan.assume("training.autocast", false);
+        } else if (off && m_facts.hasAllArguments) {
+            m_plan.assume("training.precision", "fp32");
+        }
+    }
+
+    void fillTrainer()
+    {
+        const bool factory = m_framework == Framework::LlamaFactory;
+        const bool swift = m_framework == Framework::Swift;
+        const bool trl = m_framework == Framework::Trl;
+        const bool axolotl = m_framework == Framework::Axolotl;
+        m_plan.assume("training.micro_batch", swift || axolotl ? 1 : 8);
+        if (factory || swift)
+            m_plan.assume("training.method", "lora");
+        if (factory || swift || (trl && m_software.transformers >= Version{4, 55}))
+            m_plan.assume("training.checkpointing", "full");
+        if (trl || axolotl || (factory && m_software.transformers < Version{4, 46}))
+            m_plan.assume("training.seq_len", axolotl ? 512 : 1024);
+        if (isLora() && (factory || swift))
+            m_plan.assume("training.lora.targets", "all-linear");
+        if (isLora() && (swift || trl))
+            m_plan.assume("training.lora.dropout", 0.05);
+        if (isLora() && trl)
+            m_plan.assume("training.lora.rank", 16);
+        if (m_plan["training.weights"] == "nf4" && (factory || swift || axolotl))
+            m_plan.assume("training.double_quant", true);
+        if (isQuantised() && axolotl)
+            m_plan.assume("training.kbit_upcast", true);
+        if (m_plan["training.micro_batch"] > 1)
+            m_plan.assume("training.padded", true);
+
+        // transformers TrainingArguments.optim, and PretrainedConfig.use_cache, which the Trainer left on before 5.0
+        const bool configNamesOptimizer = !jsonAt(m_facts.deepspeed, "optimizer.type").is_null();
+        if (m_software.transformers < Version{4, 32} && !configNamesOptimizer)
+            m_plan.assume("training.optimizer", "adamw_loop");
+        else if (m_software.transformers < Version{4, 54} && m_software.torch >= Version{2, 8} && !configNamesOptimizer)
+            m_plan.assume("training.optimizer", "adamw");
+        const bool checkpoints = m_plan.has("training.checkpointing") && m_plan["training.checkpointing"] != "none";
+        if (m_framework == Framework::Trainer && m_software.transformers < Version{5, 0} && !checkpoints)
+            m_plan.assume("training.use_cache", true);
+    }
+
+    void fillWeights()
+    {
+        // from_pretrained loaded fp32 before transformers 5. LLaMA-Factory casts what it trains to fp32.
+        const bool loadsFp32 = m_framework == Framework::LlamaFactory
+            ? !isLora() && !isZero3()
+            : (m_framework == Framework::Trainer || m_framework == Framework::Trl)
+                && m_software.transformers < Version{5, 0};
+        if (loadsFp32)
+            m_plan.assume("training.weights", "fp32");
+        // PEFT cast_adapter_dtype came with 0.12; before it, adapters took their layer's type.
+        const Json weights = m_plan["training.weights"];
+        if (isLora() && m_software.peft < Version{0, 12} && weights == "bf16" && m_framework != Framework::LlamaFactory)
+            m_plan.assume("training.lora.dtype", weights);
+    }
+
+    void fillDeepSpeed()
+    {
+        // The config's optimizer is the one that runs.
+        const QString named = asWord(jsonAt(m_facts.deepspeed, "optimizer.type"));
+        if (!named.isEmpty()
+            && !asText(m_plan["training.optimizer"]).startsWith(named.startsWith("adam") ? "adamw" : named))
+            m_plan.remove("training.optimizer");
+        if (!named.isEmpty() && m_plan["training.optimizer"] == "adamw_8bit")
+            m_plan.remove("training.optimizer");
+        const auto offloads = [&](const char* path) { return m_plan.has(path) && m_plan[path] != "none"; };
+        if ((offloads("strategy.offload_optimizer") || offloads("strategy.offload_param"))
+            && m_software.deepspeed >= Version{0, 19, 5})
+            m_plan.assume("strategy.pin_memory", true);
+        if (!isZero3())
+            return;
+        m_plan.put("strategy.sharded_load", m_facts.options["zero3_init_flag"], Weight::Config);
+        const Json& zero = jsonAt(m_facts.deepspeed, "zero_optimization");
+        if (m_facts.hasDeepSpeedConfig && !zero.contains("stage3_gather_16bit_weights_on_model_save")
+            && !zero.contains("gather_16bit_weights_on_model_save"))
+            m_plan.assume("strategy.deepspeed.zero_optimization.stage3_gather_16bit_weights_on_model_save", false);
+    }
+
+    void fillFsdp()
+    {
+        const bool throughAccelerate = m_facts.options.has("accelerate_fsdp");
+        if (!throughAccelerate && !m_facts.options.has("fsdp"))
+            return;
+        // accelerate's launcher turns rank-0 loading on, and the Trainer's own flags leave it off.
+        if (!throughAccelerate)
+            m_plan.assume("strategy.sharded_load", false);
+        if (m_plan["strategy.engine"] == "fsdp2")
+            return;
+        if (!m_facts.fsdp.contains("fsdp_backward_prefetch") && !m_facts.fsdp.contains("fsdp_backward_prefetch_policy"))
+            m_plan.assume("strategy.fsdp.fsdp_backward_prefetch", "NO_PREFETCH");
+        if (throughAccelerate && !m_facts.fsdp.contains("fsdp_state_dict_type"))
+            m_plan.assume("strategy.fsdp.fsdp_state_dict_type", "SHARDED_STATE_DICT");
+    }
+
+    Facts& m_facts;
+    Statements& m_plan;
+    Framework m_framework;
+    SoftwareSection<Stated> m_software;
+};
+
+} // namespace
+
+void fillFrameworkDefaults(Facts& facts)
+{
+    // accelerate passes its thread count on except under DeepSpeed.
+    if (facts.plan["strategy.engine"] != "deepspeed")
+        facts.plan.put("software.omp_threads", facts.options["num_cpu_threads_per_process"], Weight::Config);
+    // The Trainer's --max_steps overrides the epochs.
+    if (facts.plan.has("workload.steps") && facts.plan.weight("workload.steps") != Weight::Plan) {
+        facts.plan.remove("workload.epochs");
+        facts.plan.remove("workload.samples");
+    }
+    DefaultFiller(facts).fill();
+}
+
+} // namespace headroom

@@ -1,0 +1,106 @@
+#include "core/import/facts.h"
+
+#include "core/base/text.h"
+#include "core/base/tr.h"
+
+namespace headroom {
+namespace {
+
+constexpr qsizetype mostFindings = 100;
+
+constexpr FindingType unusableValue{
+    "unusable_value", Severity::Warning, nullptr,
+    QT_TRANSLATE_NOOP("headroom::Tr", "%1 is %2, which is not a value that it takes. It is left out; correct it.")};
+
+} // namespace
+
+void Statements::put(std::string_view key, const Json& value, Weight weight)
+{
+    if (!value.is_null())
+        m_clues[std::string(key)].offer(value, weight);
+}
+
+void Statements::assume(std::string_view key, const Json& value)
+{
+    if (!has(key))
+        put(key, value, Weight::Assumed);
+}
+
+void Statements::remove(std::string_view key)
+{
+    if (const auto found = m_clues.find(key); found != m_clues.end())
+        m_clues.erase(found);
+}
+
+const Json& Statements::operator[](std::string_view key) const
+{
+    static const Json none;
+    const auto found = m_clues.find(key);
+    return found == m_clues.end() ? none : *found->second.value;
+}
+
+Weight Statements::weight(std::string_view key) const
+{
+    const auto found = m_clues.find(key);
+    return found == m_clues.end() ? Weight::Assumed : found->second.weight;
+}
+
+void Facts::note(const Finding& finding)
+{
+    if (findings.size() >= mostFindings)
+        return;
+    const auto same = [&](const Finding& known) {
+        return known.type == finding.type && known.arguments == finding.arguments;
+    };
+    if (std::ranges::none_of(findings, same))
+        findings.append(finding);
+}
+
+void Facts::notModelled(const QString& feature)
+{
+    if (unmodelled.size() < mostFindings && !unmodelled.contains(feature))
+        unmodelled << feature;
+}
+
+void Facts::noteUnusable(const QString& name, const Json& value)
+{
+    note({&unusableValue, {name.left(80), describe(value)}});
+}
+
+QString asText(const Json& value)
+{
+    if (value.is_string())
+        return value.get<QString>();
+    return value.is_primitive() && !value.is_null() ? QString::fromStdString(value.dump()) : QString();
+}
+
+QString asWord(const Json& value)
+{
+    return asText(value).trimmed().toLower().remove(QLatin1String("torch."));
+}
+
+Json asNumber(const Json& value)
+{
+    bool ok = false;
+    const double number = asWord(value).remove('_').toDouble(&ok);
+    return ok && std::isfinite(number) ? jsonNumber(number) : Json();
+}
+
+Json asFlag(const Json& value)
+{
+    static const QStringList yes{"true", "yes", "on", "1", "t", "y"};
+    static const QStringList no{"false", "no", "off", "0", "f", "n"};
+    const QString word = asWord(value);
+    return yes.contains(word) ? Json(true) : no.contains(word) ? Json(false) : Json();
+}
+
+Json asFloatType(const Json& value)
+{
+    static const QHash<QString, const char*> types{{"bf16", "bf16"},    {"bfloat16", "bf16"}, {"fp16", "fp16"},
+                                                   {"float16", "fp16"}, {"half", "fp16"},     {"fp32", "fp32"},
+                                                   {"float32", "fp32"}, {"float", "fp32"}};
+    const char* type = types.value(asWord(value));
+    return type ? Json(type) : Json();
+}
+
+} // namespace headroom

@@ -1,0 +1,183 @@
+#include "core/base/tr.h"
+#include "core/import/readers.h"
+#include "core/inventory/inventory.h"
+#include "core/plan/settingvalue.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType unevenProcesses{
+    "uneven_processes", Severity::Warning, "hardware.gpus_per_node",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "%1 processes do not divide over %2 machines. num_processes counts those of all machines together.")};
+constexpr FindingType batchDoesNotDivide{
+    "batch_mismatch", Severity::Error, "training.grad_accum",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The global batch is given as %1, but the micro-batch, the accumulation and the GPUs multiply "
+                      "to %2. DeepSpeed refuses that: make them agree.")};
+
+using GpuEntries = std::vector<const GpuEntry*>;
+
+double distanceToTotal(const GpuEntry& entry, Bytes total)
+{
+    double nearest = 1;
+    for (const Bytes known : entry.totals)
+        nearest = std::min(nearest, std::abs(total / known - 1));
+    return nearest;
+}
+
+// Unless that would leave none.
+bool narrowTo(GpuEntries& entries, Bytes total, double tolerance)
+{
+    GpuEntries near = entries;
+    std::erase_if(near, [&](const GpuEntry* entry) { return distanceToTotal(*entry, total) > tolerance; });
+    if (!near.empty())
+        entries = near;
+    return !near.empty();
+}
+
+constexpr double reportedTolerance = 0.03;
+constexpr double nominalTolerance = 0.1; // a "24 GB" card may report 22.5 GiB
+
+// Several cards have each size. Of those that report this total, the one that people most often train on.
+const GpuEntry* commonestWithTotal(Bytes total)
+{
+    static const QStringList common{"RTX-3090",       "RTX-4090", "A100-SXM4-80GB", "A100-SXM4-40GB",
+                                    "V100-SXM2-32GB", "T4",       "V100-SXM2-16GB", "A10",
+                                    "RTX-A6000",      "L40S",     "H100-SXM5-80GB", "H20",
+                                    "H200",           "RTX-3060"};
+    const auto cost = [&](const GpuEntry& entry) {
+        constexpr double rounding = 0.001; // of a total that is printed to two decimals
+        const auto rank = common.contains(entry.gpu.name) ? common.indexOf(entry.gpu.name) : common.size();
+        return std::pair{std::floor(distanceToTotal(entry, total) / (2 * rounding)), rank};
+    };
+    const GpuEntry& best = *std::ranges::min_element(gpuCatalog(), {}, cost);
+    return distanceToTotal(best, total) <= reportedTolerance ? &best : nullptr;
+}
+
+const GpuMention* chooseGpuName(Facts& facts)
+{
+    const GpuMention* chosen = nullptr;
+    for (const GpuMention& mention : facts.gpus) {
+        GpuEntries entries = gpusNamed(mention.name);
+        if (entries.empty())
+            continue;
+        const bool sizeIsKnown = !mention.memory || narrowTo(entries, *mention.memory, nominalTolerance);
+        if (facts.gpuMemory && !narrowTo(entries, *facts.gpuMemory, nominalTolerance) && sizeIsKnown)
+            continue; // some other machine's
+        chosen = &mention;
+        facts.plan.put("hardware.gpu.name", entries.front()->gpu.name,
+                       entries.size() == 1 ? Weight::Phrase : Weight::Assumed);
+        if (!sizeIsKnown && !facts.hasPlan)
+            facts.plan.put("hardware.gpu.memory_gib", jsonNumber(facts.gpuMemory.value_or(*mention.memory) / GiB),
+                           Weight::Phrase);
+        break;
+    }
+    if (const GpuEntry* entry = facts.gpuMemory ? commonestWithTotal(*facts.gpuMemory) : nullptr)
+        facts.plan.assume("hardware.gpu.name", entry->gpu.name);
+    return chosen;
+}
+
+Count countAt(const Facts& facts, std::string_view path, Count otherwise = 0)
+{
+    constexpr Count most = 1 << 20; // products of three stay in range
+    const Count count = wholeNumber(facts.plan[path]).value_or(0);
+    return count > 0 ? std::min(count, most) : otherwise;
+}
+
+std::optional<Count> spokenGpus(const Facts& facts, const GpuMention* chosen)
+{
+    if (chosen && chosen->count)
+        return chosen->count;
+    const auto counted =
+        std::ranges::find_if(facts.gpus, [](const GpuMention& mention) { return mention.count.has_value(); });
+    return counted == facts.gpus.end() ? std::nullopt : counted->count;
+}
+
+void chooseGpuCount(Facts& facts, std::optional<Count> spoken)
+{
+    const Count nodes = countAt(facts, "hardware.nodes", 1);
+    const bool plainPython = facts.plan["software.launcher"] == "python";
+    if (facts.visibleGpus)
+        facts.plan.put("hardware.gpus_per_node", *facts.visibleGpus, Weight::Implied);
+    if (const auto processes = facts.processes.value; processes > 0) {
+        facts.plan.put("hardware.gpus_per_node", std::max<Count>(1, *processes / nodes), facts.processes.weight);
+        if (*processes % nodes != 0)
+            facts.note({&unevenProcesses, {*processes, nodes}});
+    }
+    // "32 A100s on 4 nodes" counts them all, and "4 nodes of 8 A100s" those of one.
+    constexpr Count mostInNode = 8;
+    if (spoken > mostInNode && *spoken % nodes == 0)
+        *spoken /= nodes;
+    if (const auto found = facts.installedGpus ? facts.installedGpus : spoken;
+        found && !facts.plan.isStated("hardware.gpus_per_node"))
+        facts.plan.put("hardware.gpus_per_node", *found, plainPython && found > 1 ? Weight::Assumed : Weight::Phrase);
+
+    const Count used = countAt(facts, "hardware.gpus_per_node");
+    if (plainPython && used > 1 && !facts.processes.value && !facts.hasPlan)
+        facts.notModelled("DataParallel");
+    if (facts.visibleGpus && *facts.visibleGpus < used)
+        facts.plan.put("hardware.gpus_installed", *facts.visibleGpus, Weight::Implied);
+    else if (facts.installedGpus && facts.installedGpus != used && (nodes == 1 || facts.installedGpus > used))
+        facts.plan.put("hardware.gpus_installed", *facts.installedGpus, Weight::Implied);
+    else if (spoken > used && nodes == 1 && spoken <= 2 * mostInNode)
+        facts.plan.put("hardware.gpus_installed", *spoken, Weight::Phrase);
+}
+
+// DeepSpeed DeepSpeedConfig._set_batch_related_parameters: any two of the three give the third.
+void splitGlobalBatch(Count batch, Facts& facts)
+{
+    const Count micro = countAt(facts, "training.micro_batch");
+    const Count accumulation = countAt(facts, "training.grad_accum");
+    const Count nodes = countAt(facts, "hardware.nodes", 1);
+    const Count group = countAt(facts, "strategy.sequence_parallel", 1) * countAt(facts, "strategy.tensor_parallel", 1);
+    if (!facts.plan.has("hardware.gpus_per_node") && micro > 0 && accumulation > 0 && group == 1
+        && batch % (micro * accumulation * nodes) == 0)
+        facts.plan.put("hardware.gpus_per_node", batch / (micro * accumulation * nodes), Weight::Implied);
+    const bool knowsGpus = facts.plan.isStated("hardware.gpus_per_node");
+    const Count replicas = std::max<Count>(1, countAt(facts, "hardware.gpus_per_node", 1) * nodes / group);
+    const Weight weight = knowsGpus ? Weight::Implied : Weight::Assumed;
+    if (micro == 0)
+        facts.plan.put("training.micro_batch", std::max<Count>(1, batch / replicas / std::max<Count>(1, accumulation)),
+                       weight);
+    else if (accumulation == 0)
+        facts.plan.put("training.grad_accum", std::max<Count>(1, batch / replicas / micro), weight);
+    const double product = static_cast<double>(replicas)
+        * static_cast<double>(countAt(facts, "training.micro_batch", 1) * countAt(facts, "training.grad_accum", 1));
+    const bool counted = facts.plan.weight("hardware.gpus_per_node") > Weight::Phrase;
+    if (counted && group == 1 && product != static_cast<double>(batch) && facts.plan["strategy.engine"] == "deepspeed")
+        facts.note({&batchDoesNotDivide, {batch, static_cast<Count>(std::min(product, 1e18))}});
+}
+
+} // namespace
+
+void readHardwareTools(const QString& text, Facts& facts)
+{
+    const Inventory inventory = scanForMachines(text);
+    if (inventory.machines.empty())
+        return;
+    const Machine& machine = inventory.machines.front();
+    Plan found;
+    found.hardware = machine.hardware;
+    if (found.hardware.gpusPerNode)
+        facts.installedGpus = found.hardware.gpusPerNode;
+    if (!machine.unsettledGpu.isEmpty())
+        facts.gpus.insert(facts.gpus.begin(), {machine.unsettledGpu});
+    // What the machine has is not what the job uses.
+    found.hardware.gpusPerNode = found.hardware.gpusInstalled = std::nullopt;
+    found.hardware.gpuUsed = found.hardware.hostUsed = std::nullopt;
+    if (found.hardware.nodes == 1)
+        found.hardware.nodes.reset();
+    for (const Setting& setting : settings())
+        facts.plan.put(setting.path, toJson(setting, setting.stated(found)), Weight::Implied);
+}
+
+void chooseGpus(Facts& facts)
+{
+    chooseGpuCount(facts, spokenGpus(facts, chooseGpuName(facts)));
+    if (facts.globalBatch > 0)
+        splitGlobalBatch(*facts.globalBatch, facts);
+}
+
+} // namespace headroom

@@ -1,0 +1,130 @@
+#include "core/import/import.h"
+
+#include "core/base/files.h"
+#include "core/base/tr.h"
+#include "core/estimate/estimatejson.h"
+#include "core/import/assemble.h"
+#include "core/import/plaintext.h"
+#include "core/import/readers.h"
+#include "core/plan/planjson.h"
+
+#include <QFileInfo>
+
+namespace headroom {
+namespace {
+
+bool hasSuffix(const QString& name, const char* suffix)
+{
+    return name.endsWith(QLatin1String(suffix), Qt::CaseInsensitive);
+}
+
+// A file that is one document is held to its syntax: half a config read silently would be a wrong plan.
+// False where the text has to be searched instead.
+Result<bool> readWholeDocument(const Source& source, Facts& facts)
+{
+    static const QRegularExpression opensObject(R"((?:\s|//[^\n]*+|#[^\n]*+|/\*(?s:.*?)\*/)*+\{)");
+    const QString start = QString::fromUtf8(source.text.left(wholeBytes(KiB * 16)).toUtf8());
+    const bool isJson = matchAt(opensObject, start, 0).hasMatch();
+    const bool isYaml = hasSuffix(source.name, ".yaml") || hasSuffix(source.name, ".yml");
+    if ((!isJson && !isYaml) || source.text.size() > wholeBytes(documentLimit))
+        return false;
+    auto document = isJson ? parseJson(source.text) : parseYaml(source.text);
+    if (!document && isJson && source.text.size() <= wholeBytes(wholeTextLimit))
+        document = parseLiteral(plainText(source.text)).map_error([&](const Error& /*ofCleaned*/) {
+            return document.error();
+        });
+    if (!document)
+        return (isJson ? hasSuffix(source.name, ".json") : source.text.trimmed().contains('\n'))
+            ? Result<bool>(fail(document.error()))
+            : false;
+    return readDocument(*document, QFileInfo(source.name).path(), facts);
+}
+
+Result<void> readMixedText(const Source& source, Facts& facts)
+{
+    const auto condensed = condenseLog(source.text);
+    if (!condensed)
+        return fail(condensed.error());
+    const QString text = plainText(*condensed);
+    facts.text += text + '\n';
+    QString rest = text;
+    readLogLines(text, facts);
+    readHardwareTools(text, facts);
+    readCommands(rest, facts);
+    readJsonBlocks(rest, facts);
+    readPackageVersions(rest, facts);
+    readPythonCode(rest, facts);
+    readYamlBlocks(rest, facts);
+    facts.prose += proseOf(rest) + '\n';
+    return {};
+}
+
+} // namespace
+
+Result<Facts> gatherFacts(const std::vector<Source>& sources)
+{
+    Facts facts;
+    for (const Source& source : sources) {
+        auto read = readWholeDocument(source, facts).and_then([&](bool whole) {
+            return whole ? Result<void>() : readMixedText(source, facts);
+        });
+        if (!read)
+            return source.name.isEmpty() ? fail(read.error()) : failIn(displayName(source.name), read.error());
+    }
+    readPhrases(facts.prose, facts);
+    return facts;
+}
+
+Result<Imported> importSources(const std::vector<Source>& sources, const ImportOptions& options)
+{
+    auto facts = gatherFacts(sources);
+    if (!facts)
+        return fail(facts.error());
+    auto imported = assemblePlan(*facts, options);
+    const auto& found = facts->plan.all();
+    const bool anyStated =
+        std::ranges::any_of(found, [](const auto& item) { return item.second.weight > Weight::Assumed; });
+    if (anyStated || facts->model || facts->gpuMemory || facts->hasPlan)
+        return imported;
+    const Error nothing{Tr::tr("nothing in it describes a training run. Give a launch command or script, a ds_config, "
+                               "an accelerate or trainer YAML file, a model's config.json, a log or a plan.")};
+    return sources.size() == 1 && !sources.front().name.isEmpty() ? failIn(displayName(sources.front().name), nothing)
+                                                                  : fail(nothing);
+}
+
+Result<Source> readSource(const QString& path, const StopCheck& stop)
+{
+    const auto named = [&](const QString& text) { return Source{path, text}; };
+    QFile file(path);
+    const bool isDocument = hasSuffix(path, ".json") && file.size() <= wholeBytes(documentLimit);
+    // readText() also words what cannot be opened.
+    if (isDocument || QFileInfo(path).isDir()
+        || !(path == "-" ? file.open(stdin, QIODevice::ReadOnly) : file.open(QIODevice::ReadOnly)))
+        return readText(path).map(named);
+    const auto text = readLog(file, stop);
+    if (!text)
+        return failIn(displayName(path), text.error());
+    return named(*text);
+}
+
+Result<std::vector<Source>> readSources(const QStringList& paths, const StopCheck& stop)
+{
+    std::vector<Source> sources;
+    for (const QString& path : paths) {
+        auto source = readSource(path, stop);
+        if (!source)
+            return fail(source.error());
+        sources.push_back(std::move(*source));
+    }
+    return sources;
+}
+
+Json toJson(const Imported& imported)
+{
+    Json findings = Json::array();
+    for (const Finding& finding : imported.findings)
+        findings.push_back(toJson(finding));
+    return {{"plan", toJson(imported.plan)}, {"assumed", imported.assumed}, {"findings", findings}};
+}
+
+} // namespace headroom

@@ -1,0 +1,278 @@
+#include "core/import/launchers.h"
+
+#include "core/base/text.h"
+#include "core/base/tr.h"
+#include "core/import/plaintext.h"
+#include "core/import/readers.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType unresolvedFlag{
+    "unresolved_value", Severity::Warning, nullptr,
+    QT_TRANSLATE_NOOP("headroom::Tr", "--%1 is %2, which the text does not define. Check the value that is assumed.")};
+constexpr FindingType droppedSecret{
+    "secret_left_out", Severity::Note, "launch.args",
+    QT_TRANSLATE_NOOP("headroom::Tr", "--%1 looks like a secret, so it is not in the plan. Pass it when you launch.")};
+
+bool isFlagWord(const Word& word)
+{
+    static const QRegularExpression flag(R"(\A--?[A-Za-z][\w.-]*(?:=|\z))");
+    return flag.match(word.text).hasMatch();
+}
+
+Flag flagFrom(const Word& word)
+{
+    const QString name = word.text.section('=', 0, 0);
+    Flag flag{name.mid(name.startsWith("--") ? 2 : 1).replace('-', '_'), {}, {word.text}};
+    if (name.size() < word.text.size())
+        flag.values.push_back({word.text.sliced(name.size() + 1), word.resolved});
+    return flag;
+}
+
+bool launcherFlagTakesValue(const QString& name)
+{
+    static const QStringList switches =
+        QStringLiteral("u m B O standalone use_env no_python module run_path force_multi no_local_rank no_ssh "
+                       "no_ssh_check save_pid bind_cores_to_rank elastic_training multi_gpu use_deepspeed use_fsdp "
+                       "use_megatron_lm use_parallelism_config cpu tpu debug quiet q same_network enable_cpu_affinity")
+            .split(' ');
+    return !switches.contains(name);
+}
+
+// Reads the launcher's flags, and returns where the script stands.
+std::size_t takeLauncherFlags(const Words& words, std::size_t at, Launch& launch)
+{
+    for (; at < words.size() && (isFlagWord(words[at]) || (!words[at].resolved && !words[at].text.endsWith(".py")));
+         ++at) {
+        if (!isFlagWord(words[at]))
+            continue;
+        Flag flag = flagFrom(words[at]);
+        if (flag.values.empty() && launcherFlagTakesValue(flag.name) && at + 1 < words.size()
+            && !isFlagWord(words[at + 1]) && !words[at + 1].text.endsWith(".py"))
+            flag.values.push_back(words[++at]);
+        launch.launcherFlags.push_back(std::move(flag));
+    }
+    return at;
+}
+
+std::optional<Launcher> launcherNamed(const QString& program)
+{
+    if (program == "torchrun" || program == "torch.distributed.run" || program == "torch.distributed.launch")
+        return Launcher::Torchrun;
+    if (program == "deepspeed" || program.startsWith("deepspeed.launcher."))
+        return Launcher::DeepSpeed;
+    if (program == "accelerate" || program == "accelerate-launch" || program == "accelerate.commands.launch")
+        return Launcher::Accelerate;
+    return program.startsWith("python") && !program.endsWith(".py") ? std::optional(Launcher::Python) : std::nullopt;
+}
+
+Framework frameworkNamed(const QString& program)
+{
+    static const auto factory = textPattern(R"(llama.?factory|\blmf\b|train_bash\.py)");
+    static const auto swift = textPattern(R"(\bswift\b)");
+    static const auto trl = textPattern(R"(\btrl\b)");
+    return program.contains(factory)  ? Framework::LlamaFactory
+        : program.contains("axolotl") ? Framework::Axolotl
+        : program.contains(swift)     ? Framework::Swift
+        : program.contains(trl)       ? Framework::Trl
+                                      : Framework::Unknown;
+}
+
+void putCount(const Flag& flag, std::string_view path, Weight weight, Facts& facts)
+{
+    if (flag.values.empty())
+        return;
+    // "1:4" is an elastic range.
+    const Json count = asNumber(flag.values.front().text.section(':', -1));
+    if (count.is_null())
+        facts.note({&unresolvedFlag, {flag.name, quoted(flag.values.front().text)}});
+    else if (count > 0)
+        facts.plan.put(path, count, weight);
+}
+
+// "node1:0,1@node2:0,1"
+void readIncludedGpus(const QString& hosts, Weight weight, Facts& facts)
+{
+    facts.plan.put("hardware.nodes", hosts.count('@') + 1, weight);
+    if (const QString first = hosts.section('@', 0, 0); first.contains(':'))
+        facts.plan.put("hardware.gpus_per_node", first.count(',') + 1, weight);
+}
+
+void readWorldInfo(const QString& encoded, Facts& facts)
+{
+    const auto world =
+        parseJson(QString::fromUtf8(QByteArray::fromBase64(encoded.toLatin1(), QByteArray::Base64UrlEncoding)));
+    if (!world || !world->is_object() || world->empty() || !world->front().is_array())
+        return;
+    facts.plan.put("hardware.nodes", world->size(), Weight::Observed);
+    facts.plan.put("hardware.gpus_per_node", world->front().size(), Weight::Observed);
+}
+
+Json valueOfFlag(const Flag& flag)
+{
+    if (flag.values.empty())
+        return true;
+    Json values = Json::array();
+    for (const Word& word : flag.values)
+        values.push_back(word.text);
+    return values.size() == 1 ? values.front() : values;
+}
+
+void readAccelerateFlags(const Launch& launch, Weight weight, Facts& facts)
+{
+    Json flat = Json::object();
+    for (const Flag& flag : launch.launcherFlags) {
+        if (!flag.values.empty() && !flag.values.front().resolved) {
+            if (flag.name == "num_processes" || flag.name == "num_machines")
+                facts.note({&unresolvedFlag, {flag.name, quoted(flag.values.front().text)}});
+        } else if (flag.name == "use_deepspeed" || flag.name == "use_fsdp" || flag.name == "multi_gpu") {
+            flat["distributed_type"] = QString(flag.name).remove("use_");
+        } else if (flag.name == "config_file") {
+            facts.options.put("accelerate_config_file", valueOfFlag(flag), weight);
+        } else if (isAccelerateKey(flag.name)) {
+            flat[flag.name.toStdString()] = valueOfFlag(flag);
+        }
+    }
+    readAccelerateConfig(nestAccelerateKeys(flat), weight, facts);
+}
+
+} // namespace
+
+int Launch::trainerOptions() const
+{
+    return static_cast<int>(std::ranges::count_if(flags, [](const Flag& flag) { return isTrainerOption(flag.name); }));
+}
+
+std::vector<Flag> splitFlags(const Words& words, std::size_t from)
+{
+    // More bare words in a row than any list has are prose.
+    constexpr std::size_t mostValues = 16;
+    std::vector<Flag> flags;
+    for (std::size_t at = from; at < words.size(); ++at) {
+        const Word& word = words[at];
+        if (isFlagWord(word)) {
+            flags.push_back(flagFrom(word));
+        } else if (!flags.empty() && word.text != "$@" && word.text != "$*"
+                   && flags.back().values.size() < mostValues) {
+            flags.back().values.push_back(word);
+            flags.back().written << word.text;
+        }
+    }
+    return flags;
+}
+
+Launch splitLaunch(const Words& words)
+{
+    Launch launch;
+    std::size_t at = 0;
+    // "python -m torch.distributed.run" is one launcher that starts another.
+    while (at < words.size()) {
+        const QString program = words[at].text.section('/', -1);
+        const auto launcher = launcherNamed(program);
+        if (!launcher)
+            break;
+        if (*launcher != Launcher::Python || !launch.launcher)
+            launch.launcher = launcher;
+        at += program == "accelerate" ? 2 : 1;
+        at = takeLauncherFlags(words, at, launch);
+    }
+    if (at < words.size() && !isFlagWord(words[at])) {
+        launch.script = words[at++].text;
+        launch.framework = frameworkNamed(launch.script);
+    }
+    for (; at < words.size() && !isFlagWord(words[at]); ++at) {
+        if (words[at].resolved)
+            launch.operands << words[at].text;
+    }
+    launch.flags = splitFlags(words, at);
+    return launch;
+}
+
+void readLauncherFlags(const Launch& launch, Weight weight, Facts& facts)
+{
+    if (launch.launcher)
+        facts.plan.put("software.launcher", nameOf(*launch.launcher),
+                       *launch.launcher == Launcher::Python ? std::min(weight, Weight::Implied) : weight);
+    if (launch.launcher == Launcher::Accelerate) {
+        readAccelerateFlags(launch, weight, facts);
+        return;
+    }
+    if (launch.launcher == Launcher::DeepSpeed)
+        facts.plan.put("strategy.engine", "deepspeed", Weight::Implied);
+    for (const Flag& flag : launch.launcherFlags) {
+        const QString value = flag.values.empty() ? QString() : flag.values.front().text;
+        if (flag.name == "num_gpus" || flag.name == "num_accelerators" || flag.name.startsWith("nproc"))
+            putCount(flag, "hardware.gpus_per_node", weight, facts);
+        else if (flag.name == "num_nodes" || flag.name.startsWith("nnode"))
+            putCount(flag, "hardware.nodes", weight, facts);
+        else if (flag.name == "standalone")
+            facts.plan.put("hardware.nodes", 1, weight);
+        else if ((flag.name == "include" || flag.name == "i") && !value.isEmpty() && flag.values.front().resolved)
+            readIncludedGpus(value, weight, facts);
+        else if (flag.name == "world_info")
+            readWorldInfo(value, facts);
+    }
+}
+
+void readScriptFlags(const Launch& launch, Weight weight, Facts& facts)
+{
+    if (launch.framework != Framework::Unknown)
+        facts.framework.offer(launch.framework, weight);
+    // "trl dpo", "swift rlhf"
+    if (launch.framework == Framework::Trl && !launch.script.endsWith(".py") && !launch.operands.isEmpty())
+        facts.options.put("stage", launch.operands.front(), Weight::Implied);
+    const bool isCommand = weight == Weight::Argument;
+    if (isCommand && !launch.script.isEmpty()) {
+        facts.plan.put("launch.script", launch.script, weight);
+        facts.arguments = launch.operands + facts.arguments;
+    }
+    for (const Flag& flag : launch.flags) {
+        const bool negated = flag.name.startsWith("no_") && flag.values.empty() && isTrainerOption(flag.name.sliced(3));
+        const QString name = negated ? flag.name.sliced(3) : flag.name;
+        const bool resolved = flag.values.empty() || flag.values.front().resolved;
+        if (isTrainerOption(name))
+            facts.options.put(name.toStdString(), negated ? Json(false) : valueOfFlag(flag), weight);
+        if (!resolved && isTrainerOption(name)) {
+            facts.unresolved << name;
+            facts.note({&unresolvedFlag, {name, quoted(flag.values.front().text)}});
+        }
+        if (namesSecret(name))
+            facts.note({&droppedSecret, {name}});
+        else if (isCommand && !isReplacedByPlan(name) && name != "local_rank")
+            facts.arguments << flag.written;
+    }
+}
+
+void readSlurmFlags(const std::vector<Flag>& flags, Shell& shell, Facts& facts)
+{
+    static const auto size = textPattern(R"(\A([1-9]\d*)([KMGT]?)B?\z)");
+    static const auto gpus = textPattern(R"(\A(?:gpu:)?(?:([a-z][\w.-]*):)?(\d+)\z)");
+    for (const Flag& flag : flags) {
+        const QString value = flag.values.empty() ? QString() : flag.values.front().text;
+        const auto gpu = gpus.match(value);
+        if ((flag.name == "nodes" || flag.name == "N") && value.toInt() > 0) {
+            facts.plan.put("hardware.nodes", value.toInt(), Weight::Code);
+            shell.define("SLURM_NNODES", value);
+            shell.define("SLURM_JOB_NUM_NODES", value);
+        } else if ((flag.name == "gres" || flag.name == "gpus_per_node" || flag.name == "gpus") && gpu.hasMatch()) {
+            if (gpu.hasCaptured(1))
+                facts.gpus.push_back({gpu.captured(1)});
+            if (flag.name == "gpus") {
+                facts.processes.offer(gpu.captured(2).toInt(), Weight::Implied);
+                continue;
+            }
+            facts.plan.put("hardware.gpus_per_node", gpu.captured(2).toInt(), Weight::Implied);
+            shell.define("SLURM_GPUS_ON_NODE", gpu.captured(2));
+            shell.define("SLURM_GPUS_PER_NODE", gpu.captured(2));
+        } else if (const auto memory = size.match(value); flag.name == "mem" && memory.hasMatch()) {
+            const QString unit = memory.captured(2).isEmpty() ? "M" : memory.captured(2);
+            facts.plan.put("hardware.host_ram_gib", jsonNumber(sizeWithUnit(memory.captured(1), unit) / GiB),
+                           Weight::Code);
+        } else if (flag.name == "cpus_per_task" || flag.name == "c") {
+            shell.define("SLURM_CPUS_PER_TASK", value);
+        }
+    }
+}
+
+} // namespace headroom

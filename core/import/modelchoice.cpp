@@ -1,0 +1,158 @@
+#include "core/base/text.h"
+#include "core/base/tr.h"
+#include "core/import/plaintext.h"
+#include "core/import/readers.h"
+#include "core/model/catalog.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType countNamesOtherModel{
+    "model_from_count", Severity::Note, "model",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The name suggests %1, but the log counts the parameters of %2, so the plan uses that.")};
+
+// "Llama2_7B-hf" and "llama-2-7b-hf" are both " llama 2 7 b hf ".
+QString nameTokens(QString name)
+{
+    static const QRegularExpression point(R"((?<=\d)_+(?=\d[-_]))"); // Qwen2_5-7B
+    static const QRegularExpression token(R"([a-z]+|\d+(?:\.\d+)?|[,;\n])");
+    QString tokens = " ";
+    for (const auto& match : token.globalMatch(name.toLower().replace(point, ".")))
+        tokens += match.captured() + ' ';
+    return tokens;
+}
+
+// Each way of writing a catalog model's name, with and without the words that name its release.
+const std::vector<std::pair<QString, QString>>& modelSpellings()
+{
+    static const auto spellings = [] {
+        static const QRegularExpression release(" (?:hf|instruct|chat|it|pt|base|deduped|meta)(?= )");
+        std::vector<std::pair<QString, QString>> all;
+        const auto add = [&](const QString& spelling, const QString& model) {
+            const QString tokens = nameTokens(spelling.section('/', -1));
+            all.emplace_back(tokens, model);
+            all.emplace_back(QString(tokens).remove(release), model);
+        };
+        for (const ModelEntry& entry : modelCatalog()) {
+            for (const QString& name : QStringList{entry.name} + entry.aliases)
+                add(name, entry.name);
+            for (const QString& variant : entry.variants)
+                add(variant, variant);
+        }
+        const Json relatives = jsonResource(":/model-relatives.json");
+        for (const auto& [model, names] : relatives.items()) {
+            for (const Json& name : names)
+                add(name.get<QString>(), QString::fromStdString(model));
+        }
+        return all;
+    }();
+    return spellings;
+}
+
+// The first that the text names, and there the longest spelling.
+ModelPtr modelNamedIn(const QString& text)
+{
+    // "gpt2-medium" is no "gpt2", and "phi-4-multimodal" no "phi-4".
+    static const QRegularExpression otherModel(R"((?:[\d.]+ [bm] |vl |vision |multimodal |tokenizer ))");
+    const QString tokens = nameTokens(text);
+    const std::pair<QString, QString>* best = nullptr;
+    qsizetype bestAt = tokens.size();
+    for (const auto& spelling : modelSpellings()) {
+        const qsizetype at = QStringView(tokens).left(bestAt + spelling.first.size()).indexOf(spelling.first);
+        if (at < 0 || matchAt(otherModel, tokens, at + spelling.first.size()).hasMatch())
+            continue;
+        if (!best || at < bestAt || spelling.first.size() > best->first.size()) {
+            best = &spelling;
+            bestAt = at;
+        }
+    }
+    return best ? catalogModel(best->second) : nullptr;
+}
+
+// A path's last part says most: its folders may be named after anything.
+ModelPtr modelAtPath(const QString& path)
+{
+    const QStringList parts = QString(path).replace('\\', '/').split('/', Qt::SkipEmptyParts);
+    static const auto bare =
+        textPattern(R"(\A(?:[\d.]+b\b.*|snapshots|[\da-f]{40}|checkpoint.*|hf.*|final|merged|models?|main)\z)");
+    for (qsizetype last = parts.size() - 1; last >= 0; --last) {
+        if (ModelPtr model = modelNamedIn(parts.mid(last).join('-')))
+            return model;
+        if (!parts[last].contains(bare))
+            break;
+    }
+    return nullptr;
+}
+
+// Older PEFT counts a 4-bit matrix by its bytes.
+Count countWithPackedMatrices(const Shape& shape)
+{
+    Count count = shape.parameters();
+    for (const LayerKind& kind : shape.kinds) {
+        for (const Matrix& matrix : kind.matrices)
+            count -= kind.count * matrix.weights() / 2;
+    }
+    return count;
+}
+
+double distanceToCount(const Shape& shape, Count count)
+{
+    const auto from = [&](Count known) {
+        return std::abs(static_cast<double>(count) / static_cast<double>(known) - 1);
+    };
+    return std::min(from(shape.parameters()), from(countWithPackedMatrices(shape)));
+}
+
+ModelPtr modelWithCount(Count count)
+{
+    double nearest = 1e-4; // ZeRO's padding, and a few added tokens
+    const ModelEntry* best = nullptr;
+    for (const ModelEntry& entry : modelCatalog()) {
+        const auto model = modelFromConfig(entry.config.json());
+        if (const double distance = model ? distanceToCount(model->shape, count) : 1; distance < nearest) {
+            nearest = distance;
+            best = &entry;
+        }
+    }
+    return best ? catalogModel(best->name) : nullptr;
+}
+
+} // namespace
+
+void chooseModel(Facts& facts)
+{
+    const QString written = facts.modelName.value.value_or(QString());
+    const bool given = facts.modelName.weight >= Weight::Code && !written.isEmpty();
+    if (!facts.model || (facts.hasPlan && given && catalogModel(written))) {
+        const ModelPtr exact = written.count('/') <= 1 ? catalogModel(written) : nullptr;
+        constexpr qsizetype longestProse = 32 << 10;
+        ModelPtr model = exact ? exact : modelAtPath(written.right(1024));
+        // A path that names a model which the catalog lacks must not lose to one that the prose compares it with.
+        static const auto namesSize = textPattern(R"([a-z].*\d[bm]\b)");
+        if (!model && !written.section('/', -1, -1, QString::SectionSkipEmpty).contains(namesSize))
+            model = modelNamedIn(facts.prose.left(longestProse));
+        for (const Count count : facts.parameterCounts) {
+            if (model && distanceToCount(model->shape, count) < 0.01)
+                break;
+            if (const ModelPtr counted = modelWithCount(count)) {
+                if (model)
+                    facts.note({&countNamesOtherModel, {shortName(*model), shortName(*counted)}});
+                model = counted;
+                break;
+            }
+        }
+        facts.model = model;
+        facts.modelIsAssumed = model && model != exact;
+    }
+    if (given && (!facts.model || facts.model->name != written))
+        facts.plan.put("model_id", written, facts.modelName.weight);
+
+    static const auto prequantised = textPattern(R"(\b(GPTQ|AWQ|AQLM|HQQ)\b)");
+    if (const auto match = prequantised.match(written); match.hasMatch())
+        facts.notModelled(match.captured().toUpper());
+    if (written.contains("bnb-4bit"))
+        facts.plan.put("training.weights", "nf4", Weight::Observed);
+}
+
+} // namespace headroom

@@ -1,0 +1,29 @@
+#include "core/import/plaintext.h"
+#include "core/import/readers.h"
+
+namespace headroom {
+
+void readPackageVersions(const QString& text, Facts& facts)
+{
+    const QString package = R"((?<![\w./-])(?:py)?(torch|transformers|accelerate|deepspeed|peft)`?)";
+    const QString version = R"(v?(\d{1,2}\.\d{1,3}(?:\.\d{1,3})?))";
+    // pip freeze and list, conda, "transformers-cli env", collect_env, ds_report, DeepSpeed's first log line
+    static const auto listed = textPattern(
+        "(?<!install )(?<!requires )" + package
+        + R"((?: ?={1,2} ?| {2,60}|\t+| ?[:\x{ff1a}] ?| (?:version|info)(?: \(GPU\?\))?(?: ?[:\x{ff1a}=]| \.{2,60}) *(?:version=)?))"
+        + version);
+    // In a sentence, unless it is one of a warning's "removed in" or "upgrade to".
+    static const auto spoken = textPattern(
+        R"((?<!\bin )(?<!\bto )(?<!from )(?<!since )(?<!than )(?<!before )(?<!after )(?<!\.\. )(?<!requires )(?<!\bof ))"
+        + package + R"((?:==| version(?: is)? |[ -])?)" + version
+        + R"((?![\d.]*(?:\+\s| or | and (?:above|later|newer))))");
+    for (const auto& [pattern, weight] : {std::pair{&listed, Weight::Config}, {&spoken, Weight::Phrase}}) {
+        for (const auto& match : pattern->globalMatch(text)) {
+            const std::string path = "software." + match.captured(1).toLower().toStdString();
+            if (facts.plan.weight(path) < weight)
+                facts.plan.put(path, match.captured(2), weight);
+        }
+    }
+}
+
+} // namespace headroom

@@ -1,0 +1,184 @@
+#include "core/import/plaintext.h"
+#include "core/import/readers.h"
+
+namespace headroom {
+namespace {
+
+constexpr std::size_t mostMentions = 32;
+
+const QString countPattern = QStringLiteral(
+    R"([1-9]\d{0,3}|single|one|two|dual|three|four|five|six|seven|eight|sixteen|[单一两双二三四五六七八])");
+
+std::optional<Count> spokenCount(const QString& text)
+{
+    static const QStringList words[] = {{"single", "one", "单", "一"},
+                                        {"two", "dual", "两", "双", "二"},
+                                        {"three", "三"},
+                                        {"four", "四"},
+                                        {"five", "五"},
+                                        {"six", "六"},
+                                        {"seven", "七"},
+                                        {"eight", "八"}};
+    for (Count index = 0; index < std::ssize(words); ++index) {
+        if (words[index].contains(text, Qt::CaseInsensitive))
+            return index + 1;
+    }
+    const Count number = text.compare("sixteen", Qt::CaseInsensitive) == 0 ? 16 : text.toInt();
+    return number > 0 ? std::optional(number) : std::nullopt;
+}
+
+// The one value that all matches agree on. A text that compares two set-ups settles neither.
+std::optional<Count> agreedCount(const QRegularExpression& pattern, const QString& text)
+{
+    std::optional<Count> agreed;
+    for (const auto& match : pattern.globalMatch(text)) {
+        const auto count = spokenCount(match.captured(1));
+        if (agreed && count != agreed)
+            return std::nullopt;
+        agreed = count;
+    }
+    return agreed;
+}
+
+void readGpuMentions(const QString& text, Facts& facts)
+{
+    static const auto mention = textPattern(
+        R"((?<![\w./=-])(?:(?<count>)" + countPattern
+        + R"()(?: ?[x×*] ?| ?[卡张块个] ?| |(?=[a-z])))?(?:(?<before>\d{2,3}) ?gi?b? )?)"
+          R"((?<brand>(?:(?:nvidia|geforce|tesla|amd|instinct)[ _-]?){0,3}))"
+          R"((?<name>(?:quadro )?rtx[ _-]?(?:pro[ _-]?)?a?\d{4}(?:[ _-]?(?:ti|super|ada|d)\b){0,2}|a[456]000(?: ada)?|titan rtx)"
+          R"(|(?<bare>[2-5]0[6-9]0)(?: ?(?:ti|super|d)\b){0,2}|(?-i:V100S)|[vp]100|[ah][18]00|g?h200|h20(?:-3e)?|b[23]00|a10g?|a[34]0|p40|t4|l40s?|l20|l4|mi\d{3}x?))"
+          R"(s?(?<after>(?:[ _(-]{0,2}(?:sxm\d?|pci-?e|nvl|hbm3|\d{2,3} ?gi?b?(?![a-z]))\)?){0,3}))"
+          R"((?: ?[x×*] ?(?<times>[1-9]\d{0,2})(?![\d.]| ?gi?b?\b))?(?![\w/]|\.\d| laptop))");
+    // A number such as 3090 is a GPU only among words that say so.
+    static const auto announced = textPattern(R"((?:\b(?:on|an?|my|with|using|gpus?:?) +|[卡张用是在]\W? ?)\z)");
+    static const auto confirmed = textPattern(R"(\A ?(?:gpu|card|显?卡|上))");
+    static const auto size = textPattern(R"((?<![a-z\d])(\d{2,3}) ?g)");
+    for (const auto& match : mention.globalMatch(text)) {
+        const QString after = match.captured("after");
+        const qsizetype lead = std::min<qsizetype>(match.capturedStart(), 12);
+        if (match.hasCaptured("bare") && match.captured() == match.captured("bare")
+            && !text.sliced(match.capturedStart() - lead, lead).contains(announced)
+            && !text.mid(match.capturedEnd(), 8).contains(confirmed))
+            continue;
+        GpuMention gpu{match.captured("name"),
+                       spokenCount(match.captured(match.hasCaptured("times") ? "times" : "count"))};
+        gpu.name += after.contains("nvl", Qt::CaseInsensitive) ? " NVL"
+            : after.contains("pci", Qt::CaseInsensitive)       ? " PCIe"
+                                                               : "";
+        if (const QString gigabytes =
+                match.hasCaptured("before") ? match.captured("before") : size.match(after).captured(1);
+            !gigabytes.isEmpty())
+            gpu.memory = GiB * gigabytes.toDouble();
+        facts.gpus.push_back(gpu);
+        if (facts.gpus.size() >= mostMentions)
+            return;
+    }
+}
+
+void readCloudInstance(const QString& text, Facts& facts)
+{
+    static const std::tuple<const char*, const char*, Count> instances[] = {{"p3.2xlarge", "V100-SXM2-16GB", 1},
+                                                                            {"p3.8xlarge", "V100-SXM2-16GB", 4},
+                                                                            {"p3.16xlarge", "V100-SXM2-16GB", 8},
+                                                                            {"p3dn.24xlarge", "V100-SXM2-32GB", 8},
+                                                                            {"p4d.24xlarge", "A100-SXM4-40GB", 8},
+                                                                            {"p4de.24xlarge", "A100-SXM4-80GB", 8},
+                                                                            {"p5.48xlarge", "H100-SXM5-80GB", 8},
+                                                                            {"g5.12xlarge", "A10G", 4},
+                                                                            {"g5.24xlarge", "A10G", 4},
+                                                                            {"g5.48xlarge", "A10G", 8},
+                                                                            {"g4dn.12xlarge", "T4", 4}};
+    if (!text.contains("xlarge"))
+        return;
+    for (const auto& [instance, gpu, count] : instances) {
+        if (text.contains(QLatin1String(instance)))
+            facts.gpus.push_back({gpu, count});
+    }
+}
+
+void readCounts(const QString& text, Facts& facts)
+{
+    static const auto gpus = textPattern(R"((?<![\w.=/-])()" + countPattern
+                                         + R"()(?:x? (?:\w+ing )?(?:gpus?|cards?)\b(?! ?\d|:)| ?张?显?卡))");
+    static const auto nodes = textPattern(R"((?<![\w.=/-])()" + countPattern
+                                          + R"()(?:[ -](?:nodes?|machines?|servers?)\b| ?(?:机|台|个?节点)))");
+    static const QRegularExpression listed(R"(\bGPU (\d{1,2}): (?:NVIDIA|Tesla|AMD))");
+    if (const auto count = agreedCount(nodes, text))
+        facts.plan.put("hardware.nodes", *count, Weight::Phrase);
+    if (const auto count = agreedCount(gpus, text))
+        facts.gpus.push_back({{}, count});
+    for (const auto& match : listed.globalMatch(text)) // torch.utils.collect_env
+        facts.installedGpus = std::max<Count>(facts.installedGpus.value_or(0), match.captured(1).toInt() + 1);
+}
+
+void readMemorySizes(const QString& text, Facts& facts)
+{
+    const QString size = R"((\d{1,4}(?:\.\d+)?) ?([GT])(?:i?B|i)?(?![a-z]))";
+    const QString ram =
+        R"((?:(?<![a-z])(?<!gpu )(?<!video )D?RAM\b|(?:system|cpu|host|main) (?:memory|mem|ram)\b|(?<!GPU)(?<!共享)内存))";
+    static const auto hostRam =
+        textPattern(R"((?|(?<![\w.])(?<!uses )(?<!used )(?<!takes )(?<!needs )(?<!占用))" + size + " ?(?:of |的)?" + ram
+                    + '|' + ram + R"((?: size| is| of|[ \t:=*：为是有]|大小){0,6})" + size + ')');
+    static const auto shm = textPattern(R"(shm[-_]size[=: "']{1,3}(\d+(?:\.\d+)?) ?([KMGT]))");
+    if (const auto match = hostRam.match(text); match.hasMatch())
+        facts.plan.put("hardware.host_ram_gib", jsonNumber(sizeWithUnit(match.captured(1), match.captured(2)) / GiB),
+                       Weight::Phrase);
+    if (const auto match = shm.match(text); match.hasMatch())
+        facts.plan.put("hardware.shm_gib", jsonNumber(sizeWithUnit(match.captured(1), match.captured(2)) / GiB),
+                       Weight::Phrase);
+}
+
+void readStrategyWords(const QString& text, Facts& facts)
+{
+    static const auto stage =
+        textPattern(R"((?<![\w/])(?:zero[ -]?(?:stage[ -]?)?|deepspeed stage[ -]?)([1-3])(?![\w/]|\.\w))");
+    static const auto offload = textPattern(
+        R"((?<!without )(?<!no )\b(?:cpu[ -]offload|optimizer offload|zero[ -]?(?:[23][ +-]{1,3})?offload))");
+    static const auto fsdp = textPattern(R"((?<![\w/])FSDP(2)?(?![\w/]))");
+    static const auto deepspeed = textPattern(R"(\b(?:with|using|under|via) deepspeed\b|deepspeed-chat)");
+    static const auto lora = textPattern(R"((?<![\w/.-])(?<!without )(?<!no )(q)?lora(?![\w/]|\.\w))");
+    static const auto full = textPattern(R"(\bfull(?:[ -]param\w*| fine-?tun| sft| ft\b)|全参|全量)");
+    const auto named = agreedCount(stage, text);
+    const auto sharded = fsdp.match(text);
+    const bool zero = text.contains(stage) || text.contains(deepspeed);
+    if (zero != sharded.hasMatch() && !facts.plan.has("strategy.engine"))
+        facts.plan.put("strategy.engine",
+                       zero                         ? "deepspeed"
+                           : sharded.hasCaptured(1) ? "fsdp2"
+                                                    : "fsdp",
+                       Weight::Phrase);
+    if (named && facts.plan["strategy.engine"] == "deepspeed")
+        facts.plan.put("strategy.zero_stage", *named, Weight::Phrase);
+    if (text.contains(offload) && facts.plan["strategy.engine"] == "deepspeed")
+        facts.plan.assume("strategy.offload_optimizer", "cpu");
+    const auto adapted = lora.match(text);
+    if (adapted.hasMatch() != text.contains(full))
+        facts.plan.put("training.method", adapted.hasMatch() ? "lora" : "full", Weight::Phrase);
+    if (adapted.hasCaptured(1) && !text.contains(full))
+        facts.plan.put("training.weights", "nf4", Weight::Phrase);
+}
+
+} // namespace
+
+QString proseOf(QString rest)
+{
+    // Frames, and the libraries' own advice, name models, GPUs and methods that are not the user's.
+    static const QRegularExpression machineText(
+        R"(File "[^"\n]{0,400}", line \d+(?:, in \S+)?|\S*(?:site|dist)-packages/\S*|https?://(?!huggingface)\S+)"
+        R"(|\b\w*(?:Error|Warning): [^\n]{0,400}|\[(?:INFO|WARNING|WARN)[\]|][^\n]{0,200})");
+    static const QRegularExpression longWord(R"(\S{400,}+)");
+    static const QRegularExpression blanks("[ \t]{3,}");
+    return rest.remove(longWord).replace(machineText, "\n").replace(blanks, "  ");
+}
+
+void readPhrases(const QString& prose, Facts& facts)
+{
+    readGpuMentions(prose, facts);
+    readCloudInstance(prose, facts);
+    readCounts(prose, facts);
+    readMemorySizes(prose, facts);
+    readStrategyWords(prose, facts);
+}
+
+} // namespace headroom

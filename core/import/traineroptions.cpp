@@ -1,0 +1,246 @@
+#include "core/base/tr.h"
+#include "core/import/optionrules.h"
+#include "core/import/plaintext.h"
+#include "core/import/readers.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType flagAgainstConfig{
+    "config_mismatch", Severity::Error, nullptr,
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The DeepSpeed config has %2 for %1, and the command has %3. The Trainer refuses that: make "
+                      "them agree, or write \"auto\" in the config. The plan follows the command.")};
+constexpr FindingType missingDeepSpeedConfig{
+    "missing_config", Severity::Warning, "strategy.zero_stage",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The DeepSpeed config is not in the text, so its stage and offload are assumed. Add the file.")};
+
+std::optional<GivenOption> givenOption(Facts& facts, const QString& name)
+{
+    const std::string key = name.toStdString();
+    if (!facts.options.has(key) || (facts.unresolved.contains(name) && !name.startsWith("deepspeed")))
+        return std::nullopt;
+    return GivenOption{name, facts.options[key], facts.options.weight(key), facts};
+}
+
+std::optional<Count> countOption(Facts& facts, const char* name)
+{
+    const auto option = givenOption(facts, name);
+    const auto count = option ? wholeNumber(asNumber(option->scalar())) : std::nullopt;
+    return count > 0 && count < (Count{1} << 31) ? count : std::nullopt;
+}
+
+// ms-swift's presets are names such as "zero3_offload", and people name their files alike.
+void guessFromConfigName(const QString& name, Facts& facts)
+{
+    static const auto stage = textPattern(R"((?:zero|(?<![a-z])z|stage|(?<![a-z])ds)[_-]?([0-3])(?!\d))");
+    static const auto offload = textPattern("(?<!no_)(?<!no-)(?<!wo_)(?<!without_)offload");
+    const QString file = name.section('/', -1);
+    const auto match = stage.match(file);
+    const bool isPreset = match.hasMatch() && !name.contains('.');
+    const Weight weight = isPreset ? Weight::Implied : Weight::Assumed;
+    if (facts.hasDeepSpeedConfig)
+        return;
+    if (match.hasMatch())
+        facts.plan.put("strategy.zero_stage", match.captured(1).toInt(), weight);
+    if (file.contains(offload)) {
+        facts.plan.put("strategy.offload_optimizer", "cpu", weight);
+        if (file.contains("param"))
+            facts.plan.assume("strategy.zero_stage", 3);
+        if (facts.plan["strategy.zero_stage"] == 3)
+            facts.plan.put("strategy.offload_param", "cpu", weight);
+    }
+    if (!facts.plan.isStated("strategy.zero_stage"))
+        facts.note({&missingDeepSpeedConfig});
+}
+
+void readDeepSpeedOption(Facts& facts)
+{
+    static const QRegularExpression versionNumber(R"(\Av?\d+\.\d)");
+    for (const char* name : {"deepspeed_config", "ds_config", "deepspeed"}) {
+        const auto option = givenOption(facts, name);
+        if (!option || (!option->value.is_object() && (!option->isOn() || option->word().contains(versionNumber))))
+            continue;
+        facts.plan.put("strategy.engine", "deepspeed", std::max(option->weight, Weight::Implied));
+        if (const Json config = option->object(); config.is_object())
+            readDeepSpeedConfig(config, facts);
+    }
+}
+
+void guessMissingConfig(Facts& facts)
+{
+    for (const char* name : {"deepspeed_config", "ds_config", "deepspeed", "accelerate_config_file"}) {
+        const auto option = givenOption(facts, name);
+        if (!option || !option->scalar().is_string())
+            continue;
+        if (option->name == "accelerate_config_file" && !facts.hasAccelerateConfig) {
+            const QString file = option->word().section('/', -1);
+            if (file.contains("fsdp"))
+                facts.plan.assume("strategy.engine", file.contains("fsdp2") ? "fsdp2" : "fsdp");
+            else if (file.contains("zero") || file.contains("deepspeed"))
+                facts.plan.assume("strategy.engine", "deepspeed");
+        }
+        if (facts.plan["strategy.engine"] == "deepspeed")
+            guessFromConfigName(option->word(), facts);
+    }
+}
+
+void readFsdpOptions(Facts& facts)
+{
+    static const auto sharding = textPattern("full_shard|shard_grad_op|hybrid_shard|no_shard");
+    const auto flag = givenOption(facts, "fsdp");
+    const QString words = flag ? flag->list().join(' ').toLower() : QString();
+    const auto enabled = givenOption(facts, "enable_fsdp");
+    const auto given = givenOption(facts, "fsdp_config");
+    const Json config = given ? given->object() : Json();
+    const bool byFlag = words.contains(sharding) || words.contains("auto_wrap") || words == "true";
+    const bool byConfig = facts.framework.value == Framework::Axolotl && !config.empty();
+    if (!byFlag && !byConfig && !(enabled && enabled->isOn()) && !facts.options.has("accelerate_fsdp"))
+        return;
+    readFsdpConfig(config, Weight::Config, facts);
+    if (const auto match = sharding.match(words); match.hasMatch() && flag->weight > Weight::Assumed)
+        flag->set("strategy.sharding", match.captured());
+    if (words.contains("offload"))
+        flag->set("strategy.offload_param", "cpu");
+    if (const auto layer = givenOption(facts, "fsdp_transformer_layer_cls_to_wrap")) {
+        facts.fsdp["fsdp_transformer_layer_cls_to_wrap"] = asText(layer->scalar());
+        facts.notLaterThan(2511);
+    }
+    if (const auto size = countOption(facts, "fsdp_min_num_params"))
+        facts.fsdp["fsdp_min_num_params"] = *size;
+
+    // TrainingArguments._process_fsdp_args: --fsdp alone has meant FSDP2 since transformers 5.17.
+    const auto transformers = parseVersion(asText(facts.plan["software.transformers"]));
+    const auto version = countOption(facts, "fsdp_version");
+    const bool second =
+        version ? version == 2 : byFlag && (transformers >= Version{5, 17} || (!transformers && words == "true"));
+    facts.plan.put("strategy.engine", second ? "fsdp2" : "fsdp", Weight::Argument);
+    if (!facts.fsdp.contains("fsdp_auto_wrap_policy") && !facts.hasPlan) {
+        const bool wraps = words.contains("auto_wrap") || enabled || (byFlag && second)
+            || facts.fsdp.contains("fsdp_transformer_layer_cls_to_wrap");
+        if (facts.fsdp.contains("fsdp_min_num_params"))
+            facts.fsdp["fsdp_auto_wrap_policy"] = "SIZE_BASED_WRAP";
+        else if (!wraps)
+            facts.fsdp["fsdp_auto_wrap_policy"] = "NO_WRAP";
+    }
+}
+
+// Scripts that are not the Trainer's give a global batch beside the micro-batch, or one "batch size" per GPU.
+void readOtherSizes(Facts& facts)
+{
+    for (const char* name : {"batch_size", "train_batch_size", "global_batch_size"}) {
+        const auto batch = countOption(facts, name);
+        const bool hasMicro = facts.options.has("micro_batch_size") || facts.options.has("micro_train_batch_size");
+        if (batch && (hasMicro || name == std::string_view("global_batch_size")))
+            facts.globalBatch = batch;
+        else if (batch)
+            facts.plan.put("training.micro_batch", *batch, Weight::Phrase);
+    }
+    for (const auto& [source, target] :
+         {std::pair{"max_source_length", "max_target_length"}, {"source_max_len", "target_max_len"}}) {
+        const auto prompt = countOption(facts, source);
+        const auto answer = countOption(facts, target);
+        if (prompt && answer)
+            facts.plan.put("training.seq_len", *prompt + *answer, Weight::Implied);
+        else if (prompt)
+            facts.plan.assume("training.seq_len", 2 * *prompt);
+    }
+}
+
+void settleEvaluation(Facts& facts)
+{
+    auto strategy = givenOption(facts, "eval_strategy");
+    if (const auto old = givenOption(facts, "evaluation_strategy"); old && !strategy) {
+        strategy.emplace(*old);
+        facts.notLaterThan(2404); // transformers 4.41 renamed it
+    }
+    const auto asks = [&](const char* name) {
+        const auto option = givenOption(facts, name);
+        return option && option->isOn() && asNumber(option->scalar()) != 0;
+    };
+    const bool evaluates = strategy ? strategy->isOn() : !facts.hasAllArguments || facts.options.has("val_batch_size");
+    if (!evaluates && !asks("do_eval") && !asks("val_size") && !asks("val_set_size")) {
+        if (facts.plan.weight("workload.eval_batch") != Weight::Plan)
+            facts.plan.remove("workload.eval_batch");
+    } else if (strategy && strategy->isOn()) {
+        facts.plan.assume("workload.eval_batch", facts.framework.value == Framework::Swift ? 1 : 8);
+    }
+}
+
+void settleMethod(Facts& facts)
+{
+    if (const auto off = givenOption(facts, "disable_gradient_checkpointing"); off && off->isOn())
+        off->set("training.checkpointing", "none");
+    // These frameworks have a switch for LoRA, and ignore its settings without it.
+    const bool hasSwitch = facts.framework.value == Framework::Axolotl
+        || (facts.framework.value == Framework::Trl && facts.hasAllArguments);
+    if (!hasSwitch && (facts.plan.has("training.lora.rank") || facts.plan.has("training.lora.targets")))
+        facts.plan.put("training.method", "lora", Weight::Implied);
+    if (facts.plan["training.method"] != "lora" && !facts.hasPlan) {
+        for (const char* key : {"rank", "targets", "dropout", "dtype", "also_train"})
+            facts.plan.remove(std::string("training.lora.") + key);
+    }
+    if (facts.options["device_map"] == "auto" && facts.visibleGpus > 1)
+        facts.notModelled("device_map=\"auto\"");
+}
+
+} // namespace
+
+bool isTrainerOption(const QString& name)
+{
+    static const auto names = [] {
+        QSet<QString> all;
+        for (const OptionRule& rule : optionRules()) {
+            for (const QString& each : QString(rule.names).split(' '))
+                all << each;
+        }
+        return all;
+    }();
+    return names.contains(name);
+}
+
+bool isReplacedByPlan(const QString& name)
+{
+    static const QStringList ofTrainer =
+        QStringLiteral("model_name_or_path per_device_train_batch_size per_device_eval_batch_size bf16 fp16 tf32 "
+                       "gradient_accumulation_steps gradient_checkpointing num_train_epochs max_steps save_steps "
+                       "save_total_limit save_only_model dataloader_num_workers evaluation_strategy eval_strategy "
+                       "deepspeed fsdp fsdp_config fsdp_transformer_layer_cls_to_wrap fsdp_min_num_params "
+                       "torch_compile use_liger_kernel liger_kernel_config use_cache precompute_ref_log_probs optim")
+            .split(' ');
+    return ofTrainer.contains(name);
+}
+
+bool namesSecret(const QString& name)
+{
+    static const auto secret =
+        textPattern(R"((?:\A|hf_|hub_|auth_|access_|api_|_hub_)token\z|api_?key|secret|passw|access_key)");
+    return name.contains(secret);
+}
+
+void applyTrainerOptions(Facts& facts)
+{
+    readDeepSpeedOption(facts);
+    const Statements configured = facts.plan;
+    readFsdpOptions(facts);
+    for (const OptionRule& rule : optionRules()) {
+        for (const QString& name : QString(rule.names).split(' ')) {
+            if (const auto option = givenOption(facts, name); option && rule.apply)
+                rule.apply(*option, rule.path);
+        }
+    }
+    guessMissingConfig(facts);
+    readOtherSizes(facts);
+    settleEvaluation(facts);
+    settleMethod(facts);
+
+    // transformers HfTrainerDeepSpeedConfig.trainer_config_finalize
+    for (const char* path : {"training.micro_batch", "training.grad_accum", "training.precision"}) {
+        if (facts.hasDeepSpeedConfig && configured.weight(path) == Weight::Config
+            && configured[path] != facts.plan[path])
+            facts.note({&flagAgainstConfig, {path, asText(configured[path]), asText(facts.plan[path])}});
+    }
+}
+
+} // namespace headroom

@@ -1,0 +1,156 @@
+#include "core/base/tr.h"
+#include "core/import/plaintext.h"
+#include "core/import/readers.h"
+
+#include <yaml-cpp/yaml.h>
+
+namespace headroom {
+namespace {
+
+constexpr qsizetype longestYaml = 256 << 10;
+constexpr int mostYamlValues = 20'000; // with aliases written out
+
+Json plainScalar(const QString& text)
+{
+    static const QRegularExpression number(R"(\A[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\z)");
+    const QString word = text.toLower();
+    if (word == "true" || word == "false")
+        return word == "true";
+    if (word == "null" || word == "~" || text == "None" || text.isEmpty())
+        return {};
+    return number.match(text).hasMatch() ? asNumber(text) : Json(text);
+}
+
+// `budget` runs out on aliases that multiply or contain themselves.
+Json yamlAsJson(const YAML::Node& node, int& budget, int depth = 0)
+{
+    if (--budget < 0 || depth > jsonDepthLimit || node.size() > jsonKeyLimit) {
+        budget = -1;
+        return {};
+    }
+    if (node.IsScalar())
+        return node.Tag() == "!" ? Json(node.Scalar()) : plainScalar(QString::fromStdString(node.Scalar()));
+    Json json;
+    for (const auto& item : node) {
+        if (budget < 0)
+            break;
+        if (node.IsSequence()) {
+            json.push_back(yamlAsJson(item, budget, depth + 1));
+        } else if (Json value = yamlAsJson(item.second, budget, depth + 1);
+                   item.first.Scalar() == "<<" && value.is_object()) {
+            value.update(json.is_object() ? json : Json::object());
+            json = std::move(value);
+        } else {
+            json[item.first.Scalar()] = std::move(value);
+        }
+    }
+    return json;
+}
+
+// "accelerate env" prints its config as a list.
+QString withoutListMarks(QString block)
+{
+    static const auto mark = textPattern(R"(^[ \t]*- (?=\w+:))");
+    return matchAt(mark, block, 0).hasMatch() ? block.remove(mark) : block;
+}
+
+void readWholeBlocks(QString& text, Facts& facts)
+{
+    static const QRegularExpression first(R"(^[ \t]*(?:- )?[a-z_][a-z0-9_]*:(?:[ \t]|$))",
+                                          QRegularExpression::MultilineOption);
+    static const QRegularExpression further(
+        R"(\n(?:[ \t]*(?:#[^\n]*)?\n)*+(?:[ \t]*(?:- )?[a-z_][a-z0-9_]*:(?:[ \t]|$)|[ \t]*- [^\s:]+[ \t]*$|[ \t]+[^\s])[^\n]*)",
+        QRegularExpression::MultilineOption);
+    const QString original = text;
+    for (qsizetype at = 0;;) {
+        const auto match = matchFrom(first, original, at);
+        if (!match.hasMatch())
+            return;
+        const qsizetype from = match.capturedStart();
+        at = original.indexOf('\n', from) < 0 ? original.size() : original.indexOf('\n', from);
+        int lines = 1;
+        for (auto line = matchAt(further, original, at); line.hasMatch();
+             line = matchAt(further, original, at), ++lines)
+            at = line.capturedEnd();
+        if (lines < 2)
+            continue;
+        const auto document = parseYaml(withoutListMarks(original.sliced(from, at - from)));
+        if (document && readDocument(*document, {}, facts).value_or(false))
+            blankOut(text, from, at);
+    }
+}
+
+Json looseValue(const QString& text)
+{
+    if (text.startsWith("- "))
+        return text.sliced(2).simplified().split(" - ");
+    const bool structured = QStringView(u"[{'\"").contains(text.front());
+    return structured ? parseYaml(text).value_or(Json()) : plainScalar(text);
+}
+
+// "key: value" wherever it stands: in YAML that has lost its line breaks or its indentation, and in prose.
+void readLoosePairs(QString& text, Facts& facts)
+{
+    static const QRegularExpression pair(
+        R"re((?<![\w"'./-])(?<!# )([a-z][a-z0-9_]{1,60}):(?:\s+((?:- [\w.]+(?:\s+|\z))+)|[ \t]+('[^'\n]{0,300}'|"[^"\n]{0,300}"|\[[^\]\n]{0,600}\]|\{[^}\n]{0,2000}\}|[!-~]{1,300}+(?<!:))|(?=\s)))re");
+    static const QRegularExpression accelerateMark(
+        R"(\b(?:compute_environment|distributed_type|deepspeed_config|num_processes):\s)");
+    const QString original = text;
+    const bool hasAccelerate = original.contains(accelerateMark);
+    Json accelerate = Json::object();
+    Json options = Json::object();
+    bool inAccelerate = false;
+    for (const auto& match : pair.globalMatch(original)) {
+        const QString name = match.captured(1);
+        const bool ofAccelerate =
+            hasAccelerate && isAccelerateKey(name) && (inAccelerate || name != "gradient_accumulation_steps");
+        inAccelerate = ofAccelerate && name != "use_cpu";
+        const bool distinct =
+            name.contains('_') || name.back().isDigit() || name == "stage" || name == "deepspeed" || name == "adapter";
+        if (!ofAccelerate && !(distinct && isTrainerOption(name)))
+            continue;
+        const QString written = match.captured(1 + (match.hasCaptured(2) ? 1 : 2));
+        if (const Json value = written.isEmpty() ? Json() : looseValue(written);
+            !value.is_null() && accelerate.size() < jsonKeyLimit)
+            (ofAccelerate ? accelerate : options)[name.toStdString()] = value;
+        if (name != "stage" && name != "deepspeed")
+            blankOut(text, match.capturedStart(), match.capturedEnd());
+    }
+    if (!accelerate.empty())
+        readAccelerateConfig(nestAccelerateKeys(accelerate), Weight::Config, facts);
+    constexpr std::size_t flattenedConfig = 4;
+    if (options.size() >= flattenedConfig && readDocument(options, {}, facts).value_or(false))
+        return;
+    for (const auto& [name, value] : options.items())
+        facts.options.put(name, value, Weight::Phrase);
+}
+
+} // namespace
+
+Result<Json> parseYaml(const QString& text)
+{
+    if (text.size() > longestYaml)
+        return fail(Tr::tr("a YAML file may have %1 characters at most.").arg(longestYaml));
+    try {
+        int budget = mostYamlValues;
+        Json json = yamlAsJson(YAML::Load(QString(text).replace('\t', "  ").toStdString()), budget);
+        if (budget < 0)
+            return fail(Tr::tr("with its aliases written out, the YAML has more than %1 values or %2 levels.")
+                            .arg(mostYamlValues)
+                            .arg(jsonDepthLimit));
+        return json;
+    } catch (const YAML::Exception& error) {
+        return fail(Tr::tr("line %1, column %2: not valid YAML: %3.")
+                        .arg(error.mark.line + 1)
+                        .arg(error.mark.column + 1)
+                        .arg(QString::fromStdString(error.msg).left(160)));
+    }
+}
+
+void readYamlBlocks(QString& text, Facts& facts)
+{
+    readWholeBlocks(text, facts);
+    readLoosePairs(text, facts);
+}
+
+} // namespace headroom
