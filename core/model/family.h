@@ -42,6 +42,13 @@ enum class Softmax {
     WithSinks, // one more column, and the row maximum subtracted
 };
 
+// What transformers' base_model_tp_plan does with a layer.
+enum class TensorPlan {
+    None,
+    ByHeads, // each GPU has some of the heads, and of the MLP's width
+    Gathered, // weights are split, and some outputs gathered again
+};
+
 // Everything that tells one transformers model_type from another.
 struct Family {
     const char* type = nullptr;
@@ -67,6 +74,8 @@ struct Family {
     bool joinsRotatedHeads = false; // RoPE ends in torch.cat
     bool routesInFp32 = false;
     bool broadcastsOneKeyHead = false; // to SDPA, which only its math kernel accepts
+    TensorPlan tensorPlan = TensorPlan::ByHeads;
+    bool hasAutoEpPreset = false; // in DeepSpeed
     Version fp32LogitsSince{4, 31};
     void (*adjust)(Shape&, const class ConfigReader&) = nullptr; // layout switches of this family alone
 };

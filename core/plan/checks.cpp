@@ -2,6 +2,7 @@
 
 #include "core/base/tr.h"
 #include "core/model/family.h"
+#include "core/plan/parallelchecks.h"
 #include "core/plan/releases.h"
 #include "core/plan/settings.h"
 
@@ -70,11 +71,6 @@ constexpr auto unmodelledObjective =
                 QT_TRANSLATE_NOOP("headroom::Tr",
                                   "The objective \"%1\" is not modelled. The figures are for plain fine-tuning, which "
                                   "needs less; check them with a short run."));
-constexpr auto unmodelledParallelism =
-    notModelled(nullptr,
-                QT_TRANSLATE_NOOP("headroom::Tr",
-                                  "%1 is not modelled. The figures are for GPUs that do not share the work in that "
-                                  "way; check them with a short run."));
 
 constexpr FindingType pastContext{
     "sequence_past_limit", Severity::Warning, "training.seq_len",
@@ -164,16 +160,8 @@ void noteUnmodelled(Run& run)
         run.findings.append({&unmodelledField, {field}});
     for (const QString& feature : std::as_const(run.training.unmodelled))
         run.findings.append({&unmodelledFeature, {feature}});
-    if (run.training.objective != Objective::Sft)
+    if (run.training.objective == Objective::Other)
         run.findings.append({&unmodelledObjective, {nameOf(run.training.objective)}});
-    const auto& strategy = run.strategy;
-    for (const auto& [key, size] : {std::pair{"sequence_parallel", strategy.sequenceParallel},
-                                    {"tensor_parallel", strategy.tensorParallel},
-                                    {"expert_parallel", strategy.expertParallel},
-                                    {"pipeline_parallel", strategy.pipelineParallel}}) {
-        if (size > 1)
-            run.findings.append({&unmodelledParallelism, {key}});
-    }
 }
 
 // A setting that is stated as off loses nothing by being ignored.
@@ -205,6 +193,7 @@ void checkRun(const Plan& plan, Run& run)
     checkHardwareSupport(run);
     checkMethod(run);
     checkModel(run);
+    checkParallelism(run);
     noteUnmodelled(run);
     noteIgnored(plan, run);
     noteNewerVersions(run.software, run.findings);
