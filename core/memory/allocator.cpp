@@ -3,16 +3,8 @@
 namespace headroom {
 namespace {
 
-// How much of what the caching allocator holds, but the run does not use at its peak, stays reserved.
-// Fitted to the reserved and device bytes of tests/data/evidence/runs.jsonl; docs/accuracy.md has the held-out error.
-constexpr double unreusedOtherPhases = 0.35; // blocks of another phase have other sizes
-constexpr double unreusedLargest = 0.17; // the widest temporaries split the blocks that they take
-constexpr double unreusedSecond = 0.45; // a layer's temporaries and the logits suit each other's blocks poorly
-constexpr double waitingOnStreams = 1.65; // copies of what is in flight, which wait for their stream
-constexpr double leftByExpandableSegments = 0.7;
-
-// Of that slack, the share in split segments, which cannot be given back. Set between the runs that just died and
-// those that just ran.
+// Of the allocator's slack, the share in split segments, which cannot be given back. Set between the runs that just
+// died and those that just ran.
 constexpr double stranded = 0.25;
 constexpr double strandedWithExpandableSegments = 0.05;
 
@@ -63,7 +55,19 @@ double doubt(const Run& run)
     return share;
 }
 
+bool expandsSegments(const Run& run)
+{
+    return run.software.expandableSegments && Behaviour(run.software).hasExpandableSegments();
+}
+
 } // namespace
+
+Bytes allocatorSlack(const Run& run, const SlackTerms& terms, const SlackShares& shares)
+{
+    const Bytes fragments =
+        terms.otherPhases * shares.otherPhases + terms.largest * shares.largest + terms.second * shares.second;
+    return fragments * (expandsSegments(run) ? shares.leftByExpandableSegments : 1) + terms.streams * shares.streams;
+}
 
 Bytes deviceOverhead(const Replay& replay)
 {
@@ -86,10 +90,10 @@ DeviceUsage deviceUsage(const Replay& replay, const Memory& memory)
     for (const Bytes part : everything.parts.values)
         everything.total += part;
 
-    const bool expandable = replay.run.software.expandableSegments && replay.behaviour.hasExpandableSegments();
-    const Bytes fragments = (everything.total - training) * unreusedOtherPhases
-        + notes.largestTemporary * unreusedLargest + notes.secondTemporary * unreusedSecond;
-    const Bytes slack = fragments * (expandable ? leftByExpandableSegments : 1) + notes.otherStreams * waitingOnStreams;
+    const SlackTerms terms{everything.total - training, notes.largestTemporary, notes.secondTemporary,
+                           notes.otherStreams};
+    const Bytes slack = allocatorSlack(replay.run, terms);
+    const bool expandable = expandsSegments(replay.run);
 
     // Outside training the allocator starts empty, and strands nothing.
     const Bytes unavoidable =
@@ -101,7 +105,7 @@ DeviceUsage deviceUsage(const Replay& replay, const Memory& memory)
         return std::max(allocated * scale, training * scale + slack * slackShare);
     };
 
-    DeviceUsage device;
+    DeviceUsage device{.slackTerms = terms};
     device.outside = fixed + notes.paged; // paged state moves to the host when the GPU is full
     device.reserved = reservedWith(1, 1);
     device.device = device.reserved + device.outside;

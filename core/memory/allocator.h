@@ -4,6 +4,18 @@
 
 namespace headroom {
 
+// How much of each term stays reserved. The defaults are fitted to the reserved and device bytes of
+// tests/data/evidence/runs.jsonl; the accuracy test fits them again with each source left out.
+struct SlackShares {
+    double otherPhases = 0.35; // blocks of another phase have other sizes
+    double largest = 0.17; // the widest temporaries split the blocks that they take
+    double second = 0.45; // a layer's temporaries and the logits suit each other's blocks poorly
+    double streams = 1.65; // copies of what is in flight wait for their stream
+    double leftByExpandableSegments = 0.7; // of the first three
+};
+
+Bytes allocatorSlack(const Run& run, const SlackTerms& terms, const SlackShares& shares = {});
+
 // The CUDA context and NCCL's buffers.
 Bytes deviceOverhead(const Replay& replay);
 

@@ -42,6 +42,14 @@ struct Usage {
     const Peak& peak() const { return phases[peakPhase]; }
 };
 
+// What makes the allocator reserve more than is allocated.
+struct SlackTerms {
+    Bytes otherPhases; // held at some time in a step, but not at its peak
+    Bytes largest; // the wider of a layer's temporaries and the logits
+    Bytes second; // the narrower
+    Bytes streams; // in flight on communication streams
+};
+
 // From what PyTorch allocates to what the GPU must hold.
 struct DeviceUsage {
     Bytes reserved;
@@ -52,6 +60,7 @@ struct DeviceUsage {
     Bytes leastHigh; // the same, if fragmentation and the estimate's error go against the run
     Bytes outside; // the CUDA context and communication buffers, in all of the above but `reserved`
     Per<Phase, Bytes, allPhases.size()> phases; // `device`, by phase
+    SlackTerms slackTerms;
 };
 
 struct Memory {
