@@ -110,8 +110,8 @@ std::vector<Layout> splitLayouts(const Run& run)
     const auto add = [&](Count Layout::* kind, Count degree) {
         for (Layout layout : unsplit) {
             layout.*kind = degree;
-            // transformers itself splits matrices only over all the GPUs.
-            const bool native = layout.engine == Engine::Ddp && layout.tensor == run.gpus();
+            // transformers itself splits matrices and experts only over all the GPUs.
+            const bool native = layout.engine == Engine::Ddp && std::max(layout.tensor, layout.expert) == run.gpus();
             if ((canSplit(layout) || native) && own.*kind != degree)
                 layouts.push_back(layout);
         }
@@ -170,8 +170,10 @@ void spreadBatch(Plan& plan, Count globalBatch)
 {
     const auto& strategy = plan.strategy;
     const Count gpus = plan.hardware.gpusPerNode.value_or(1) * plan.hardware.nodes.value_or(1);
-    const Count group = strategy.sequenceParallel.value_or(1) * strategy.tensorParallel.value_or(1)
-        * strategy.pipelineParallel.value_or(1);
+    const bool plain = strategy.engine ? strategy.engine == Engine::Ddp : !strategy.zeroStage && !strategy.sharding;
+    const Count model = std::max(strategy.tensorParallel.value_or(1),
+                                 plain ? strategy.expertParallel.value_or(1) : 1); // Run::modelParallel
+    const Count group = strategy.sequenceParallel.value_or(1) * model * strategy.pipelineParallel.value_or(1);
     const Count replicas = std::max<Count>(1, gpus / group);
     const Count share = (globalBatch + replicas - 1) / replicas;
     Count microBatch = std::min(share, plan.training.microBatch.value_or(1));

@@ -116,7 +116,10 @@ bool Trials::keepsLocks(const Run& run) const
     // FSDP's one switch moves the optimizer too.
     if (isLocked("strategy.offload_optimizer") && run.optimizerOnHost() != m_start->run.optimizerOnHost())
         return false;
-    return std::ranges::all_of(m_locks, [&](const auto& lock) { return lock.first->effective(run) == lock.second; });
+    return std::ranges::all_of(m_locks, [&](const auto& lock) {
+        // No layout sets the threads, but the launcher's default follows the number of processes.
+        return lock.first->effective(run) == lock.second || lock.first->path == "software.omp_threads";
+    });
 }
 
 bool Trials::isAsExportable(const Run& run) const

@@ -142,11 +142,28 @@ private:
             slowDown(quickest, 0);
     }
 
+    // The smallest micro-batch that could beat the bar. Step time alone tells, at a tenth of the cost of a trial.
+    Count firstQuickEnough(const Trial& quickest) const
+    {
+        if (m_bar.first <= 0)
+            return 0;
+        const Seconds allowed = quickest.estimate.speed.step * (score(quickest, m_goal).first / m_bar.first);
+        Run run = quickest.run;
+        const Count share = run.training.microBatch * run.training.gradAccum;
+        return std::ranges::partition_point(m_microBatches,
+                                            [&](Count size) {
+                                                run.training.microBatch = size;
+                                                run.training.gradAccum = share / size;
+                                                return estimateSpeed(run).step > allowed;
+                                            })
+            - m_microBatches.begin();
+    }
+
     // `quickest` does not fit. Its dials from `dial` on, and its micro-batch, are at their quickest.
     void slowDown(const TrialPtr& quickest, std::size_t dial)
     {
         if (dial == m_dials.size()) {
-            offer(highestThatFits(0, std::ssize(m_microBatches) - 2, [&](Count index) {
+            offer(highestThatFits(firstQuickEnough(*quickest), std::ssize(m_microBatches) - 2, [&](Count index) {
                 return m_trials.attempt(withMicroBatch(quickest->plan, m_microBatches[index]));
             }));
             return;

@@ -8,7 +8,7 @@ namespace {
 class StateExchange {
 public:
     StateExchange(const Run& run, const MicroBatch& batch, const Calibration& calibration)
-        : m_ring(ringOf(run, calibration, shardingGroup(run), run.strategy.tensorParallel))
+        : m_ring(ringOf(run, calibration, shardingGroup(run), run.modelParallel()))
     {
         const ModelLoad& model = batch.model;
         // Under expert parallelism a GPU never sees the others' experts.
@@ -103,8 +103,8 @@ void addActivationExchanges(Transfers& transfers, const Run& run, const MicroBat
     };
     // An all-reduce after attention, and one after the MLP.
     add(strategy.tensorParallel, 1, 4 * shape.hidden, 4);
-    // Tokens go to their experts and come back.
-    add(strategy.expertParallel, 1, 2 * shape.expertsPerToken * shape.hidden, 2);
+    // DeepSpeed sends tokens to their experts and back; transformers all-reduces the experts' outputs.
+    add(strategy.expertParallel, 1, 2 * (strategy.engine == Engine::Ddp ? 1 : shape.expertsPerToken) * shape.hidden, 2);
     // Ulysses turns queries, keys, values and outputs from sequence to head shards. Context parallelism gathers
     // everyone's keys and values.
     const Count keysAndValues = 2 * shape.kvHeads * shape.headSize;

@@ -46,10 +46,12 @@ MatrixSums sumMatrices(const Run& run, std::size_t index)
 {
     const Shape& shape = run.shape();
     const auto rank = static_cast<double>(run.training.lora.rank);
+    // Where the GPUs of an expert group see one batch, each makes only its share of the visits.
+    const double visitors = run.strategy.engine == Engine::Ddp ? static_cast<double>(run.strategy.expertParallel) : 1;
     MatrixSums sums;
     for (const Matrix& matrix : shape.kinds[index].matrices) {
         const bool expert = isExpert(matrix.role);
-        const double visits = expert ? static_cast<double>(shape.expertsPerToken) : 1;
+        const double visits = expert ? static_cast<double>(shape.expertsPerToken) / visitors : 1;
         const auto in = static_cast<double>(matrix.in);
         const auto out = static_cast<double>(matrix.out);
         const auto copies = static_cast<double>(matrix.copies);

@@ -44,7 +44,7 @@ inline bool keepsMasterWeights(const Run& run)
 inline Count shardingGroup(const Run& run)
 {
     const Count gpus = run.strategy.sharding == Sharding::HybridShard ? run.hardware.gpusPerNode : run.gpus();
-    return std::max<Count>(1, gpus / run.strategy.tensorParallel);
+    return std::max<Count>(1, gpus / run.modelParallel());
 }
 
 // As gradients are reduced: DDP in the trained weights' own type, the others in the precision.
