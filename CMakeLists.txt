@@ -36,6 +36,12 @@ headroom_sources(headroom_ui ui)
 set_target_properties(headroom_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(headroom_ui PUBLIC headroom_core Qt6::Widgets Qt6::PrintSupport Qt6::Concurrent Qt6::Svg)
 
+# The target update_translations brings the catalog in line with the sources.
+file(GLOB_RECURSE translated CONFIGURE_DEPENDS app/*.cpp app/*.h core/*.cpp core/*.h ui/*.cpp ui/*.h)
+qt_add_translations(headroom_ui TS_FILES translations/headroom_zh_CN.ts SOURCES ${translated}
+                    INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}"
+                    LUPDATE_OPTIONS -locations none -no-obsolete LRELEASE_OPTIONS -silent)
+
 add_executable(headroom)
 headroom_sources(headroom app)
 target_link_libraries(headroom PRIVATE headroom_ui)

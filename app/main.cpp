@@ -1,5 +1,6 @@
 #include "app/commandline.h"
 #include "core/base/tr.h"
+#include "ui/language.h"
 
 #include <QApplication>
 
@@ -33,6 +34,11 @@ Result<int> runInvocation(const Invocation& invocation, char** argv)
     QCoreApplication::setOrganizationName("Headroom");
     QCoreApplication::setApplicationName("Headroom");
     QCoreApplication::setApplicationVersion(HEADROOM_VERSION);
+    if (!arguments.json()) {
+        const auto installed = installLanguage(arguments.has("--lang") ? arguments.value("--lang") : systemLanguage());
+        if (!installed)
+            return failIn("--lang", installed.error());
+    }
 
     if (!informs)
         return command->run(arguments);

@@ -39,7 +39,7 @@ std::vector<LegendItem> layOutLegend(const QFontMetricsF& metrics, double width,
         if (at.x() > 0 && at.x() + itemWidth > width)
             at = {0, at.y() + line * 1.2};
         items.push_back({segment, {at, QSizeF(itemWidth, line)}});
-        at.rx() += itemWidth + line * 0.8;
+        at.rx() += itemWidth + line * 0.65;
     }
     return items;
 }

@@ -1,0 +1,198 @@
+#include "ui/answer/answerpanel.h"
+
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/plan/settings.h"
+#include "ui/answer/cardlist.h"
+#include "ui/answer/speedfigures.h"
+#include "ui/answer/verdictbanner.h"
+#include "ui/charts/barsview.h"
+#include "ui/charts/fitmapview.h"
+#include "ui/charts/timelineview.h"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QClipboard>
+#include <QScrollArea>
+#include <QStackedWidget>
+#include <QTabBar>
+
+namespace headroom {
+namespace {
+
+QString figuresOfFix(const Estimate& after, const Estimate& before)
+{
+    QStringList figures{Tr::tr("%1 per GPU").arg(formatBytes(after.need(Pool::Gpu)))};
+    const double hostChange = after.need(Pool::Host) / before.need(Pool::Host);
+    if (before.limit == Limit::Host || hostChange > 1.2)
+        figures << Tr::tr("%1 of RAM").arg(formatBytes(after.need(Pool::Host)));
+    const Speed& speed = after.speed;
+    figures << (speed.total ? formatDuration(*speed.total) : Tr::tr("%1 per step").arg(formatDuration(speed.step)));
+    if (speed.cost)
+        figures << formatDollars(*speed.cost);
+    return figures.join("  ·  ");
+}
+
+// Some findings can be about any key, and name it first.
+QString keyOfFinding(const Finding& finding)
+{
+    if (finding.type->key)
+        return finding.type->key;
+    const auto* named = std::get_if<const char*>(&finding.arguments.front());
+    return named && findSetting(*named) ? *named : QString();
+}
+
+} // namespace
+
+AnswerPanel::AnswerPanel(PlanDocument& document)
+    : m_document(document)
+    , m_verdict(new VerdictBanner)
+    , m_bars(new BarsView)
+    , m_timeline(new TimelineView)
+    , m_views(new QStackedWidget)
+    , m_speed(new SpeedFigures)
+    , m_fixes(new CardList("fixes", true))
+    , m_findings(new CardList("findings", false))
+{
+    setObjectName("answer");
+    setMinimumWidth(fontMetrics().height() * 32);
+    setBackgroundRole(QPalette::Base);
+    setAutoFillBackground(true);
+    auto* page = new QWidget;
+    auto* column = new QVBoxLayout(page);
+    column->setContentsMargins(20, 6, 8, 16);
+    column->setSpacing(14);
+    column->addWidget(m_bars);
+    column->addLayout(makeViews());
+    column->addWidget(m_speed);
+    column->addWidget(m_fixes);
+    column->addWidget(m_findings);
+    column->addStretch();
+    // The verdict stays in view while the rest scrolls.
+    auto* top = new QVBoxLayout;
+    top->setContentsMargins(20, 16, 20, 8);
+    top->addWidget(m_verdict);
+    auto* frame = new QVBoxLayout(this);
+    frame->setContentsMargins({});
+    frame->setSpacing(0);
+    frame->addLayout(top);
+    frame->addWidget(scrolling(page, QPalette::Base), 1);
+
+    for (const ChartView* chart : findChildren<ChartView*>())
+        connect(chart, &ChartView::reported, this, &AnswerPanel::reported);
+    connect(m_verdict, &VerdictBanner::keyWanted, this, &AnswerPanel::keyWanted);
+    connect(m_speed, &SpeedFigures::keyWanted, this, &AnswerPanel::keyWanted);
+    connect(m_timeline, &TimelineView::phaseChosen, this, [this](std::optional<Phase> phase) {
+        m_phase = phase;
+        display(nullptr, {});
+    });
+    connect(&document, &PlanDocument::previewChanged, this, &AnswerPanel::display);
+    connect(&document, &PlanDocument::changed, this, &AnswerPanel::refresh);
+    refresh();
+}
+
+QLayout* AnswerPanel::makeViews()
+{
+    auto* tabs = new QTabBar;
+    tabs->setObjectName("views");
+    tabs->setAccessibleName(Tr::tr("Chart"));
+    tabs->setExpanding(false);
+    tabs->addTab(Tr::tr("Through the run"));
+    m_views->addWidget(m_timeline);
+    tabs->addTab(Tr::tr("Batch × sequence"));
+    m_views->addWidget(new FitMapView(m_document, "batchMap", AxisId::Batch, AxisId::Sequence));
+    tabs->addTab(Tr::tr("Strategy × GPUs"));
+    m_views->addWidget(new FitMapView(m_document, "strategyMap", AxisId::Strategy, AxisId::Gpus));
+    connect(tabs, &QTabBar::currentChanged, this, [this](int index) {
+        m_views->setCurrentIndex(index);
+        m_phase.reset(); // only the timeline shows which is chosen
+        display(nullptr, {});
+    });
+    auto* column = new QVBoxLayout;
+    column->setSpacing(8);
+    column->addWidget(tabs);
+    column->addWidget(m_views);
+    return column;
+}
+
+// In a low window the chart gives way, so that the first fix stays in view.
+void AnswerPanel::resizeEvent(QResizeEvent* /*event*/)
+{
+    const int line = fontMetrics().height();
+    m_views->setFixedHeight(std::clamp(height() / 4 - line, line * 11, line * 18));
+}
+
+void AnswerPanel::refresh()
+{
+    display(nullptr, {});
+    showFindings();
+    m_fixing.start([plan = m_document.plan()] { return findFixes(plan); },
+                   [this](const std::vector<Fix>& fixes) { showFixes(fixes); });
+}
+
+// Null is the document's own.
+void AnswerPanel::display(const AssessmentPtr& assessment, const QString& preview)
+{
+    const AssessmentPtr& shown = assessment ? assessment : m_document.assessment();
+    if (!assessment && m_document.error())
+        m_verdict->showError(*m_document.error());
+    else
+        m_verdict->showEstimate(shown->estimate, preview);
+    const auto phase = m_phase && shown->estimate.memory.happens[*m_phase] ? m_phase : std::nullopt;
+    m_bars->display(shown, phase);
+    m_timeline->display(shown->estimate, phase);
+    m_speed->display(*shown);
+}
+
+void AnswerPanel::showFindings()
+{
+    constexpr std::size_t mostCards = 30;
+    std::vector<CardText> cards;
+    for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
+        for (const Findings* findings :
+             {&m_document.assessment()->estimate.findings, &m_document.draft().importFindings}) {
+            for (const Finding& finding : *findings) {
+                const QString text = finding.type->severity == severity ? message(finding) : QString();
+                if (text.isEmpty() || cards.size() == mostCards
+                    || std::ranges::count(cards, text, &CardText::title) > 0)
+                    continue;
+                const QString key = keyOfFinding(finding);
+                cards.push_back({.title = text,
+                                 .button = key.isEmpty() ? QString() : Tr::tr("Show"),
+                                 .act = [this, key] { Q_EMIT keyWanted(key); },
+                                 .mark = QStringList{"✕", "!", "i"}.at(static_cast<qsizetype>(severity)),
+                                 .markColor = theme().tone(severity).strong});
+            }
+        }
+    }
+    m_findings->display(Tr::tr("Findings"), std::move(cards));
+}
+
+void AnswerPanel::showFixes(const std::vector<Fix>& fixes)
+{
+    const Estimate& now = m_document.assessment()->estimate;
+    std::vector<CardText> cards;
+    for (const Fix& fix : fixes) {
+        CardText card{fix.title, fix.estimate ? figuresOfFix(*fix.estimate, now) : fix.command, fix.caveat};
+        if (fix.plan) {
+            card.button = Tr::tr("Apply");
+            card.act = [this, fix] {
+                if (!m_fixing.isBusy()) // else it mends a plan that has since changed
+                    m_document.edit(*fix.plan, fix.title);
+            };
+        } else if (!fix.command.isEmpty()) {
+            card.button = Tr::tr("Copy");
+            card.act = [this, command = fix.command] {
+                QApplication::clipboard()->setText(command);
+                Q_EMIT reported(Tr::tr("Copied %1").arg(command));
+            };
+        }
+        cards.push_back(std::move(card));
+    }
+    m_fixes->display(now.verdict == Verdict::Fails || now.verdict == Verdict::Tight
+                         ? Tr::tr("What would make it fit")
+                         : Tr::tr("What would make it faster"),
+                     std::move(cards));
+}
+
+} // namespace headroom

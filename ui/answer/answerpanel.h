@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/advice/fixes.h"
+#include "ui/backgroundjob.h"
+#include "ui/plandocument.h"
+#include "ui/report.h"
+
+#include <QWidget>
+
+class QLayout;
+class QStackedWidget;
+
+namespace headroom {
+
+class BarsView;
+class CardList;
+class SpeedFigures;
+class TimelineView;
+class VerdictBanner;
+
+// The middle of the window: the verdict, the charts, the speed, the fixes and the findings.
+class AnswerPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit AnswerPanel(PlanDocument& document);
+
+Q_SIGNALS:
+    void keyWanted(const QString& key);
+    void reported(const headroom::Report& report);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    QLayout* makeViews();
+    void refresh();
+    void display(const AssessmentPtr& assessment, const QString& preview);
+    void showFindings();
+    void showFixes(const std::vector<Fix>& fixes);
+
+    PlanDocument& m_document;
+    VerdictBanner* m_verdict;
+    BarsView* m_bars;
+    TimelineView* m_timeline;
+    QStackedWidget* m_views;
+    SpeedFigures* m_speed;
+    CardList* m_fixes;
+    CardList* m_findings;
+    std::optional<Phase> m_phase;
+    BackgroundJob m_fixing;
+};
+
+} // namespace headroom

@@ -1,0 +1,73 @@
+#include "ui/answer/speedfigures.h"
+
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/estimate/wording.h"
+#include "ui/theme.h"
+#include "ui/widgets/parts.h"
+
+#include <QGridLayout>
+#include <QLabel>
+
+namespace headroom {
+
+SpeedFigures::SpeedFigures()
+    : m_note(noteLabel({}, "speedNote"))
+{
+    auto* layout = new QGridLayout(this);
+    layout->setContentsMargins({});
+    layout->setVerticalSpacing(1);
+    const char* names[] = {"stepTime", "throughput", "totalTime", "cost"};
+    for (int column = 0; Figure& figure : m_figures) {
+        figure = {plainLabel({}, names[column]), noteLabel({}, QString(names[column]) + "Caption")};
+        figure.value->setFont(scaledFont(font(), 1.45, QFont::Bold));
+        figure.value->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        figure.caption->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+        connect(figure.caption, &QLabel::linkActivated, this, &SpeedFigures::keyWanted);
+        layout->addWidget(figure.value, 0, column);
+        layout->addWidget(figure.caption, 1, column, Qt::AlignTop);
+        layout->setColumnStretch(column++, 1);
+    }
+    m_note->setContentsMargins(0, 5, 0, 0);
+    layout->addWidget(m_note, 2, 0, 1, -1);
+}
+
+void SpeedFigures::setFigure(const Figure& figure, const QString& value, const QString& caption, const QString& key)
+{
+    figure.value->setText(value);
+    figure.caption->setTextFormat(key.isEmpty() ? Qt::PlainText : Qt::RichText);
+    figure.caption->setTextInteractionFlags(key.isEmpty() ? Qt::NoTextInteraction
+                                                          : Qt::LinksAccessibleByMouse | Qt::LinksAccessibleByKeyboard);
+    figure.caption->setText(key.isEmpty() ? caption
+                                          : QStringLiteral("<a href='%1'>%2</a>").arg(key, caption.toHtmlEscaped()));
+}
+
+void SpeedFigures::display(const Assessment& assessment)
+{
+    const Speed& speed = assessment.estimate.speed;
+    const Run& run = assessment.run;
+    const auto& [step, throughput, total, cost] = m_figures;
+    const QString missing = "–";
+    setFigure(step, formatDuration(speed.step), Tr::tr("per step"));
+    setFigure(throughput, formatNumber(speed.tokensPerSecondPerGpu, speed.tokensPerSecondPerGpu < 10 ? 1 : 0),
+              Tr::tr("tokens/s per GPU"));
+    if (speed.total)
+        setFigure(total, formatDuration(*speed.total),
+                  Tr::tr("for %1 steps").arg(formatCount(run.totalSteps.value_or(0))));
+    else
+        setFigure(total, missing, Tr::tr("Set the run's length"), "workload.samples");
+    if (speed.dollarsPerHour)
+        setFigure(cost, speed.cost ? formatDollars(*speed.cost) : missing,
+                  Tr::tr("at %1 an hour").arg(formatDollars(*speed.dollarsPerHour)));
+    else
+        setFigure(cost, missing, Tr::tr("Set a price"), "hardware.price_per_gpu_hour");
+
+    const bool fails = assessment.estimate.verdict == Verdict::Fails;
+    for (const Figure& figure : m_figures)
+        setTextColor(figure.value, fails ? theme().muted : theme().text);
+    const QString form = fails ? Tr::tr("If it ran: a global batch of %1, at a pace set by %2.")
+                               : Tr::tr("A global batch of %1, at a pace set by %2.");
+    m_note->setText(form.arg(formatCount(run.globalBatch()), label(speed.bottleneck)));
+}
+
+} // namespace headroom

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/estimate/estimate.h"
+#include "ui/widgets/parts.h"
+
+namespace headroom {
+
+// The verdict as a sentence, or the plan's error in its place.
+class VerdictBanner : public RoundedPanel {
+    Q_OBJECT
+
+public:
+    VerdictBanner();
+
+    // `preview` names the change that is only being tried.
+    void showEstimate(const Estimate& estimate, const QString& preview = {});
+    void showError(const Error& error);
+
+Q_SIGNALS:
+    void keyWanted(const QString& key);
+
+private:
+    void showWords(Verdict verdict, const QString& headline, const QString& detail, const QString& key);
+
+    QLabel* m_mark;
+    QLabel* m_headline;
+    QLabel* m_detail;
+    QPushButton* m_show;
+    QString m_key;
+};
+
+} // namespace headroom

@@ -1,0 +1,82 @@
+#include "ui/backgroundjob.h"
+
+#include <QCoreApplication>
+#include <QPointer>
+#include <QThreadPool>
+#include <QtConcurrentRun>
+
+namespace headroom {
+namespace {
+
+int runningJobs = 0;
+
+// It leaves one core to the window.
+QThreadPool* backgroundPool()
+{
+    static QPointer<QThreadPool> pool;
+    if (!pool) {
+        pool = new QThreadPool(QCoreApplication::instance());
+        pool->setMaxThreadCount(std::max(1, QThread::idealThreadCount() - 1));
+    }
+    return pool;
+}
+
+} // namespace
+
+BackgroundJob::BackgroundJob()
+{
+    QObject::connect(&m_watcher, &QFutureWatcherBase::finished, &m_watcher, [this] { finish(); });
+}
+
+BackgroundJob::~BackgroundJob()
+{
+    if (isBusy())
+        --runningJobs;
+}
+
+void BackgroundJob::cancel()
+{
+    ++m_newest;
+    m_waiting = nullptr;
+}
+
+bool BackgroundJob::allIdle()
+{
+    return runningJobs == 0;
+}
+
+void BackgroundJob::enqueue(std::function<Delivery()> job)
+{
+    ++m_newest;
+    m_waiting = std::move(job);
+    if (!isBusy())
+        runNext();
+}
+
+void BackgroundJob::runNext()
+{
+    ++runningJobs;
+    m_running = m_newest;
+    m_watcher.setFuture(QtConcurrent::run(backgroundPool(), std::exchange(m_waiting, nullptr)));
+}
+
+void BackgroundJob::finish()
+{
+    --runningJobs;
+    if (std::exchange(m_running, 0) == m_newest)
+        m_watcher.result()();
+    else if (m_waiting)
+        runNext();
+}
+
+void waitForBackgroundJobs()
+{
+    do {
+        backgroundPool()->waitForDone();
+        // A change of size passes through one layout of nested widgets in each round.
+        for (int round = 0; round < 4; ++round)
+            QCoreApplication::processEvents();
+    } while (!BackgroundJob::allIdle());
+}
+
+} // namespace headroom

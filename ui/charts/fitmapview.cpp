@@ -1,0 +1,188 @@
+#include "ui/charts/fitmapview.h"
+
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/estimate/wording.h"
+#include "ui/plandocument.h"
+#include "ui/theme.h"
+
+#include <QPainter>
+
+namespace headroom {
+namespace {
+
+// "131,072" is too wide for a column.
+QString columnLabel(const QString& label)
+{
+    const Count number = QString(label).remove(',').toLongLong();
+    return number > 0 && number % 1024 == 0 ? QString::number(number / 1024) + 'k' : label;
+}
+
+QString cellFigure(Bytes need)
+{
+    const double gib = need / GiB;
+    return gib < 1000 ? formatNumber(gib, gib < 10 ? 1 : 0) : QString();
+}
+
+} // namespace
+
+FitMapView::FitMapView(PlanDocument& document, const QString& objectName, AxisId down, AxisId across)
+    : ChartView(objectName, Tr::tr("Fit map"))
+    , m_document(document)
+    , m_down(down)
+    , m_across(across)
+{
+    setStatusTip(Tr::tr("Each cell has the GiB that one GPU needs. Click one to go there."));
+    connect(&document, &PlanDocument::changed, this, [this] {
+        if (isVisible())
+            start();
+    });
+}
+
+Plan FitMapView::Map::planAt(const Plan& plan, std::size_t cell) const
+{
+    return across.planAt(down.planAt(plan, cell / across.notches.size()), cell % across.notches.size());
+}
+
+FitMapView::Map FitMapView::survey(const Plan& plan, PlanAxis down, PlanAxis across)
+{
+    Map map{std::move(down), std::move(across), {}};
+    for (std::size_t cell = 0; cell < map.down.notches.size() * map.across.notches.size(); ++cell) {
+        if (const auto there = estimate(map.planAt(plan, cell)))
+            map.cells.push_back(
+                {there->verdict, there->need(Pool::Gpu), headline(*there) + '\n' + verdictDetail(*there)});
+        else
+            map.cells.push_back({.outcome = there.error().message});
+    }
+    return map;
+}
+
+void FitMapView::showEvent(QShowEvent* /*event*/)
+{
+    start();
+}
+
+void FitMapView::start()
+{
+    m_job.start(
+        [now = m_document.assessment(), down = m_down, across = m_across] {
+            return survey(now->plan, makeAxis(down, now->run, Grain::Coarse),
+                          makeAxis(across, now->run, Grain::Coarse));
+        },
+        [this](const Map& map) {
+            m_map = map;
+            redraw();
+        });
+}
+
+QRectF FitMapView::grid() const
+{
+    const QFontMetricsF metrics(scaledFont(font(), 0.92));
+    double labels = 0;
+    for (const Notch& notch : m_map.down.notches)
+        labels = std::max(labels, metrics.horizontalAdvance(notch.label));
+    const double line = fontMetrics().height();
+    return QRectF(rect()).adjusted(labels + (m_map.down.named ? 0 : line * 1.4) + 8, 1, -1, -line * 2.4);
+}
+
+QRectF FitMapView::areaOf(std::size_t cell, const QRectF& grid) const
+{
+    const std::size_t columns = m_map.across.notches.size();
+    const auto corner = [&](std::size_t column, std::size_t row) {
+        return QPointF(
+            std::round(grid.left() + grid.width() * static_cast<double>(column) / static_cast<double>(columns)),
+            std::round(grid.top()
+                       + grid.height() * static_cast<double>(row) / static_cast<double>(m_map.down.notches.size())));
+    };
+    return {corner(cell % columns, cell / columns), corner(cell % columns + 1, cell / columns + 1) - QPointF(1, 1)};
+}
+
+void FitMapView::paintLabels(QPainter& painter, const QRectF& grid) const
+{
+    const double line = fontMetrics().height();
+    const std::size_t columns = m_map.across.notches.size();
+    painter.setPen(theme().text);
+    for (std::size_t row = 0; row < m_map.down.notches.size(); ++row) {
+        const QRectF cell = areaOf(row * columns, grid);
+        painter.drawText(QRectF(0, cell.top(), grid.left() - 6, cell.height()),
+                         Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip, m_map.down.notches[row].label);
+    }
+    for (std::size_t column = 0; column < columns; ++column) {
+        const QRectF cell = areaOf(column, grid);
+        painter.drawText(QRectF(cell.left(), grid.bottom() + 2, cell.width(), line), Qt::AlignCenter | Qt::TextDontClip,
+                         columnLabel(m_map.across.notches[column].label));
+    }
+    const QRectF foot(grid.left(), height() - line, grid.width(), line);
+    painter.setPen(theme().muted);
+    painter.drawText(foot, Qt::AlignLeft | Qt::AlignVCenter, m_map.across.title + " →");
+    painter.drawText(foot, Qt::AlignRight | Qt::AlignVCenter, Tr::tr("GiB on each GPU; ! is tight, ✕ fails"));
+    if (!m_map.down.named) {
+        painter.save();
+        painter.rotate(-90);
+        painter.drawText(QRectF(-grid.bottom(), 0, grid.height(), line), Qt::AlignCenter | Qt::TextDontClip,
+                         m_map.down.title);
+        painter.restore();
+    }
+}
+
+void FitMapView::paintChart(QPainter& painter) const
+{
+    if (m_map.cells.empty())
+        return;
+    const Theme& colors = theme();
+    const QRectF cells = grid();
+    const std::size_t columns = m_map.across.notches.size();
+    painter.setFont(scaledFont(painter.font(), 0.92));
+    paintLabels(painter, cells);
+    painter.setFont(scaledFont(painter.font(), 0.94));
+    for (std::size_t index = 0; index < m_map.cells.size(); ++index) {
+        const Cell& cell = m_map.cells[index];
+        const QRectF area = areaOf(index, cells);
+        const Theme::Tone& tone = colors.verdicts[cell.verdict];
+        const bool fails = cell.verdict == Verdict::Fails;
+        const QString mark = cell.verdict == Verdict::Fits ? QString() : markOf(cell.verdict);
+        const QString text = (mark + ' ' + (cell.need.count > 0 ? cellFigure(cell.need) : QString())).trimmed();
+        painter.fillRect(area, fails ? tone.wash : tone.tint);
+        painter.setPen(fails ? tone.strong : textOn(tone.tint));
+        painter.drawText(area, Qt::AlignCenter | Qt::TextDontClip,
+                         mark.isEmpty() || painter.fontMetrics().horizontalAdvance(text) < area.width() - 2 ? text
+                                                                                                            : mark);
+    }
+    const double column = m_map.across.position;
+    if (m_map.down.position >= 0 && column == std::round(column)) {
+        const std::size_t here =
+            static_cast<std::size_t>(m_map.down.position) * columns + static_cast<std::size_t>(column);
+        painter.setPen(QPen(colors.text, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+        painter.drawRect(areaOf(here, cells));
+    }
+}
+
+std::vector<ChartView::Spot> FitMapView::spots() const
+{
+    const QRectF cells = grid();
+    const std::size_t columns = m_map.across.notches.size();
+    std::vector<Spot> all;
+    all.reserve(m_map.cells.size());
+    for (std::size_t cell = 0; cell < m_map.cells.size(); ++cell) {
+        all.push_back({areaOf(cell, cells),
+                       QStringLiteral("%1 %2, %3 %4\n%5")
+                           .arg(m_map.down.title, m_map.down.notches[cell / columns].label, m_map.across.title,
+                                m_map.across.notches[cell % columns].label, m_map.cells[cell].outcome)});
+    }
+    return all;
+}
+
+void FitMapView::activate(std::size_t spot)
+{
+    m_document.edit(m_map.planAt(m_document.plan(), spot), accessibleName());
+}
+
+QString FitMapView::summary() const
+{
+    return Tr::tr("%1 against %2: %3 of %4 fit. The arrow keys read each cell.")
+        .arg(m_map.down.title, m_map.across.title,
+             formatCount(std::ranges::count(m_map.cells, Verdict::Fits, &Cell::verdict)),
+             formatCount(std::ssize(m_map.cells)));
+}
+
+} // namespace headroom

@@ -1,0 +1,223 @@
+#include "ui/config/configpanel.h"
+
+#include "core/base/tr.h"
+#include "core/estimate/wording.h"
+#include "core/plan/stops.h"
+#include "ui/config/configview.h"
+#include "ui/plandocument.h"
+#include "ui/settingtext.h"
+#include "ui/theme.h"
+#include "ui/widgets/asking.h"
+#include "ui/widgets/parts.h"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QClipboard>
+#include <QDir>
+#include <QLabel>
+#include <QPushButton>
+#include <QTabBar>
+
+namespace headroom {
+namespace {
+
+int tabOfFormat(Format format)
+{
+    return static_cast<int>(std::ranges::find(allFormats, format) - allFormats.begin());
+}
+
+} // namespace
+
+ConfigPanel::ConfigPanel(PlanDocument& document)
+    : m_document(document)
+    , m_tabs(new QTabBar)
+    , m_view(new ConfigView)
+    , m_refusal(new QWidget)
+    , m_reason(wrappedLabel({}, "configRefusal"))
+    , m_switch(namedButton(Tr::tr("Switch to DeepSpeed…"), "switchEngine"))
+    , m_gaps(noteLabel({}, "exportGaps"))
+    , m_automatic(new QCheckBox(Tr::tr("Write \"auto\" for the Hugging Face Trainer")))
+    , m_copy(namedButton(Tr::tr("Copy"), "copyConfig"))
+    , m_save(namedButton(Tr::tr("Save…"), "saveConfig"))
+{
+    setObjectName("config");
+    setBackgroundRole(QPalette::Base);
+    setAutoFillBackground(true);
+    m_tabs->setObjectName("formats");
+    m_tabs->setAccessibleName(Tr::tr("Exported file"));
+    m_tabs->setExpanding(false);
+    const QStringList names{"ds_config", "accelerate", Tr::tr("Launch"), "Slurm", "K8s", "Python", "FSDP"};
+    for (const Format each : allFormats)
+        m_tabs->setTabToolTip(m_tabs->addTab(names.value(m_tabs->count(), fileName(each))), fileName(each));
+    m_automatic->setObjectName("automatic");
+    setTextColor(m_gaps, theme().tone(Severity::Warning).strong);
+    QPushButton* all = namedButton(Tr::tr("Export all files…"), "exportAllButton");
+
+    auto* refusal = new QVBoxLayout(m_refusal);
+    refusal->setContentsMargins(14, 14, 14, 14);
+    refusal->setSpacing(12);
+    refusal->addWidget(m_reason);
+    refusal->addWidget(m_switch, 0, Qt::AlignLeft);
+    refusal->addStretch();
+    auto* buttons = new QHBoxLayout;
+    for (QPushButton* button : {m_copy, m_save, all})
+        buttons->addWidget(button);
+    buttons->addStretch();
+    auto* foot = new QVBoxLayout;
+    foot->setContentsMargins(14, 8, 14, 12);
+    foot->setSpacing(8);
+    foot->addWidget(m_gaps);
+    foot->addWidget(m_automatic);
+    foot->addLayout(buttons);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 6, 0, 0);
+    column->setSpacing(0);
+    column->addWidget(m_tabs);
+    column->addWidget(m_view, 1);
+    column->addWidget(m_refusal, 1);
+    column->addLayout(foot);
+
+    connect(m_tabs, &QTabBar::currentChanged, this, [this] { refresh(false); });
+    connect(m_automatic, &QCheckBox::toggled, this, [this] { refresh(true); });
+    connect(&document, &PlanDocument::changed, this, [this] {
+        followEngine();
+        refresh(true);
+    });
+    connect(&document, &PlanDocument::replaced, this, [this] { refresh(false); });
+    connect(m_switch, &QPushButton::clicked, this, [this] { offerDeepSpeed(Tr::tr("Switch"), [] {}); });
+    connect(m_save, &QPushButton::clicked, this, [this] { save(format()); });
+    connect(all, &QPushButton::clicked, this, &ConfigPanel::exportAll);
+    connect(m_copy, &QPushButton::clicked, this, [this] {
+        QApplication::clipboard()->setText(exportText(format(), m_document.run(), options()).value_or(QString()));
+        Q_EMIT reported(Tr::tr("Copied %1").arg(fileName(format())));
+    });
+    followEngine();
+    refresh(false);
+}
+
+// The engine's own file comes to the front when the engine changes, unless the user is looking at another.
+void ConfigPanel::followEngine()
+{
+    const Run& run = m_document.run();
+    const bool deepSpeed = run.isDeepSpeed();
+    const Format engineFile = m_underDeepSpeed ? Format::DsConfig : Format::Accelerate;
+    if (std::exchange(m_underDeepSpeed, deepSpeed) != deepSpeed && format() == engineFile)
+        m_tabs->setCurrentIndex(tabOfFormat(deepSpeed ? Format::DsConfig : Format::Accelerate));
+    m_tabs->setTabVisible(tabOfFormat(Format::FsdpConfig), formatApplies(Format::FsdpConfig, run));
+}
+
+Format ConfigPanel::format() const
+{
+    return allFormats.at(m_tabs->currentIndex());
+}
+
+ExportOptions ConfigPanel::options() const
+{
+    return {.automatic = m_automatic->isChecked()};
+}
+
+void ConfigPanel::refresh(bool isChange)
+{
+    const Run& run = m_document.run();
+    const auto text = exportText(format(), run, options());
+    if (text && isChange && !m_view->isHidden())
+        m_view->showChange(*text);
+    else if (text)
+        m_view->showFile(*text);
+    else
+        m_reason->setText(text.error().message);
+    m_view->setAccessibleName(fileName(format()));
+    m_view->setVisible(text.has_value());
+    m_refusal->setVisible(!text);
+    m_switch->setVisible(format() == Format::DsConfig && !run.isDeepSpeed());
+    m_automatic->setEnabled(run.isDeepSpeed());
+    for (QPushButton* button : {m_copy, m_save})
+        button->setEnabled(text && !m_document.error());
+
+    QStringList gaps;
+    for (const Finding& gap : exportGaps(run))
+        gaps << message(gap);
+    showText(m_gaps, gaps.join('\n'));
+}
+
+bool ConfigPanel::refusesBrokenPlan()
+{
+    if (const auto& error = m_document.error())
+        Q_EMIT reported(fail(Tr::tr("Nothing was exported, since the plan has an error: %1").arg(error->message)));
+    return m_document.error().has_value();
+}
+
+void ConfigPanel::offerDeepSpeed(const QString& reply, const std::function<void()>& then)
+{
+    Plan plan = m_document.plan();
+    switchEngine(plan, m_document.run(), Engine::DeepSpeed);
+    const auto switched = assess(plan);
+    if (!switched) {
+        Q_EMIT reported(fail(switched.error()));
+        return;
+    }
+    const Estimate& after = (*switched)->estimate;
+    askQuestion(this, Tr::tr("Only DeepSpeed reads ds_config.json. Switch to it?"),
+                Tr::tr("This plan uses %1. Under %2:")
+                        .arg(describeStrategy(m_document.run()), describeStrategy((*switched)->run))
+                    + "\n\n" + markOf(after.verdict) + ' ' + headline(after) + '\n' + verdictDetail(after),
+                {{reply, "switch", [this, plan, then] {
+                      m_document.edit(plan, labelOfKey("strategy.engine"));
+                      then();
+                  }}});
+}
+
+void ConfigPanel::exportDsConfig()
+{
+    if (refusesBrokenPlan())
+        return;
+    const auto showAndSave = [this] {
+        m_tabs->setCurrentIndex(tabOfFormat(Format::DsConfig));
+        save(Format::DsConfig);
+    };
+    if (m_document.run().isDeepSpeed())
+        showAndSave();
+    else
+        offerDeepSpeed(Tr::tr("Switch and export"), showAndSave);
+}
+
+void ConfigPanel::save(Format format)
+{
+    askWhereToSave(
+        this, Tr::tr("Export %1").arg(fileName(format)), fileName(format), [this, format](const QString& path) {
+            Q_EMIT reported(
+                exportText(format, m_document.run(), options())
+                    .and_then([&](const QString& text) { return writeExport(path, text.toUtf8(), Overwrite::Yes); })
+                    .map([&] { return Tr::tr("Saved %1").arg(path); }));
+        });
+}
+
+void ConfigPanel::exportAll()
+{
+    if (!refusesBrokenPlan())
+        askForFolder(this, Tr::tr("Export all files"),
+                     [this](const QString& folder) { writeAll(folder, Overwrite::No); });
+}
+
+void ConfigPanel::writeAll(const QString& folder, Overwrite overwrite)
+{
+    const auto written = writeBundle(m_document.plan(), folder, options(), overwrite);
+    if (written || written.error().key != fileExistsKey) {
+        Q_EMIT reported(written.map([&](const QStringList& paths) {
+            return Tr::tr("Saved %1 files in %2").arg(QString::number(paths.size()), folder);
+        }));
+        return;
+    }
+    QStringList names{"plan.json"};
+    for (const Format each : allFormats) {
+        if (formatApplies(each, m_document.run()))
+            names << fileName(each);
+    }
+    names.removeIf([&](const QString& name) { return !QDir(folder).exists(name); });
+    askQuestion(this, Tr::tr("Replace the files that are there?"),
+                Tr::tr("%1 already has %2.").arg(folder, names.join(", ")),
+                {{Tr::tr("Replace"), "replace", [this, folder] { writeAll(folder, Overwrite::Yes); }}});
+}
+
+} // namespace headroom

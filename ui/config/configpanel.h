@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/export/export.h"
+#include "ui/report.h"
+
+#include <QWidget>
+
+class QCheckBox;
+class QLabel;
+class QPushButton;
+class QTabBar;
+
+namespace headroom {
+
+class ConfigView;
+class PlanDocument;
+
+// The right of the window: a live tab for each exported file, and the ways to take them away.
+class ConfigPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit ConfigPanel(PlanDocument& document);
+
+    // Under another engine, it first offers to switch to DeepSpeed.
+    void exportDsConfig();
+    void exportAll();
+
+Q_SIGNALS:
+    void reported(const headroom::Report& report);
+
+private:
+    Format format() const;
+    ExportOptions options() const;
+    void followEngine();
+    void refresh(bool isChange);
+    bool refusesBrokenPlan();
+    void offerDeepSpeed(const QString& reply, const std::function<void()>& then);
+    void save(Format format);
+    void writeAll(const QString& folder, Overwrite overwrite);
+
+    PlanDocument& m_document;
+    QTabBar* m_tabs;
+    ConfigView* m_view;
+    QWidget* m_refusal;
+    QLabel* m_reason;
+    QPushButton* m_switch;
+    QLabel* m_gaps;
+    QCheckBox* m_automatic;
+    QPushButton* m_copy;
+    QPushButton* m_save;
+    bool m_underDeepSpeed = true;
+};
+
+} // namespace headroom

@@ -1,0 +1,180 @@
+#include "ui/controls/controlspanel.h"
+
+#include "core/base/tr.h"
+#include "core/plan/stops.h"
+#include "ui/controls/pickers.h"
+#include "ui/controls/settingfold.h"
+#include "ui/controls/sliderrow.h"
+#include "ui/controls/tintslider.h"
+#include "ui/plandocument.h"
+#include "ui/settingtext.h"
+#include "ui/widgets/parts.h"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLabel>
+#include <QScrollArea>
+
+namespace headroom {
+
+ControlsPanel::ControlsPanel(PlanDocument& document)
+    : m_document(document)
+    , m_scroll(scrolling(new QWidget, QPalette::Window))
+    , m_column(new QVBoxLayout(m_scroll->widget()))
+    , m_engine(new QComboBox)
+    , m_checkpointing(new QCheckBox(labelOfKey("training.checkpointing")))
+{
+    setObjectName("controls");
+    setMinimumWidth(fontMetrics().height() * 21);
+    auto* frame = new QVBoxLayout(this);
+    frame->setContentsMargins({});
+    frame->addWidget(m_scroll);
+    m_column->setContentsMargins(16, 4, 4, 12);
+    m_column->setSpacing(4);
+
+    auto* models = new ModelPicker(document);
+    auto* gpus = new GpuPicker(document);
+    addHeading(Tr::tr("Model"), "model");
+    m_column->addWidget(models);
+    addHeading(Tr::tr("Hardware"), "hardware.gpu");
+    m_column->addWidget(gpus);
+    m_column->addSpacing(2);
+    addSliders({AxisId::Gpus, AxisId::HostRam});
+    addHeading(Tr::tr("Training"), {});
+    addSliders({AxisId::Method, AxisId::Precision, AxisId::Batch, AxisId::Sequence, AxisId::Accumulation});
+    addHeading(Tr::tr("Strategy"), "strategy.engine", m_engine);
+    addSliders({AxisId::Sharding, AxisId::Offload});
+    m_column->addSpacing(4);
+    m_column->addWidget(m_checkpointing);
+    m_column->addSpacing(4);
+    m_controls = {
+        {"model", models}, {"hardware.gpu", gpus}, {"hardware.gpu.name", gpus}, {"strategy.engine", m_engine}};
+
+    // The other sliders set several keys, or only some of a key's values, so their keys have fields too.
+    m_folds =
+        makeSettingFolds(document,
+                         {"hardware.gpu.name", "hardware.host_ram_gib", "strategy.engine", "training.method",
+                          "training.precision", "training.micro_batch", "training.seq_len", "training.grad_accum"});
+    auto* folds = new QVBoxLayout;
+    folds->setSpacing(0);
+    m_column->addLayout(folds);
+    for (SettingFold* fold : m_folds)
+        folds->addWidget(fold);
+    m_column->addStretch();
+
+    m_engine->setObjectName("strategy.engine");
+    m_engine->setAccessibleName(labelOfKey("strategy.engine"));
+    m_engine->setStatusTip(Tr::tr("What spreads the run over the GPUs."));
+    m_engine->addItems({"PyTorch DDP", "DeepSpeed", "FSDP", "FSDP2"});
+    m_checkpointing->setObjectName("checkpointing");
+    m_checkpointing->setStatusTip(Tr::tr(headroom::findSetting("training.checkpointing")->help));
+    connect(m_engine, &QComboBox::activated, this, [this](int index) {
+        Plan plan = m_document.plan();
+        switchEngine(plan, m_document.run(), static_cast<Engine>(index));
+        m_document.edit(plan, m_engine->accessibleName());
+    });
+    connect(m_checkpointing, &QCheckBox::clicked, this, [this](bool on) {
+        Plan plan = m_document.plan();
+        plan.training.checkpointing = on ? Checkpointing::Full : Checkpointing::None;
+        m_document.edit(plan, m_checkpointing->text());
+    });
+    connect(models, &ModelPicker::fileWanted, this, &ControlsPanel::modelFileWanted);
+    connect(gpus, &GpuPicker::machinesWanted, this, &ControlsPanel::machinesWanted);
+    connect(&document, &PlanDocument::changed, this, &ControlsPanel::refresh);
+    refresh();
+}
+
+void ControlsPanel::addHeading(const QString& title, const QString& key, QWidget* trailing)
+{
+    auto* row = new QHBoxLayout;
+    m_column->addSpacing(7);
+    m_column->addLayout(row);
+    row->addWidget(headingLabel(title));
+    if (!key.isEmpty()) {
+        m_assumedTags.emplace_back(key, assumedTag());
+        row->addWidget(m_assumedTags.back().second);
+    }
+    row->addStretch();
+    if (trailing)
+        row->addWidget(trailing);
+}
+
+void ControlsPanel::addSliders(std::initializer_list<AxisId> ids)
+{
+    for (const AxisId id : ids) {
+        auto* row = new SliderRow(m_document, id);
+        m_column->addWidget(row);
+        m_rows.push_back(row);
+        connect(row->slider(), &TintSlider::dragEnded, this, &ControlsPanel::refresh);
+    }
+}
+
+void ControlsPanel::refresh()
+{
+    const Plan& plan = m_document.plan();
+    const Run& run = m_document.run();
+    m_engine->setCurrentIndex(static_cast<int>(plan.strategy.engine.value_or(run.strategy.engine)));
+    m_checkpointing->setChecked(plan.training.checkpointing.value_or(run.training.checkpointing)
+                                != Checkpointing::None);
+    for (const auto& [key, tag] : m_assumedTags)
+        tag->setVisible(m_document.isAssumed(key));
+    for (SliderRow* row : m_rows)
+        row->refresh();
+    startTinting();
+}
+
+void ControlsPanel::startTinting()
+{
+    using Tints = std::vector<std::vector<Verdict>>;
+    std::vector<std::pair<PlanAxis, Plan>> axes;
+    axes.reserve(m_rows.size());
+    for (const SliderRow* row : m_rows)
+        axes.emplace_back(row->axis(), row->basePlan());
+    m_tinting.start(
+        [axes = std::move(axes)] {
+            Tints tints;
+            for (const auto& [axis, plan] : axes)
+                tints.push_back(verdictsAlong(axis, plan));
+            return tints;
+        },
+        [this](const Tints& tints) {
+            for (std::size_t row = 0; row < tints.size(); ++row)
+                m_rows[row]->slider()->setTints(tints[row]);
+        });
+}
+
+void ControlsPanel::reveal(const QString& key)
+{
+    const auto control = std::ranges::find(m_controls, key, &std::pair<QString, QWidget*>::first);
+    QWidget* target = control == m_controls.end() ? nullptr : control->second;
+    for (auto fold = m_folds.begin(); !target && fold != m_folds.end(); ++fold)
+        target = (*fold)->reveal(key);
+    for (auto row = m_rows.begin(); !target && row != m_rows.end(); ++row)
+        target = (*row)->axis().keys.contains(key) ? *row : nullptr;
+    if (!target)
+        return;
+    // A fold that has just opened has no place yet.
+    for (int round = 0; round < 3; ++round)
+        QApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
+    const QPoint middle = target->mapTo(m_scroll->widget(), target->rect().center());
+    m_scroll->ensureVisible(middle.x(), middle.y(), 0, m_scroll->height() / 3);
+    window()->setAttribute(Qt::WA_KeyboardFocusChange);
+    target->setFocus(Qt::TabFocusReason);
+}
+
+void ControlsPanel::findSetting()
+{
+    std::vector<SearchItem> items;
+    for (const Setting& setting : settings()) {
+        items.push_back({Tr::tr(setting.label), setting.key(), setting.key() + '\n' + Tr::tr(setting.help),
+                         [this, &setting] { reveal(setting.key()); }});
+    }
+    auto* popup = new SearchPopup(this, Tr::tr("Search settings"));
+    popup->addItems(items);
+    popup->popUp();
+    popup->move(mapToGlobal(QPoint(8, 8)));
+}
+
+} // namespace headroom

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "ui/backgroundjob.h"
+
+#include <QWidget>
+
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QScrollArea;
+class QVBoxLayout;
+
+namespace headroom {
+
+class PlanDocument;
+class SettingFold;
+class SliderRow;
+enum class AxisId;
+
+// The left of the window: the pickers, the sliders, and every other setting folded away.
+class ControlsPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit ControlsPanel(PlanDocument& document);
+
+    // Scrolls to the control for a plan key, unfolding it if need be, and gives it the focus.
+    void reveal(const QString& key);
+    void findSetting();
+
+Q_SIGNALS:
+    void modelFileWanted();
+    void machinesWanted();
+
+private:
+    void addHeading(const QString& title, const QString& key, QWidget* trailing = nullptr);
+    void addSliders(std::initializer_list<AxisId> ids);
+    void refresh();
+    void startTinting();
+
+    PlanDocument& m_document;
+    QScrollArea* m_scroll;
+    QVBoxLayout* m_column;
+    QComboBox* m_engine;
+    QCheckBox* m_checkpointing;
+    std::vector<std::pair<QString, QWidget*>> m_controls; // those that are neither sliders nor folded, by key
+    std::vector<std::pair<QString, QLabel*>> m_assumedTags;
+    std::vector<SliderRow*> m_rows;
+    std::vector<SettingFold*> m_folds;
+    BackgroundJob m_tinting;
+};
+
+} // namespace headroom

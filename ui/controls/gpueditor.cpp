@@ -1,0 +1,57 @@
+#include "ui/controls/gpueditor.h"
+
+#include "core/base/tr.h"
+#include "core/estimate/wording.h"
+#include "ui/controls/settingfield.h"
+#include "ui/widgets/parts.h"
+
+#include <QBoxLayout>
+#include <QDialogButtonBox>
+#include <QLabel>
+#include <QPushButton>
+
+namespace headroom {
+
+GpuEditor::GpuEditor(const Assessment& current, QWidget* parent)
+    : QDialog(parent)
+    , m_scratch(new PlanDocument(this))
+{
+    setObjectName("gpuEditor");
+    setWindowTitle(Tr::tr("Custom GPU"));
+    setAttribute(Qt::WA_DeleteOnClose);
+    const Gpu& gpu = current.run.hardware.gpu;
+    Plan plan = current.plan;
+    plan.hardware.gpu = {gpu.name,         GiB * (std::round(gpu.memory / GiB * 100) / 100),
+                         gpu.halfTflops,   gpu.fp32Tflops,
+                         gpu.bandwidthGbS, gpu.computeCapability};
+    m_scratch->reset({plan});
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(18, 16, 18, 16);
+    layout->setSpacing(10);
+    layout->addWidget(
+        wrappedLabel(Tr::tr("Keep the name to change a catalog GPU, or give a new one to define your own.")));
+    for (const Setting& setting : settings()) {
+        if (setting.path.starts_with("hardware.gpu."))
+            layout->addWidget(new SettingField(*m_scratch, setting));
+    }
+    QLabel* outcome = wrappedLabel({}, "outcome");
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
+    layout->addStretch();
+    layout->addWidget(outcome);
+    layout->addWidget(buttons);
+    // Enter takes a field's value; it must not close the dialog over a value that was refused.
+    for (QAbstractButton* button : buttons->buttons())
+        static_cast<QPushButton*>(button)->setAutoDefault(false);
+    const auto judge = [this, outcome, buttons] {
+        buttons->button(QDialogButtonBox::Ok)->setEnabled(!m_scratch->error());
+        outcome->setText(m_scratch->error() ? QString() : verdictDetail(m_scratch->assessment()->estimate));
+    };
+    connect(m_scratch, &PlanDocument::changed, this, judge);
+    connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    judge();
+    resize(QSize(30, 30) * fontMetrics().height());
+}
+
+} // namespace headroom

@@ -1,0 +1,127 @@
+#include "ui/controls/pickers.h"
+
+#include "core/base/format.h"
+#include "core/base/json.h"
+#include "core/base/tr.h"
+#include "core/model/catalog.h"
+#include "core/plan/resolve.h"
+#include "ui/controls/gpueditor.h"
+#include "ui/controls/hubcache.h"
+#include "ui/controls/modeleditor.h"
+#include "ui/plandocument.h"
+
+#include <QPointer>
+
+namespace headroom {
+namespace {
+
+void useModel(PlanDocument& document, const ModelPtr& model)
+{
+    Plan plan = document.plan();
+    plan.model = model;
+    plan.modelId.reset(); // it named the old model
+    document.edit(plan, Tr::tr("Model"));
+}
+
+void useGpu(PlanDocument& document, const GpuChoice& gpu)
+{
+    Plan plan = document.plan();
+    plan.hardware.gpu = gpu;
+    document.edit(plan, Tr::tr("GPU"));
+}
+
+} // namespace
+
+ModelPicker::ModelPicker(PlanDocument& document)
+    : m_document(document)
+{
+    setObjectName("modelPicker");
+    setAccessibleName(Tr::tr("Model"));
+    setStatusTip(
+        Tr::tr("A model of the catalog or of your Hugging Face cache, a config.json, or a shape of your own."));
+    connect(this, &QPushButton::clicked, this, &ModelPicker::popUp);
+    connect(&document, &PlanDocument::changed, this, &ModelPicker::refresh);
+    refresh();
+}
+
+void ModelPicker::refresh()
+{
+    if (const ModelPtr& model = m_document.plan().model)
+        showChoice(shortName(*model), formatParameters(model->shape.parameters()));
+    else
+        showChoice(Tr::tr("Choose a model"), {});
+}
+
+void ModelPicker::popUp()
+{
+    std::vector<SearchItem> items;
+    for (const ModelEntry& entry : modelCatalog()) {
+        const QString size = formatParameters(modelFromConfig(entry.config.json()).value().shape.parameters());
+        for (const QString& name : QStringList{entry.name} + entry.variants)
+            items.push_back(
+                {name, size, entry.aliases.join('\n'), [this, name] { useModel(m_document, catalogModel(name)); }});
+    }
+    auto* popup = new SearchPopup(this, Tr::tr("Search models"));
+    popup->addItems(items);
+    popup->addCommand(Tr::tr("Open a config.json…"), "openModel", [this] { Q_EMIT fileWanted(); });
+    popup->addCommand(Tr::tr("Custom model…"), "customModel", [this] {
+        auto* editor = new ModelEditor(*m_document.run().model, window());
+        connect(editor, &QDialog::accepted, this, [this, editor] { useModel(m_document, editor->model()); });
+        editor->open();
+    });
+    popup->popUp(m_document.run().model->name);
+
+    m_scan.start([folder = hubCacheFolder()] { return cachedModels(folder); },
+                 [this, list = QPointer(popup)](const std::vector<ModelPtr>& models) {
+                     std::vector<SearchItem> found;
+                     found.reserve(models.size());
+                     for (const ModelPtr& model : models) {
+                         found.push_back({model->name,
+                                          Tr::tr("%1, in your cache").arg(formatParameters(model->shape.parameters())),
+                                          "cache", [this, model] { useModel(m_document, model); }});
+                     }
+                     if (list)
+                         list->addItems(found, true);
+                 });
+}
+
+GpuPicker::GpuPicker(PlanDocument& document)
+    : m_document(document)
+{
+    setObjectName("gpuPicker");
+    setAccessibleName(Tr::tr("GPU"));
+    setStatusTip(Tr::tr("A GPU of the catalog, one of your machines, or figures of your own."));
+    connect(this, &QPushButton::clicked, this, &GpuPicker::popUp);
+    connect(&document, &PlanDocument::changed, this, &GpuPicker::refresh);
+    refresh();
+}
+
+void GpuPicker::refresh()
+{
+    const GpuChoice& choice = m_document.plan().hardware.gpu;
+    if (const auto gpu = m_document.error() ? resolveGpu(choice) : m_document.run().hardware.gpu)
+        showChoice(gpu->name, formatBytes(gpu->memory));
+    else
+        showChoice(choice.name.value_or(Tr::tr("Choose a GPU")), {});
+}
+
+void GpuPicker::popUp()
+{
+    std::vector<SearchItem> items;
+    for (const GpuEntry& entry : gpuCatalog()) {
+        items.push_back({entry.gpu.name, formatBytes(entry.gpu.memory),
+                         (entry.aliases + entry.sharedAliases).join('\n'),
+                         [this, &entry] { useGpu(m_document, {.name = entry.gpu.name}); }});
+    }
+    auto* popup = new SearchPopup(this, Tr::tr("Search GPUs"));
+    popup->addItems(items);
+    popup->addCommand(Tr::tr("Your machines…"), "pickMachine", [this] { Q_EMIT machinesWanted(); });
+    popup->addCommand(Tr::tr("Custom GPU…"), "customGpu", [this] {
+        auto* editor = new GpuEditor(*m_document.assessment(), window());
+        connect(editor, &QDialog::accepted, this, [this, editor] { useGpu(m_document, editor->gpu()); });
+        editor->open();
+    });
+    popup->popUp(m_document.run().hardware.gpu.name);
+}
+
+} // namespace headroom

@@ -1,0 +1,138 @@
+#include "ui/controls/settingfold.h"
+
+#include "core/base/tr.h"
+#include "ui/controls/settingfield.h"
+#include "ui/plandocument.h"
+#include "ui/theme.h"
+#include "ui/widgets/flatstyle.h"
+#include "ui/widgets/parts.h"
+
+#include <QAbstractButton>
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPainter>
+
+namespace headroom {
+namespace {
+
+class FoldHeading : public QAbstractButton {
+public:
+    QSize sizeHint() const override { return {100, fontMetrics().height() + 10}; }
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override
+    {
+        QPainter painter(this);
+        const QColor ink = hasFocus() ? theme().accent : isChecked() ? theme().text : theme().muted;
+        paintChevron(painter, QPointF(5, height() / 2.0), ink, isChecked());
+        QFont face = scaledFont(font(), 1, isChecked() ? QFont::Bold : QFont::Normal);
+        face.setUnderline(hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange));
+        painter.setFont(face);
+        painter.setPen(ink);
+        painter.drawText(rect().adjusted(17, 0, 0, 0), Qt::AlignVCenter, text());
+    }
+};
+
+} // namespace
+
+SettingFold::SettingFold(PlanDocument& document, const QString& name, const QString& title,
+                         std::vector<const Setting*> settings)
+    : m_document(document)
+    , m_settings(std::move(settings))
+    , m_heading(new FoldHeading)
+    , m_assumed(assumedTag())
+    , m_body(new QWidget)
+{
+    m_heading->setObjectName(name);
+    m_heading->setText(title);
+    m_heading->setCheckable(true);
+    m_heading->setCursor(Qt::PointingHandCursor);
+    auto* top = new QHBoxLayout;
+    top->addWidget(m_heading, 1);
+    top->addWidget(m_assumed);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addLayout(top);
+    layout->addWidget(m_body);
+    m_body->hide();
+
+    const auto markAssumed = [this] {
+        m_assumed->setVisible(
+            !m_document.draft().assumed.isEmpty()
+            && std::ranges::any_of(m_settings, [&](const Setting* s) { return m_document.isAssumed(s->key()); }));
+    };
+    connect(m_heading, &QAbstractButton::toggled, this, &SettingFold::setOpen);
+    connect(&document, &PlanDocument::changed, this, markAssumed);
+    markAssumed();
+}
+
+QWidget* SettingFold::reveal(const QString& key)
+{
+    const auto found = std::ranges::find_if(m_settings, [&](const Setting* s) { return keysOverlap(s->key(), key); });
+    if (found == m_settings.end())
+        return nullptr;
+    m_heading->setChecked(true);
+    return m_fields[found - m_settings.begin()];
+}
+
+void SettingFold::setOpen(bool open)
+{
+    if (open && m_fields.empty()) {
+        auto* layout = new QVBoxLayout(m_body);
+        layout->setContentsMargins(0, 4, 0, 14);
+        layout->setSpacing(10);
+        QWidget* previous = m_heading;
+        for (const Setting* setting : m_settings) {
+            auto* field = new SettingField(m_document, *setting);
+            layout->addWidget(field);
+            m_fields.push_back(field);
+            // New widgets join the end of the window's tab order.
+            for (QWidget* input : {field->focusProxy(), field->findChild<QWidget*>(setting->key() + ".reset")})
+                setTabOrder(std::exchange(previous, input), input);
+        }
+    }
+    m_body->setVisible(open);
+}
+
+std::vector<SettingFold*> makeSettingFolds(PlanDocument& document, const QStringList& elsewhere)
+{
+    struct Group {
+        const char* name;
+        QString title;
+        QStringList prefixes;
+    };
+    // A setting goes to the first group that claims it, and the last group claims all.
+    const Group groups[] = {
+        {"workloadFold", Tr::tr("Dataset and length of run"), {"workload."}},
+        {"loraFold",
+         Tr::tr("LoRA and quantisation"),
+         {"training.lora.", "training.weights", "training.double_quant", "training.kbit_upcast"}},
+        {"trainingFold", Tr::tr("Objective, optimizer and kernels"), {"training."}},
+        {"strategyFold", Tr::tr("Sharding and parallelism"), {"strategy."}},
+        {"hardwareFold", Tr::tr("Machine and price"), {"hardware."}},
+        {"softwareFold", Tr::tr("Software versions"), {"software."}},
+        {"launchFold", Tr::tr("Names and launch"), {""}},
+    };
+    std::vector<SettingFold*> folds;
+    QStringList taken = elsewhere;
+    for (const Group& group : groups) {
+        std::vector<const Setting*> members;
+        for (const Setting& setting : settings()) {
+            const QString key = setting.key();
+            if (!taken.contains(key)
+                && std::ranges::any_of(group.prefixes, [&](const QString& prefix) { return key.startsWith(prefix); })) {
+                members.push_back(&setting);
+                taken << key;
+            }
+        }
+        // The GPU's own figures are the rarest of all.
+        std::ranges::rotate(members, std::ranges::find_if_not(members, [](const Setting* s) {
+                                return s->path.starts_with("hardware.gpu.");
+                            }));
+        folds.push_back(new SettingFold(document, group.name, group.title, std::move(members)));
+    }
+    return folds;
+}
+
+} // namespace headroom

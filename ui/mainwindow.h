@@ -1,0 +1,56 @@
+#pragma once
+
+#include "ui/appearance.h"
+#include "ui/plandocument.h"
+#include "ui/shell/plandesk.h"
+#include "ui/shell/recovery.h"
+
+#include <QMainWindow>
+
+namespace headroom {
+
+class Workspace;
+
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    MainWindow(QString language, Appearance appearance);
+    ~MainWindow() override;
+
+    // The choices made in the View menu, for the next start. The language is empty for the system's.
+    static QString savedLanguage();
+    static Appearance savedAppearance();
+
+    // Takes up the last session's layout, and any plan that a crash left.
+    void resume();
+
+    PlanDocument& document() { return m_document; }
+    PlanDesk& desk() { return m_desk; }
+    Workspace& workspace() { return *m_workspace; }
+
+    const QString& language() const { return m_language; }
+    Appearance appearance() const { return m_appearance; }
+    void setLanguage(const QString& code);
+    void setAppearance(Appearance appearance);
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    void build();
+    void report(const Report& outcome);
+    void showTitle();
+
+    PlanDocument m_document;
+    PlanDesk m_desk;
+    Recovery m_recovery;
+    QString m_language;
+    Appearance m_appearance;
+    Workspace* m_workspace = nullptr;
+    bool m_mayClose = false;
+};
+
+} // namespace headroom

@@ -1,0 +1,222 @@
+#include "ui/planaxis.h"
+
+#include "core/base/format.h"
+#include "core/base/json.h"
+#include "core/base/text.h"
+#include "core/base/tr.h"
+#include "core/plan/stops.h"
+#include "ui/settingtext.h"
+
+#include <bit>
+
+namespace headroom {
+namespace {
+
+PlanAxis axisOfSetting(const char* name, const Setting& setting)
+{
+    return {.name = name, .title = Tr::tr(setting.label), .help = Tr::tr(setting.help), .keys = {setting.key()}};
+}
+
+double placeAmong(const std::vector<Count>& numbers, double number)
+{
+    const auto above = std::ranges::find_if(numbers, [&](Count n) { return static_cast<double>(n) >= number; });
+    const auto index = static_cast<double>(above - numbers.begin());
+    if (above == numbers.end())
+        return index - 0.75; // just past the last notch, so that the notch can still be chosen
+    const auto upper = static_cast<double>(*above);
+    if (above == numbers.begin())
+        return upper == number ? 0 : -0.25;
+    return index - (upper - number) / (upper - static_cast<double>(above[-1]));
+}
+
+PlanAxis countAxis(const char* name, const char* path, std::vector<Count> numbers, const Run& run, Grain grain)
+{
+    const Setting& setting = *findSetting(path);
+    const auto current = std::get<Count>(setting.effective(run));
+    if (grain == Grain::Coarse) {
+        std::erase_if(numbers, [&](Count n) { return n == current || !std::has_single_bit(static_cast<quint64>(n)); });
+        numbers.insert(std::ranges::lower_bound(numbers, current), current);
+    }
+    PlanAxis axis = axisOfSetting(name, setting);
+    for (const Count number : numbers)
+        axis.notches.push_back({formatCount(number), [&setting, number](Plan& plan) { setting.assign(plan, number); }});
+    axis.position = placeAmong(numbers, static_cast<double>(current));
+    axis.value = formatCount(current);
+    axis.applyTyped = [&setting](Plan& plan, const QString& text) { return assignTyped(plan, setting, text); };
+    return axis;
+}
+
+PlanAxis hostRamAxis(const Run& run)
+{
+    const Setting& setting = *findSetting("hardware.host_ram_gib");
+    const std::vector<Count> sizes{16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048};
+    PlanAxis axis = axisOfSetting("hostRam", setting);
+    for (const Count size : sizes) {
+        axis.notches.push_back({formatCount(size) + " GiB",
+                                [size](Plan& plan) { plan.hardware.hostRam = GiB * static_cast<double>(size); }});
+    }
+    axis.notches.push_back({Tr::tr("Not checked"), [](Plan& plan) { plan.hardware.hostRam.reset(); }});
+    const std::optional<Bytes> ram = run.hardware.hostRam;
+    axis.position = ram ? placeAmong(sizes, *ram / GiB) : static_cast<double>(sizes.size());
+    axis.value = ram ? settingText(setting, *ram / GiB) + " GiB" : axis.notches.back().label;
+    axis.judgedBy = Pool::Host;
+    axis.applyTyped = [&setting](Plan& plan, const QString& text) {
+        return assignTyped(plan, setting, text == Tr::tr("Not checked") ? QString() : text);
+    };
+    return axis;
+}
+
+void spreadOverNodes(Plan& plan, Count gpus, Count nodeSize)
+{
+    plan.hardware.gpusPerNode = std::min(gpus, nodeSize);
+    plan.hardware.nodes = gpus > nodeSize ? std::optional(gpus / nodeSize) : std::nullopt;
+}
+
+// Fills one node, then adds nodes.
+PlanAxis gpusAxis(const Run& run)
+{
+    constexpr Count usualNode = 8;
+    const auto& hardware = run.hardware;
+    const Count nodeSize = hardware.nodes > 1            ? hardware.gpusPerNode
+        : hardware.gpusInstalled != hardware.gpusPerNode ? hardware.gpusInstalled
+                                                         : std::max(usualNode, hardware.gpusPerNode);
+    std::vector<Count> counts;
+    for (Count gpus = 1; gpus < std::min(nodeSize, usualNode + 1); ++gpus)
+        counts.push_back(gpus);
+    for (const Count nodes : {1, 2, 3, 4, 8, 16})
+        counts.push_back(nodes * nodeSize);
+
+    PlanAxis axis{.name = "gpus",
+                  .title = Tr::tr("GPUs"),
+                  .help = Tr::tr("GPUs in the whole job. Past one full node, more nodes are added."),
+                  .keys = {"hardware.gpus_per_node", "hardware.nodes"}};
+    const auto spread = [nodeSize](Plan& plan, Count gpus) {
+        spreadOverNodes(plan, gpus, nodeSize);
+        if (plan.hardware.gpusInstalled && plan.hardware.gpusInstalled < plan.hardware.gpusPerNode)
+            plan.hardware.gpusInstalled.reset();
+    };
+    for (const Count gpus : counts)
+        axis.notches.push_back({formatCount(gpus), [=](Plan& plan) { spread(plan, gpus); }});
+    axis.position = placeAmong(counts, static_cast<double>(run.gpus()));
+    axis.value = formatCount(run.gpus());
+    if (hardware.nodes > 1)
+        axis.note = Tr::tr("%1 nodes of %2").arg(formatCount(hardware.nodes), formatCount(hardware.gpusPerNode));
+    axis.applyTyped = [=](Plan& plan, const QString& text) {
+        return assignTyped(plan, *findSetting("hardware.gpus_per_node"), text).and_then([&]() -> Result<void> {
+            const Count gpus = plan.hardware.gpusPerNode.value_or(1);
+            if (gpus > nodeSize && gpus % nodeSize != 0)
+                return fail(Tr::tr("Give up to %1, or a multiple of %1. Other layouts are under Machine and price.")
+                                .arg(nodeSize));
+            spread(plan, gpus);
+            return {};
+        });
+    };
+    return axis;
+}
+
+PlanAxis withStops(PlanAxis axis, std::span<const Stop> stops, const Run& run)
+{
+    QStringList labels;
+    axis.named = true;
+    for (const Stop& stop : stops) {
+        labels << Tr::tr(stop.label);
+        if (stop.holds(run)) {
+            axis.position = static_cast<double>(axis.notches.size());
+            axis.value = labels.back();
+        }
+        axis.notches.push_back({labels.back(), stop.apply});
+    }
+    // Any part of one label will do: "3", "param".
+    axis.applyTyped = [stops, labels](Plan& plan, const QString& text) -> Result<void> {
+        QStringList meant = labels.filter(text, Qt::CaseInsensitive);
+        if (meant.size() > 1)
+            meant.removeIf([&](const QString& label) { return label.size() != text.size(); });
+        if (meant.size() != 1)
+            return fail(Tr::tr("%1 is not one of: %2.").arg(quoted(text), labels.join(", ")));
+        stops[labels.indexOf(meant.front())].apply(plan);
+        return {};
+    };
+    return axis;
+}
+
+// Sharding and offload together, from the most GPU memory to the least.
+PlanAxis strategyAxis(const Run& run)
+{
+    using Pairs = std::vector<std::pair<std::size_t, std::size_t>>;
+    const Pairs pairs = run.isFsdp() ? Pairs{{0, 0}, {1, 0}, {2, 0}, {3, 0}, {3, 1}}
+                                     : Pairs{{0, 0}, {1, 0}, {2, 0}, {3, 0}, {2, 1}, {3, 1}, {3, 2}, {3, 3}};
+    PlanAxis axis{.name = "strategy", .title = Tr::tr("Strategy"), .named = true, .position = -1};
+    for (const auto& [shardingIndex, offloadIndex] : pairs) {
+        const Stop& sharding = shardingStops(run.strategy.engine)[shardingIndex];
+        const Stop& offload = offloadStops(run.strategy.engine)[offloadIndex];
+        if (sharding.holds(run) && offload.holds(run))
+            axis.position = static_cast<double>(axis.notches.size());
+        QString label = Tr::tr(sharding.label);
+        if (offloadIndex > 0)
+            label += " + " + Tr::tr(offload.label).remove('+').trimmed();
+        axis.notches.push_back({label, [&sharding, &offload](Plan& plan) {
+                                    sharding.apply(plan);
+                                    offload.apply(plan);
+                                }});
+    }
+    return axis;
+}
+
+} // namespace
+
+Plan PlanAxis::planAt(Plan plan, std::size_t notch) const
+{
+    if (static_cast<double>(notch) != position)
+        notches[notch].apply(plan);
+    return plan;
+}
+
+PlanAxis makeAxis(AxisId id, const Run& run, Grain grain)
+{
+    const Engine engine = run.strategy.engine;
+    switch (id) {
+    case AxisId::Gpus: return gpusAxis(run);
+    case AxisId::HostRam: return hostRamAxis(run);
+    case AxisId::Method: return withStops(axisOfSetting("method", *findSetting("training.method")), methodStops(), run);
+    case AxisId::Precision:
+        return withStops(axisOfSetting("precision", *findSetting("training.precision")), precisionStops(), run);
+    case AxisId::Batch:
+        return countAxis("batch", "training.micro_batch", {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64}, run, grain);
+    case AxisId::Sequence:
+        return countAxis(
+            "sequence", "training.seq_len",
+            {256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 6144, 8192, 12288, 16384, 24576, 32768, 65536, 131072},
+            run, grain);
+    case AxisId::Accumulation:
+        return countAxis("accumulation", "training.grad_accum", {1, 2, 4, 8, 16, 32, 64, 128, 256}, run, grain);
+    case AxisId::Sharding:
+        return withStops({.name = "sharding",
+                          .title = Tr::tr("Sharding"),
+                          .help = Tr::tr("How much of the optimizer, gradients and weights is split over the GPUs."),
+                          .keys = {run.isFsdp() ? "strategy.sharding" : "strategy.zero_stage"}},
+                         shardingStops(engine), run);
+    case AxisId::Offload:
+        return withStops({.name = "offload",
+                          .title = Tr::tr("Offload"),
+                          .help = Tr::tr("What moves off the GPU. It saves GPU memory, and costs host RAM and time."),
+                          .keys = {"strategy.offload_optimizer", "strategy.offload_param"}},
+                         offloadStops(engine), run);
+    case AxisId::Strategy: break;
+    }
+    return strategyAxis(run);
+}
+
+std::vector<Verdict> verdictsAlong(const PlanAxis& axis, const Plan& plan)
+{
+    std::vector<Verdict> verdicts;
+    for (std::size_t notch = 0; notch < axis.notches.size(); ++notch) {
+        const auto there = estimate(axis.planAt(plan, notch));
+        if (!there || (axis.judgedBy && !there->usage(*axis.judgedBy).capacity))
+            verdicts.push_back(Verdict::Unknown);
+        else
+            verdicts.push_back(axis.judgedBy ? there->poolVerdicts[*axis.judgedBy] : there->verdict);
+    }
+    return verdicts;
+}
+
+} // namespace headroom

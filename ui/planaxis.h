@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/estimate/estimate.h"
+
+#include <functional>
+#include <vector>
+
+// The ways to move a plan along one setting: the positions of a slider, or a side of the fit map.
+namespace headroom {
+
+enum class AxisId { Gpus, HostRam, Method, Precision, Batch, Sequence, Accumulation, Sharding, Offload, Strategy };
+
+struct Notch {
+    QString label;
+    std::function<void(Plan&)> apply;
+};
+
+struct PlanAxis {
+    QString name; // for object names; never translated
+    QString title;
+    QString help;
+    QStringList keys; // the plan keys that it shows
+    std::vector<Notch> notches;
+    bool named = false; // the notches are words rather than numbers
+    std::optional<Pool> judgedBy; // the one pool whose verdict tints it
+    double position = 0; // of the run: between two notches for a typed number, and -1 where none holds
+    QString value; // the run's, as text
+    QString note; // "2 nodes of 8"
+    std::function<Result<void>(Plan&, const QString&)> applyTyped;
+
+    // The plan at a notch. At the run's own it is left as it is.
+    Plan planAt(Plan plan, std::size_t notch) const;
+};
+
+// A coarse axis has fewer numbers, with the run's own among them.
+enum class Grain { Fine, Coarse };
+
+PlanAxis makeAxis(AxisId id, const Run& run, Grain grain = Grain::Fine);
+
+// What would happen at each notch. Unknown where the plan would be in error.
+std::vector<Verdict> verdictsAlong(const PlanAxis& axis, const Plan& plan);
+
+} // namespace headroom

@@ -1,0 +1,158 @@
+#include "ui/plandocument.h"
+
+#include "core/base/json.h"
+#include "core/base/tr.h"
+#include "core/plan/examples.h"
+#include "core/plan/planjson.h"
+#include "core/plan/resolve.h"
+
+#include <QFileInfo>
+
+namespace headroom {
+
+Result<AssessmentPtr> assess(const Plan& plan)
+{
+    return resolve(plan).map(
+        [&](const Run& run) { return std::make_shared<const Assessment>(Assessment{plan, run, estimate(run)}); });
+}
+
+bool keysOverlap(const QString& first, const QString& second)
+{
+    const auto [shorter, longer] = std::minmax(first, second);
+    return longer.startsWith(shorter) && (longer.size() == shorter.size() || longer[shorter.size()] == '.');
+}
+
+class PlanDocument::Step : public QUndoCommand {
+public:
+    Step(PlanDocument& document, Draft after, const QString& what)
+        : QUndoCommand(what)
+        , m_document(document)
+        , m_before(document.m_draft)
+        , m_after(std::move(after))
+        , m_gesture(document.m_gesture)
+    {
+    }
+
+    void undo() override { m_document.show(m_before); }
+    void redo() override { m_document.show(m_after); }
+    int id() const override { return m_gesture > 0 ? m_gesture : -1; }
+
+    bool mergeWith(const QUndoCommand* later) override
+    {
+        m_after = static_cast<const Step*>(later)->m_after;
+        setObsolete(m_before.assumed == m_after.assumed && differences(m_before.plan, m_after.plan).empty());
+        return true;
+    }
+
+private:
+    PlanDocument& m_document;
+    Draft m_before;
+    Draft m_after;
+    int m_gesture;
+};
+
+PlanDocument::PlanDocument(QObject* parent)
+    : QObject(parent)
+{
+    connect(&m_undo, &QUndoStack::cleanChanged, this, &PlanDocument::fileChanged);
+    show({starterPlan()});
+}
+
+PlanDocument::~PlanDocument()
+{
+    m_undo.disconnect(); // it clears itself as it goes, and would say so
+}
+
+bool PlanDocument::isAssumed(const QString& key) const
+{
+    return std::ranges::any_of(m_draft.assumed, [&](const QString& assumed) { return keysOverlap(assumed, key); });
+}
+
+QString PlanDocument::title() const
+{
+    return m_path.isEmpty() ? plan().name.value_or(Tr::tr("Untitled plan")) : QFileInfo(m_path).fileName();
+}
+
+void PlanDocument::edit(const Plan& plan, const QString& what)
+{
+    const Json changes = differences(m_draft.plan, plan);
+    if (changes.empty())
+        return;
+    Draft next{plan, m_draft.assumed, m_draft.importFindings};
+    for (const auto& change : changes.items()) {
+        const QString key = QString::fromStdString(change.key());
+        next.assumed.removeIf([&](const QString& assumed) { return keysOverlap(assumed, key); });
+        next.importFindings.removeIf([&](const Finding& f) { return f.type->key && keysOverlap(f.type->key, key); });
+    }
+    m_undo.push(new Step(*this, std::move(next), what));
+}
+
+void PlanDocument::adopt(const Draft& draft, const QString& what)
+{
+    endGesture();
+    m_path.clear();
+    m_undo.push(new Step(*this, draft, what));
+    Q_EMIT replaced();
+    Q_EMIT fileChanged();
+}
+
+void PlanDocument::reset(const Draft& draft, const QString& path)
+{
+    m_path = path;
+    m_undo.clear();
+    show(draft);
+    Q_EMIT replaced();
+    Q_EMIT fileChanged();
+}
+
+Result<void> PlanDocument::saveAs(const QString& path)
+{
+    return savePlan(plan(), path, Overwrite::Yes).map([&] {
+        m_path = path;
+        m_undo.setClean();
+        Q_EMIT fileChanged();
+    });
+}
+
+void PlanDocument::preview(const Plan& plan, const QString& what)
+{
+    const auto previewed = assess(plan);
+    if (!previewed) {
+        endPreview();
+        return;
+    }
+    m_previewing = true;
+    Q_EMIT previewChanged(*previewed, what);
+}
+
+void PlanDocument::endPreview()
+{
+    if (std::exchange(m_previewing, false))
+        Q_EMIT previewChanged(nullptr, {});
+}
+
+void PlanDocument::pin()
+{
+    m_pins.push_back(m_assessment);
+    Q_EMIT pinsChanged();
+}
+
+void PlanDocument::unpin(std::size_t index)
+{
+    m_pins.erase(m_pins.begin() + static_cast<std::ptrdiff_t>(index));
+    Q_EMIT pinsChanged();
+}
+
+void PlanDocument::show(const Draft& draft)
+{
+    m_draft = draft;
+    m_previewing = false;
+    m_error.reset();
+    if (auto assessed = assess(draft.plan))
+        m_assessment = std::move(*assessed);
+    else
+        m_error = assessed.error();
+    Q_EMIT changed();
+}
+
+} // namespace headroom

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/plan/finding.h"
+#include "ui/widgets/asking.h"
+
+#include <QWidget>
+
+class QHBoxLayout;
+class QLabel;
+
+namespace headroom {
+
+// A line across the top of the window for what needs attention, in place of a message box.
+class NoticeBar : public QWidget {
+public:
+    NoticeBar();
+
+    // It stays until a reply or its Close button is pressed, or another notice comes.
+    void post(Severity severity, const QString& text, const std::vector<Reply>& replies = {});
+
+private:
+    QLabel* m_text;
+    QHBoxLayout* m_replies;
+};
+
+} // namespace headroom

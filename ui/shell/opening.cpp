@@ -1,0 +1,94 @@
+#include "ui/shell/opening.h"
+
+#include "core/base/json.h"
+#include "core/import/import.h"
+#include "core/inventory/inventory.h"
+#include "core/plan/planjson.h"
+
+#include <QFileInfo>
+
+namespace headroom {
+namespace {
+
+void lendWhatIsMissing(Draft& draft, const Plan& current)
+{
+    const auto lent = [&](const QString& key) {
+        draft.assumed << key;
+        draft.importFindings.removeIf([&](const Finding& f) { return f.type->key && f.type->key == key; });
+    };
+    if (!draft.plan.model) {
+        draft.plan.model = current.model;
+        lent("model");
+    }
+    if (const GpuChoice& gpu = draft.plan.hardware.gpu; !gpu.name && !gpu.memory) {
+        draft.plan.hardware.gpu = current.hardware.gpu;
+        lent("hardware.gpu");
+    }
+}
+
+// What the files state, or nothing where that includes how to train.
+std::optional<Json> piecesOf(const Imported& imported)
+{
+    Json pieces = differences({}, imported.plan);
+    for (const QString& key : imported.assumed)
+        pieces.erase(key.toStdString());
+    for (const auto& piece : pieces.items()) {
+        if (piece.key().starts_with("training.") || piece.key().starts_with("strategy."))
+            return std::nullopt;
+    }
+    return pieces;
+}
+
+Result<Opening> openingOfPieces(const Imported& imported, const Json& pieces, Opening opening, const Plan& current)
+{
+    opening.kind = Opening::Kind::Piece;
+    Plan& plan = opening.draft.plan = current;
+    if (pieces.contains("hardware.gpu.name"))
+        plan.hardware.gpu = {};
+    for (const auto& [key, value] : pieces.items()) {
+        if (key == "model") {
+            plan.model = imported.plan.model;
+            plan.modelId = imported.plan.modelId;
+        } else if (const auto set = setValue(plan, key, value); !set) {
+            return fail(set.error());
+        }
+    }
+    return opening;
+}
+
+} // namespace
+
+Result<Opening> readOpening(const QStringList& paths, const Plan& current)
+{
+    Opening opening{.paths = paths};
+    // Anything else, such as a pipe, can be read only once.
+    const bool plainFiles = std::ranges::all_of(paths, [](const QString& path) { return QFileInfo(path).isFile(); });
+    if (const auto plan = plainFiles && paths.size() == 1 ? loadPlan(paths.front()) : fail(QString())) {
+        opening.draft.plan = *plan;
+        lendWhatIsMissing(opening.draft, current);
+        return opening;
+    }
+    std::vector<Source> sources;
+    for (const QString& path : paths) {
+        auto source = readSource(QFileInfo(path).isDir() ? path + "/config.json" : path);
+        if (!source)
+            return fail(source.error());
+        sources.push_back(std::move(*source));
+    }
+    const auto imported = importSources(sources);
+    const auto pieces = imported ? piecesOf(*imported) : std::nullopt;
+    if (plainFiles && (!imported || (pieces && !imported->plan.model)) && loadInventory(paths)) {
+        opening.kind = Opening::Kind::Machines;
+        return opening;
+    }
+    if (!imported)
+        return fail(imported.error());
+    if (pieces && !pieces->empty())
+        return openingOfPieces(*imported, *pieces, opening, current);
+    opening.kind = Opening::Kind::Run;
+    opening.draft = {imported->plan, imported->assumed, imported->findings};
+    lendWhatIsMissing(opening.draft, current);
+    return opening;
+}
+
+} // namespace headroom

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "ui/plandocument.h"
+
+namespace headroom {
+
+// What some files come to, for a window that shows `current`.
+struct Opening {
+    enum class Kind {
+        PlanFile, // one of Headroom's own
+        Run, // configs, commands or logs, which describe another run
+        Piece, // a model, versions or hardware alone: the current plan with that piece changed
+        Machines, // for the inventory
+    };
+
+    Kind kind = Kind::PlanFile;
+    Draft draft; // with the current plan's model and hardware, marked as assumed, where the files name none
+    QStringList paths;
+};
+
+// A large log takes seconds, so the window calls it in the background.
+Result<Opening> readOpening(const QStringList& paths, const Plan& current);
+
+} // namespace headroom

@@ -1,0 +1,232 @@
+#include "ui/shell/plandesk.h"
+
+#include "core/base/tr.h"
+#include "core/plan/planjson.h"
+#include "ui/inventory/inventorydialog.h"
+#include "ui/paste/pastedialog.h"
+#include "ui/proposal/proposaldialog.h"
+#include "ui/search/searchdialog.h"
+#include "ui/settingtext.h"
+#include "ui/shell/recovery.h"
+
+#include <QDateTime>
+#include <QFileInfo>
+#include <QMimeData>
+#include <QSettings>
+#include <QUrl>
+
+namespace headroom {
+namespace {
+
+void rememberFile(const QString& path)
+{
+    constexpr qsizetype mostRecent = 10;
+    QStringList paths = QStringList{QFileInfo(path).absoluteFilePath()} + PlanDesk::recentFiles();
+    paths.removeDuplicates();
+    QSettings().setValue("recent", paths.mid(0, mostRecent));
+}
+
+template <class Dialog>
+Dialog* openDialog(const Plan& plan, QWidget* window)
+{
+    auto* dialog = new Dialog(plan, window);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->open();
+    return dialog;
+}
+
+} // namespace
+
+QStringList localFiles(const QMimeData& contents)
+{
+    QStringList paths;
+    for (const QUrl& url : contents.urls()) {
+        if (url.isLocalFile())
+            paths << url.toLocalFile();
+    }
+    return paths;
+}
+
+PlanDesk::PlanDesk(PlanDocument& document, QWidget* window)
+    : m_document(document)
+    , m_window(window)
+{
+}
+
+QStringList PlanDesk::recentFiles()
+{
+    return QSettings().value("recent").toStringList();
+}
+
+void PlanDesk::open()
+{
+    askForFiles(m_window, Tr::tr("Open a plan, or configs, scripts and logs"),
+                [this](const QStringList& paths) { openFiles(paths); });
+}
+
+void PlanDesk::openFiles(const QStringList& paths)
+{
+    Q_EMIT reported(Tr::tr("Reading %1…").arg(paths.join(", ")));
+    m_reading.start([paths, current = m_document.assessment()] { return readOpening(paths, current->plan); },
+                    [this](const Result<Opening>& opening) {
+                        if (opening)
+                            take(*opening);
+                        else
+                            Q_EMIT reported(fail(opening.error()));
+                    });
+}
+
+void PlanDesk::take(const Opening& opening)
+{
+    const QStringList& paths = opening.paths;
+    Q_EMIT reported(Tr::tr("Read %1").arg(paths.join(", ")));
+    if (paths.size() == 1 && QFileInfo(paths.front()).isFile())
+        rememberFile(paths.front());
+    switch (opening.kind) {
+    case Opening::Kind::PlanFile:
+        afterSavePrompt([this, opening] {
+            m_document.reset(opening.draft, QFileInfo(opening.paths.front()).absoluteFilePath());
+            noteAssumptions({});
+        });
+        break;
+    case Opening::Kind::Run:
+        adopt(opening.draft, Tr::tr("Import"),
+              {{Tr::tr("Diagnose…"), "diagnose", [this, paths] { paste({}, paths); }}});
+        break;
+    case Opening::Kind::Piece: m_document.edit(opening.draft.plan, Tr::tr("Import")); break;
+    case Opening::Kind::Machines: showMachines(paths); break;
+    }
+}
+
+void PlanDesk::receive(const QMimeData& contents)
+{
+    if (const QStringList paths = localFiles(contents); !paths.isEmpty())
+        openFiles(paths);
+    else
+        paste(contents.text());
+}
+
+void PlanDesk::adopt(const Draft& draft, const QString& what, const std::vector<Reply>& replies)
+{
+    m_document.adopt(draft, what);
+    noteAssumptions(replies);
+}
+
+void PlanDesk::noteAssumptions(const std::vector<Reply>& replies)
+{
+    constexpr qsizetype mostNamed = 8;
+    // The model and the hardware matter most, and come first.
+    QStringList labels;
+    for (const QString& key : m_document.draft().assumed)
+        labels.insert(key == "model" || key.startsWith("hardware.gpu") ? 0 : labels.size(), labelOfKey(key));
+    labels.removeDuplicates();
+    if (labels.isEmpty())
+        return;
+    if (labels.size() > mostNamed)
+        labels = labels.mid(0, mostNamed) << "…";
+    Q_EMIT noticed(
+        Severity::Warning,
+        Tr::tr("Not stated, so assumed: %1. They are marked on the left; check them.").arg(labels.join(Tr::tr(", "))),
+        replies);
+}
+
+void PlanDesk::startFrom(const Plan& plan)
+{
+    afterSavePrompt([this, plan] { m_document.reset({plan}); });
+}
+
+void PlanDesk::save(const std::function<void()>& then)
+{
+    if (m_document.path().isEmpty())
+        saveAs(then);
+    else
+        write(QString(m_document.path()), then);
+}
+
+void PlanDesk::saveAs(const std::function<void()>& then)
+{
+    askWhereToSave(m_window, Tr::tr("Save the plan"), m_document.path().isEmpty() ? "plan.json" : m_document.path(),
+                   [this, then](const QString& path) { write(path, then); });
+}
+
+void PlanDesk::write(const QString& path, const std::function<void()>& then)
+{
+    const auto saved = m_document.saveAs(path);
+    Q_EMIT reported(saved.map([&] { return Tr::tr("Saved %1").arg(path); }));
+    if (saved)
+        rememberFile(path);
+    if (saved && then)
+        then();
+}
+
+void PlanDesk::afterSavePrompt(const std::function<void()>& then)
+{
+    if (!m_document.isModified()) {
+        then();
+        return;
+    }
+    askQuestion(m_window, Tr::tr("Save the changes to this plan?"),
+                Tr::tr("\"%1\" has changes that are not saved.").arg(m_document.title()),
+                {{Tr::tr("Save"), "saveChanges", [this, then] { save(then); }},
+                 {Tr::tr("Don't save"), "discardChanges", then}});
+}
+
+void PlanDesk::offerRecovery()
+{
+    const QString copy = Recovery::abandonedCopies().value(0);
+    if (copy.isEmpty())
+        return;
+    const auto discard = [this, copy] {
+        if (QFile::remove(copy))
+            offerRecovery();
+    };
+    const auto restore = [this, copy] {
+        const auto plan = loadPlan(copy);
+        if (!plan) {
+            Q_EMIT reported(fail(plan.error()));
+            return;
+        }
+        m_document.adopt({*plan}, Tr::tr("Restore"));
+        QFile::remove(copy);
+    };
+    Q_EMIT noticed(Severity::Warning,
+                   Tr::tr("Headroom ended on %1 with a plan that was not saved.")
+                       .arg(QFileInfo(copy).lastModified().toString("yyyy-MM-dd HH:mm")),
+                   {{Tr::tr("Restore"), "restore", restore}, {Tr::tr("Discard"), "discard", discard}});
+}
+
+void PlanDesk::paste(const QString& text, const QStringList& paths)
+{
+    auto* dialog = openDialog<PasteDialog>(m_document.assessment()->plan, m_window);
+    connect(dialog, &PasteDialog::planChosen, this,
+            [this](const Plan& plan, const QStringList& assumed) { adopt({plan, assumed}, Tr::tr("Paste"), {}); });
+    if (!text.isEmpty())
+        dialog->setText(text);
+    if (!paths.isEmpty())
+        dialog->openFiles(paths);
+}
+
+void PlanDesk::showMachines(const QStringList& paths)
+{
+    auto* dialog = openDialog<InventoryDialog>(m_document.plan(), m_window);
+    connect(dialog, &InventoryDialog::hardwareChosen, this, [this](const Hardware& hardware) {
+        Plan plan = m_document.plan();
+        plan.hardware = hardware;
+        m_document.edit(plan, Tr::tr("Hardware"));
+    });
+    if (!paths.isEmpty())
+        dialog->openFiles(paths);
+}
+
+void PlanDesk::search()
+{
+    connect(openDialog<SearchDialog>(m_document.plan(), m_window), &SearchDialog::planChosen, this,
+            [this](const Plan& plan) { m_document.edit(plan, Tr::tr("Best plan")); });
+}
+
+void PlanDesk::propose()
+{
+    openDialog<ProposalDialog>(m_document.plan(), m_window);
+}
+
+} // namespace headroom

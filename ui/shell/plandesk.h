@@ -1,0 +1,54 @@
+#pragma once
+
+#include "ui/backgroundjob.h"
+#include "ui/report.h"
+#include "ui/shell/opening.h"
+#include "ui/widgets/asking.h"
+
+class QMimeData;
+
+namespace headroom {
+
+QStringList localFiles(const QMimeData& contents);
+
+// All the ways in which a plan comes into the window and leaves it: files, pastes, examples and the dialogs.
+class PlanDesk : public QObject {
+    Q_OBJECT
+
+public:
+    PlanDesk(PlanDocument& document, QWidget* window);
+
+    void open();
+    void openFiles(const QStringList& paths);
+    void take(const Opening& opening);
+    // A drop or the clipboard: files are opened, and text is diagnosed.
+    void receive(const QMimeData& contents);
+    void startFrom(const Plan& plan);
+    void save(const std::function<void()>& then = {});
+    void saveAs(const std::function<void()>& then = {});
+    // Asks about unsaved changes, if there are any, and goes on unless the user cancels.
+    void afterSavePrompt(const std::function<void()>& then);
+    void offerRecovery();
+
+    void paste(const QString& text = {}, const QStringList& paths = {});
+    void showMachines(const QStringList& paths = {});
+    void search();
+    void propose();
+
+    static QStringList recentFiles();
+
+Q_SIGNALS:
+    void reported(const headroom::Report& report);
+    void noticed(headroom::Severity severity, const QString& text, const std::vector<headroom::Reply>& replies);
+
+private:
+    void write(const QString& path, const std::function<void()>& then);
+    void adopt(const Draft& draft, const QString& what, const std::vector<Reply>& replies);
+    void noteAssumptions(const std::vector<Reply>& replies);
+
+    PlanDocument& m_document;
+    QWidget* m_window;
+    BackgroundJob m_reading;
+};
+
+} // namespace headroom

@@ -1,0 +1,163 @@
+#include "ui/widgets/parts.h"
+
+#include "core/base/tr.h"
+#include "ui/theme.h"
+#include "ui/widgets/flatstyle.h"
+
+#include <QKeyEvent>
+#include <QLabel>
+#include <QPainter>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QScrollBar>
+
+namespace headroom {
+
+QLabel* plainLabel(const QString& text, const QString& objectName)
+{
+    auto* label = new QLabel;
+    label->setTextFormat(Qt::PlainText);
+    label->setText(text);
+    label->setObjectName(objectName);
+    return label;
+}
+
+QLabel* wrappedLabel(const QString& text, const QString& objectName)
+{
+    QLabel* label = plainLabel(text, objectName);
+    label->setWordWrap(true);
+    label->setMinimumWidth(1); // a long path must not widen the panel
+    return label;
+}
+
+QLabel* noteLabel(const QString& text, const QString& objectName)
+{
+    QLabel* label = wrappedLabel(text, objectName);
+    label->setFont(scaledFont(label->font(), 0.92));
+    setTextColor(label, theme().muted);
+    return label;
+}
+
+QLabel* headingLabel(const QString& text)
+{
+    QLabel* label = plainLabel(text);
+    QFont font = scaledFont(label->font(), 0.88, QFont::Bold);
+    font.setCapitalization(QFont::AllUppercase);
+    label->setFont(font);
+    setTextColor(label, theme().muted);
+    return label;
+}
+
+QLabel* assumedTag()
+{
+    QLabel* tag = plainLabel(Tr::tr("assumed"), "assumed");
+    const Theme::Tone& tone = theme().tone(Severity::Warning);
+    tag->setFont(scaledFont(tag->font(), 0.85));
+    tag->setToolTip(plainTip(Tr::tr("What you opened or pasted does not state this. Check it.")));
+    tag->setContentsMargins(4, 1, 4, 1);
+    tag->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+    QPalette palette = tag->palette();
+    palette.setColor(QPalette::Window, tone.wash);
+    palette.setColor(QPalette::WindowText, tone.strong);
+    tag->setPalette(palette);
+    tag->setBackgroundRole(QPalette::Window);
+    tag->setAutoFillBackground(true);
+    tag->hide();
+    return tag;
+}
+
+void setTextColor(QWidget* widget, const QColor& color)
+{
+    widget->setForegroundRole(QPalette::WindowText);
+    QPalette palette = widget->palette();
+    if (palette.color(QPalette::Disabled, QPalette::WindowText) == color)
+        return;
+    palette.setColor(QPalette::WindowText, color);
+    widget->setPalette(palette);
+}
+
+void showText(QLabel* label, const QString& text)
+{
+    label->setText(text);
+    label->setVisible(!text.isEmpty());
+}
+
+QPushButton* namedButton(const QString& text, const QString& objectName)
+{
+    auto* button = new QPushButton(text);
+    button->setObjectName(objectName);
+    button->setAutoDefault(false);
+    return button;
+}
+
+QScrollArea* scrolling(QWidget* content, QPalette::ColorRole background)
+{
+    auto* area = new QScrollArea;
+    area->setFrameShape(QFrame::NoFrame);
+    area->setFocusPolicy(Qt::NoFocus);
+    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    area->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn); // blank when idle, so that nothing jumps sideways
+    area->setWidgetResizable(true);
+    area->setWidget(content);
+    content->setBackgroundRole(background);
+    area->verticalScrollBar()->setBackgroundRole(background);
+    return area;
+}
+
+QString plainTip(const QString& text)
+{
+    return "<p>" + text.toHtmlEscaped().replace('\n', "<br>") + "</p>";
+}
+
+void RoundedPanel::setColors(const QColor& fill, const QColor& edge)
+{
+    if (fill == m_fill && edge == m_edge)
+        return;
+    m_fill = fill;
+    m_edge = edge;
+    update();
+}
+
+void RoundedPanel::paintEvent(QPaintEvent* /*event*/)
+{
+    QPainter painter(this);
+    paintRoundedBox(painter, rect(), m_fill, m_edge, 6);
+}
+
+ValueBox::ValueBox(QWidget* parent)
+    : QLineEdit(parent)
+{
+    setTextMargins(4, 0, 4, 0);
+    setAcceptDrops(false); // a file dropped anywhere opens
+    connect(this, &QLineEdit::editingFinished, this, [this] {
+        if (!isModified())
+            return;
+        setModified(false);
+        Q_EMIT entered(text().trimmed());
+    });
+}
+
+void ValueBox::showValue(const QString& text)
+{
+    if (text == this->text())
+        return;
+    setText(text);
+    if (!hasFocus())
+        setCursorPosition(0);
+}
+
+bool ValueBox::event(QEvent* event)
+{
+    if (event->type() == QEvent::ShortcutOverride || event->type() == QEvent::KeyPress) {
+        const auto* key = static_cast<QKeyEvent*>(event);
+        if (!isModified() && (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo))) {
+            event->ignore();
+            return false;
+        }
+        if (event->type() == QEvent::KeyPress && key->key() == Qt::Key_Escape)
+            Q_EMIT abandoned();
+    }
+    return QLineEdit::event(event);
+}
+
+} // namespace headroom
