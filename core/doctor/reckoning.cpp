@@ -1,12 +1,15 @@
 #include "core/doctor/reckoning.h"
 
 #include "core/base/format.h"
+#include "core/base/json.h"
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
-#include "core/import/plaintext.h"
+#include "core/plan/planjson.h"
 
 namespace headroom {
 namespace {
+
+constexpr const char* anyGpu = "A100-SXM4-80GB";
 
 std::optional<Pool> poolThatRanOut(Cause cause)
 {
@@ -27,7 +30,7 @@ std::optional<Estimate> estimateFor(const Diagnosis& diagnosis, std::optional<Po
     if (diagnosis.estimate || !pool || pool == Pool::Gpu)
         return diagnosis.estimate;
     Plan plan = diagnosis.imported.plan;
-    plan.hardware.gpu.name = "A100-SXM4-80GB";
+    plan.hardware.gpu.name = anyGpu;
     const auto result = estimate(plan);
     return result ? std::optional(*result) : std::nullopt;
 }
@@ -83,6 +86,37 @@ QStringList otherReasonsFor(Pool pool)
     return {Tr::tr("Old checkpoints, downloads and dataset caches take room too.")};
 }
 
+// What an assumed setting would come to the other way, where that is enough to explain the death.
+QStringList assumptionsThatWouldExplain(const Imported& imported)
+{
+    const auto isOpen = [&](const char* key) {
+        return imported.assumed.contains(key) || jsonAt(toJson(imported.plan), key).is_null();
+    };
+    const auto needWith = [&](const QStringList& assignments) -> std::optional<QString> {
+        Plan plan = imported.plan;
+        plan.hardware.gpu.name = plan.hardware.gpu.name.value_or(anyGpu);
+        const bool set =
+            std::ranges::all_of(assignments, [&](const QString& each) { return setFromText(plan, each).has_value(); });
+        const auto result = estimate(plan);
+        return set && result && result->poolVerdicts[Pool::Host] >= Verdict::Tight
+            ? std::optional(formatBytes(result->need(Pool::Host)))
+            : std::nullopt;
+    };
+    QStringList reasons;
+    if (const auto need =
+            isOpen("strategy.offload_optimizer") ? needWith({"strategy.offload_optimizer=cpu"}) : std::nullopt)
+        reasons << Tr::tr("If the optimizer is offloaded, the plan needs %1.").arg(*need);
+    if (const auto need = isOpen("strategy.sharded_load") ? needWith({"strategy.sharded_load=false"}) : std::nullopt)
+        reasons << Tr::tr("If every process loads the whole model, the plan needs %1.").arg(*need);
+    else if (const auto wide = isOpen("strategy.sharded_load")
+                 ? needWith({"strategy.sharded_load=false", "training.weights=fp32"})
+                 : std::nullopt)
+        reasons << Tr::tr("If every process loads the whole model in fp32, as from_pretrained long did by default, the "
+                          "plan needs %1.")
+                       .arg(*wide);
+    return reasons;
+}
+
 void reckonPool(Pool pool, const Estimate& result, Diagnosis& diagnosis)
 {
     const Usage& usage = result.usage(pool);
@@ -109,7 +143,8 @@ void reckonPool(Pool pool, const Estimate& result, Diagnosis& diagnosis)
     diagnosis.reckoning = Tr::tr("The plan does not explain it: it needs %1 at most, and there is %2.").arg(need, has);
     if (diagnosis.cause == Cause::GpuBusy || diagnosis.cause == Cause::GpuFragmentation)
         return; // they are the other reason
-    diagnosis.otherReasons = otherReasonsFor(pool);
+    diagnosis.otherReasons =
+        (pool == Pool::Host ? assumptionsThatWouldExplain(diagnosis.imported) : QStringList()) + otherReasonsFor(pool);
     if (unmodelled)
         diagnosis.otherReasons.prepend(
             Tr::tr("The run uses something that Headroom does not model; see the findings."));
@@ -177,6 +212,8 @@ void reckon(const LoggedFigures& logged, Diagnosis& diagnosis)
     else if (result && (diagnosis.cause == Cause::None || result->verdict == Verdict::Fails))
         diagnosis.reckoning =
             Tr::tr("The estimate for this plan: %1. %2").arg(headline(*result), verdictDetail(*result));
+    if (result && !diagnosis.reckoning.isEmpty() && !isWellKnown(diagnosis.imported))
+        diagnosis.reckoning += ' ' + Tr::tr("That rests on settings that are assumed.");
     if (pool)
         diagnosis.question = missingFact(*pool, diagnosis);
 }

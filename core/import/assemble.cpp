@@ -31,7 +31,7 @@ void setOrNote(Imported& imported, const std::string& path, const Json& value, F
     if (!set)
         facts.note({&leftOut, {set.error().message}});
     if (!set || facts.plan.weight(path) == Weight::Assumed)
-        imported.assumed << QString::fromStdString(path);
+        imported.assumed << QString::fromStdString(path == "hardware.gpu.name" ? "hardware.gpu" : path);
 }
 
 // What a source adds to one of the free-form objects goes over what a plan has there.
@@ -57,25 +57,6 @@ void collectFreeKeys(Facts& facts)
         facts.plan.put("training.unmodelled", facts.unmodelled, Weight::Observed);
 }
 
-void borrowMissing(const Plan& lender, Imported& imported)
-{
-    Plan& plan = imported.plan;
-    if (!plan.model && lender.model) {
-        plan.model = lender.model;
-        imported.assumed << "model";
-    }
-    if (plan.hardware.gpu.name || plan.hardware.gpu.memory)
-        return;
-    for (const Setting& setting : settings()) {
-        const bool counts = setting.path == "hardware.gpus_installed";
-        if (setting.path.starts_with("hardware.") && !counts && setting.stated(plan).index() == 0
-            && setting.stated(lender).index() != 0) {
-            setting.assign(plan, setting.stated(lender));
-            imported.assumed << setting.key();
-        }
-    }
-}
-
 // The settings that decide most of an estimate, where Headroom's own default stands in.
 void listOpenKeys(Imported& imported)
 {
@@ -94,9 +75,10 @@ void listOpenKeys(Imported& imported)
 // A plan without a model or a GPU is checked with stand-ins, and only the findings that cannot depend on them are kept.
 class StandIns {
 public:
-    explicit StandIns(const Plan& plan)
-        : m_hasModel(plan.model != nullptr)
-        , m_hasGpu(plan.hardware.gpu.name || plan.hardware.gpu.memory)
+    explicit StandIns(const Imported& imported)
+        : m_hasModel(imported.plan.model != nullptr)
+        , m_hasGpu(imported.plan.hardware.gpu.name || imported.plan.hardware.gpu.memory)
+        , m_wellKnown(isWellKnown(imported))
     {
     }
 
@@ -126,14 +108,16 @@ public:
                                         "nvme_unsupported",
                                         "offload_ratio_unsupported",
                                         "reference_needs_lora",
-                                        "newer_version"};
+                                        "newer_version",
+                                        "unwrapped_fsdp"};
         static const QStringList ofGpu{"bf16_unsupported", "flash_unsupported", "tf32_unsupported"};
         static const QStringList ofModel{"large_vocabulary",    "unmatched_target",       "sequence_too_long",
                                          "sequence_past_limit", "unsharded_accumulation", "unsharded_load",
                                          "newer_than_software"};
         const QLatin1String id(finding.type->id);
-        return (m_hasModel && m_hasGpu) || always.contains(id) || (m_hasGpu && ofGpu.contains(id))
-            || (m_hasModel && ofModel.contains(id));
+        // Advice on tuning is noise where the batch or the layout is a guess.
+        const bool whole = m_hasModel && m_hasGpu && (m_wellKnown || finding.type->severity == Severity::Error);
+        return whole || always.contains(id) || (m_hasGpu && ofGpu.contains(id)) || (m_hasModel && ofModel.contains(id));
     }
 
     bool hasModel() const { return m_hasModel; }
@@ -142,6 +126,7 @@ public:
 private:
     bool m_hasModel;
     bool m_hasGpu;
+    bool m_wellKnown;
 };
 
 // A key that the rules refuse is dropped, with a finding, so that the rest of the plan can be used.
@@ -163,7 +148,7 @@ Result<Estimate> estimateWithoutRefused(const StandIns& standIns, Imported& impo
 
 Result<void> addFindings(Imported& imported, Facts& facts, bool amended)
 {
-    const StandIns standIns(imported.plan);
+    const StandIns standIns(imported);
     if (!standIns.hasModel())
         facts.note(facts.modelName.value ? Finding{&unknownModel, {quoted(*facts.modelName.value)}}
                                          : Finding{&noModel});
@@ -186,6 +171,32 @@ Result<void> addFindings(Imported& imported, Facts& facts, bool amended)
 }
 
 } // namespace
+
+bool isWellKnown(const Imported& imported)
+{
+    static const QStringList decisive{"hardware.gpus_per_node", "strategy.zero_stage", "training.micro_batch",
+                                      "training.seq_len"};
+    return std::ranges::none_of(decisive, [&](const QString& key) { return imported.assumed.contains(key); });
+}
+
+void borrowMissing(const Plan& lender, Imported& imported)
+{
+    Plan& plan = imported.plan;
+    if (!plan.model && lender.model) {
+        plan.model = lender.model;
+        imported.assumed << "model";
+    }
+    if (plan.hardware.gpu.name || plan.hardware.gpu.memory)
+        return;
+    for (const Setting& setting : settings()) {
+        const bool counts = setting.path == "hardware.gpus_installed";
+        if (setting.path.starts_with("hardware.") && !counts && setting.stated(plan).index() == 0
+            && setting.stated(lender).index() != 0) {
+            setting.assign(plan, setting.stated(lender));
+            imported.assumed << setting.key().remove(".name");
+        }
+    }
+}
 
 Result<Imported> assemblePlan(Facts& facts, const ImportOptions& options)
 {
@@ -213,7 +224,7 @@ Result<Imported> assemblePlan(Facts& facts, const ImportOptions& options)
     }
     if (amended)
         listOpenKeys(imported);
-    imported.assumed.replaceInStrings("hardware.gpu.name", "hardware.gpu");
+
     return addFindings(imported, facts, amended).map([&] {
         imported.assumed.removeDuplicates();
         return imported;

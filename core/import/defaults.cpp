@@ -16,6 +16,13 @@ public:
 
     void fill()
     {
+        // Other scripts borrow the Trainer's names for a few flags, and have defaults of their own.
+        const auto given = [&](const char* name) { return m_facts.options.has(name); };
+        const bool usesTrainer = m_facts.framework.value
+            || std::ranges::any_of(std::array{"per_device_train_batch_size", "num_train_epochs", "max_steps",
+                                              "save_steps", "bf16", "fp16"},
+                                   given);
+        m_facts.hasAllArguments = m_facts.hasAllArguments && usesTrainer;
         fillVersions();
         fillPrecision();
         if (m_facts.hasAllArguments) {

@@ -31,6 +31,12 @@ struct ImportOptions {
 // Nothing is executed, and no file that a source names is opened, but for a Headroom plan's model.
 Result<Imported> importSources(const std::vector<Source>& sources, const ImportOptions& options = {});
 
+// Takes the lender's model, and its hardware, where the plan has none, and lists them as assumed.
+void borrowMissing(const Plan& lender, Imported& imported);
+
+// Whether the settings that decide most of an estimate were all read, rather than assumed.
+bool isWellKnown(const Imported& imported);
+
 // A file of any size up to logLimit, without its progress bars. "-" is standard input.
 Result<Source> readSource(const QString& path, const StopCheck& stop = {});
 Result<std::vector<Source>> readSources(const QStringList& paths, const StopCheck& stop = {});

@@ -125,7 +125,8 @@ void chooseModel(Facts& facts)
     const QString written = facts.modelName.value.value_or(QString());
     const bool given = facts.modelName.weight >= Weight::Code && !written.isEmpty();
     if (!facts.model || (facts.hasPlan && given && catalogModel(written))) {
-        const ModelPtr exact = written.count('/') <= 1 ? catalogModel(written) : nullptr;
+        static const QRegularExpression hubName(R"(\A(?:\w[\w.-]*/)?\w[\w.-]*\z)");
+        const ModelPtr exact = written.contains(hubName) ? catalogModel(written) : nullptr;
         constexpr qsizetype longestProse = 32 << 10;
         ModelPtr model = exact ? exact : modelAtPath(written.right(1024));
         // A path that names a model which the catalog lacks must not lose to one that the prose compares it with.

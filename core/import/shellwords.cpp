@@ -295,7 +295,7 @@ Words Shell::readCommand(const QString& text, qsizetype& at, int depth)
         R"((?:[^\S\n]|[\\^`][^\S\n]*+\n|\\(?=\s)|(?<=\s)#[^\n]*+|\n(?=(?:\s|#[^\n]*+)*+(?:--?[A-Za-z]|[\w./-]+\.py\s+[\\-])))*+)");
     // Where line breaks are lost, the next log line or YAML key ends the command.
     static const QRegularExpression otherText(
-        R"(\[(?:\d{4}-|[A-Za-z]+[ |\]\d])|[\w.]*:\s|Traceback|File "|\{\s|[^\x00-\x7f]+[:\x{ff1a}])");
+        R"(\d>|\[(?:\d{4}-|[A-Za-z]+[ |\]\d])|[\w.]*:\s|Traceback|File "|\{\s|[^\x00-\x7f]+[:\x{ff1a}])");
     Words words;
     for (qsizetype next = at; words.size() < mostWords;) {
         next = std::max(next, matchAt(gap, text, next).capturedEnd());

@@ -1,16 +1,300 @@
 #include "ui/paste/pastedialog.h"
 
-namespace headroom {
+#include "core/base/format.h"
+#include "core/base/json.h"
+#include "core/base/tr.h"
+#include "core/doctor/report.h"
+#include "core/plan/planjson.h"
+#include "ui/paste/diagnosisview.h"
 
-PasteDialog::PasteDialog(const Plan& /*current*/, QWidget* parent)
-    : QDialog(parent)
+#include <QCheckBox>
+#include <QClipboard>
+#include <QDialogButtonBox>
+#include <QDropEvent>
+#include <QFileDialog>
+#include <QFontDatabase>
+#include <QGuiApplication>
+#include <QLabel>
+#include <QMimeData>
+#include <QPlainTextEdit>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QSplitter>
+#include <QVBoxLayout>
+#include <QtConcurrentRun>
+
+namespace headroom {
+namespace {
+
+constexpr qsizetype longestEditedText = 64'000;
+constexpr int typingPauseMs = 250;
+
+QStringList droppedPaths(const QMimeData& data)
 {
+    QStringList paths;
+    for (const QUrl& url : data.urls()) {
+        if (url.isLocalFile())
+            paths << url.toLocalFile();
+    }
+    return paths;
 }
 
-PasteDialog::~PasteDialog() = default;
+// It owns all that it uses, so it may end after the dialog has.
+void diagnoseOnThread(QPromise<Result<Diagnosis>>& promise, const QStringList& paths, const QStringList& texts,
+                      const Plan& lender)
+{
+    promise.addResult(
+        readSources(paths, [&] { return promise.isCanceled(); }).and_then([&](std::vector<Source> sources) {
+            for (const QString& text : texts)
+                sources.push_back({{}, text});
+            return diagnose(sources, {.lender = lender});
+        }));
+}
 
-void PasteDialog::setText(const QString& /*text*/) {}
+QPushButton* sideButton(const QString& text, const char* name)
+{
+    auto* button = new QPushButton(text);
+    button->setObjectName(name);
+    button->setAutoDefault(false);
+    return button;
+}
 
-void PasteDialog::openFiles(const QStringList& /*paths*/) {}
+} // namespace
+
+// Hands pasted and dropped files, and very long text, to the dialog.
+class PasteDialog::Editor : public QPlainTextEdit {
+public:
+    explicit Editor(PasteDialog& dialog)
+        : m_dialog(dialog)
+    {
+    }
+
+protected:
+    bool canInsertFromMimeData(const QMimeData* data) const override { return data->hasText() || data->hasUrls(); }
+
+    void insertFromMimeData(const QMimeData* data) override
+    {
+        if (const QStringList paths = droppedPaths(*data); !paths.isEmpty())
+            m_dialog.openFiles(paths);
+        else
+            m_dialog.addText(data->text());
+    }
+
+private:
+    PasteDialog& m_dialog;
+};
+
+PasteDialog::PasteDialog(Plan current, QWidget* parent)
+    : QDialog(parent)
+    , m_current(std::move(current))
+    , m_editor(new Editor(*this))
+    , m_view(new DiagnosisView)
+{
+    setObjectName("pasteDialog");
+    setWindowTitle(Tr::tr("Paste a command or log"));
+    setAcceptDrops(true);
+    auto* splitter = new QSplitter;
+    splitter->setChildrenCollapsible(false);
+    splitter->setHandleWidth(12);
+    splitter->addWidget(makeInput());
+    splitter->addWidget(m_view);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(18, 16, 18, 14);
+    layout->setSpacing(12);
+    layout->addWidget(splitter, 1);
+    layout->addLayout(makeFooter());
+    resize(fontMetrics().height() * 76, fontMetrics().height() * 48);
+    splitter->setSizes({width() * 2 / 5, width() * 3 / 5});
+
+    m_pause.setSingleShot(true);
+    m_pause.setInterval(typingPauseMs);
+    connect(&m_pause, &QTimer::timeout, this, &PasteDialog::startReading);
+    connect(m_editor, &QPlainTextEdit::textChanged, this, [this] {
+        m_watcher.cancel();
+        setReading(true);
+        m_pause.start();
+    });
+    connect(&m_watcher, &QFutureWatcherBase::finished, this, &PasteDialog::showResult);
+    connect(m_view, &DiagnosisView::fixChosen, this, &PasteDialog::choosePlan);
+    m_editor->setFocus();
+    startReading();
+}
+
+PasteDialog::~PasteDialog()
+{
+    m_watcher.cancel();
+}
+
+QWidget* PasteDialog::makeInput()
+{
+    m_editor->setObjectName("pastedText");
+    m_editor->setAccessibleName(Tr::tr("Command, config or log"));
+    m_editor->setPlaceholderText(Tr::tr("Paste here, or drop files."));
+    m_editor->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    m_editor->setWordWrapMode(QTextOption::WrapAnywhere);
+    m_editor->setTabChangesFocus(true);
+    m_attached = new QLabel;
+    m_attached->setObjectName("attached");
+    m_attached->setTextFormat(Qt::PlainText);
+    m_attached->setWordWrap(true);
+    m_attached->setMinimumWidth(1);
+    QPushButton* add = sideButton(Tr::tr("Add files…"), "addFiles");
+    QPushButton* clear = sideButton(Tr::tr("Clear"), "clearPaste");
+    connect(add, &QPushButton::clicked, this, &PasteDialog::chooseFiles);
+    connect(clear, &QPushButton::clicked, this, &PasteDialog::clearInput);
+
+    auto* row = new QHBoxLayout;
+    row->addWidget(add);
+    row->addWidget(clear);
+    row->addWidget(m_attached, 1);
+    auto* input = new QWidget;
+    auto* column = new QVBoxLayout(input);
+    column->setContentsMargins({});
+    column->addWidget(m_editor, 1);
+    column->addLayout(row);
+    return input;
+}
+
+QLayout* PasteDialog::makeFooter()
+{
+    m_borrow = new QCheckBox(Tr::tr("Use the open plan's model and hardware where the text names none"));
+    m_borrow->setObjectName("borrowFromPlan");
+    connect(m_borrow, &QCheckBox::toggled, this, &PasteDialog::startReading);
+    m_progress = new QProgressBar;
+    m_progress->setObjectName("pasteProgress");
+    m_progress->setRange(0, 0);
+    m_progress->setMaximumWidth(fontMetrics().height() * 8);
+    m_copy = sideButton(Tr::tr("Copy as Markdown"), "copyMarkdown");
+    m_copy->setToolTip(Tr::tr("For a bug thread: without home folders, host names or tokens."));
+    connect(m_copy, &QPushButton::clicked, this,
+            [this] { QGuiApplication::clipboard()->setText(toMarkdown(*m_diagnosis)); });
+
+    auto* buttons = new QDialogButtonBox;
+    m_open = buttons->addButton(Tr::tr("Use this plan"), QDialogButtonBox::AcceptRole);
+    m_open->setObjectName("usePlan");
+    m_open->setDefault(true);
+    buttons->addButton(Tr::tr("Close"), QDialogButtonBox::RejectRole);
+    connect(buttons, &QDialogButtonBox::accepted, this, [this] { choosePlan(m_diagnosis->imported.plan); });
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+
+    auto* row = new QHBoxLayout;
+    row->addWidget(m_borrow);
+    row->addStretch();
+    row->addWidget(m_progress);
+    row->addWidget(m_copy);
+    row->addWidget(buttons);
+    return row;
+}
+
+void PasteDialog::setText(const QString& text)
+{
+    m_longTexts.clear();
+    m_editor->clear();
+    addText(text);
+    m_editor->moveCursor(QTextCursor::Start);
+}
+
+void PasteDialog::addText(const QString& text)
+{
+    if (text.size() > longestEditedText)
+        m_longTexts << text;
+    else
+        m_editor->insertPlainText(text);
+    startReading();
+}
+
+void PasteDialog::openFiles(const QStringList& paths)
+{
+    m_paths << paths;
+    m_paths.removeDuplicates();
+    startReading();
+}
+
+void PasteDialog::chooseFiles()
+{
+    auto* chooser = new QFileDialog(this, Tr::tr("Add logs, scripts or configs"));
+    chooser->setAttribute(Qt::WA_DeleteOnClose);
+    chooser->setFileMode(QFileDialog::ExistingFiles);
+    connect(chooser, &QFileDialog::filesSelected, this, &PasteDialog::openFiles);
+    chooser->open();
+}
+
+void PasteDialog::clearInput()
+{
+    m_paths.clear();
+    setText({});
+}
+
+void PasteDialog::dragEnterEvent(QDragEnterEvent* event)
+{
+    event->setAccepted(event->mimeData()->hasText() || event->mimeData()->hasUrls());
+}
+
+void PasteDialog::dropEvent(QDropEvent* event)
+{
+    if (const QStringList paths = droppedPaths(*event->mimeData()); !paths.isEmpty())
+        openFiles(paths);
+    else
+        addText(event->mimeData()->text());
+}
+
+void PasteDialog::setReading(bool reading)
+{
+    m_reading = reading;
+    m_progress->setVisible(reading);
+    m_view->setEnabled(!reading);
+    m_copy->setEnabled(!reading && m_diagnosis);
+    m_open->setEnabled(!reading && m_diagnosis && !differences({}, m_diagnosis->imported.plan).empty());
+}
+
+void PasteDialog::startReading()
+{
+    m_pause.stop();
+    m_watcher.cancel();
+    QStringList names;
+    for (const QString& path : std::as_const(m_paths))
+        names << QFileInfo(path).fileName();
+    for (const QString& text : std::as_const(m_longTexts))
+        names << Tr::tr("%1 pasted characters").arg(formatCount(text.size()));
+    m_attached->setText(names.isEmpty() ? QString() : Tr::tr("Also reading: %1").arg(names.join(", ")));
+
+    QStringList texts = m_longTexts;
+    if (const QString typed = m_editor->toPlainText(); !typed.trimmed().isEmpty())
+        texts << typed;
+    if (texts.isEmpty() && m_paths.isEmpty()) {
+        m_diagnosis.reset();
+        m_view->showHint(
+            Tr::tr("Paste a launch command, a config or the log of a failed run, or all of them together.\n"
+                   "Nothing is run, and nothing leaves this machine."));
+    } else {
+        m_watcher.setFuture(
+            QtConcurrent::run(diagnoseOnThread, m_paths, texts, m_borrow->isChecked() ? m_current : Plan()));
+    }
+    setReading(!texts.isEmpty() || !m_paths.isEmpty());
+}
+
+void PasteDialog::showResult()
+{
+    if (m_watcher.isCanceled() || m_pause.isActive() || !m_reading)
+        return;
+    const Result<Diagnosis> result = m_watcher.result();
+    m_diagnosis = result ? std::optional(*result) : std::nullopt;
+    if (result)
+        m_view->showDiagnosis(*result);
+    else
+        m_view->showError(result.error().message);
+    setReading(false);
+}
+
+// The window needs a model and a GPU to show anything.
+void PasteDialog::choosePlan(const Plan& plan)
+{
+    Imported chosen{plan, m_diagnosis->imported.assumed};
+    const Json changed = differences(m_diagnosis->imported.plan, plan);
+    chosen.assumed.removeIf([&](const QString& key) { return changed.contains(key.toStdString()); });
+    borrowMissing(m_current, chosen);
+    Q_EMIT planChosen(chosen.plan, chosen.assumed);
+    accept();
+}
 
 } // namespace headroom

@@ -1,12 +1,18 @@
 #pragma once
 
-#include "core/plan/plan.h"
+#include "core/doctor/diagnosis.h"
 
 #include <QDialog>
+#include <QFutureWatcher>
+#include <QTimer>
 
-#include <memory>
+class QCheckBox;
+class QLabel;
+class QProgressBar;
 
 namespace headroom {
+
+class DiagnosisView;
 
 // "Paste a command or log": reads whatever is pasted or dropped, off the UI thread, and shows its diagnosis.
 class PasteDialog : public QDialog {
@@ -14,14 +20,50 @@ class PasteDialog : public QDialog {
 
 public:
     // The current plan lends its model and hardware where the paste names none.
-    explicit PasteDialog(const Plan& current, QWidget* parent = nullptr);
+    explicit PasteDialog(Plan current, QWidget* parent = nullptr);
     ~PasteDialog() override;
 
+    // Replaces the text. Files are added, and are read together with it.
     void setText(const QString& text);
     void openFiles(const QStringList& paths);
 
+    bool isReading() const { return m_reading; }
+
 Q_SIGNALS:
     void planChosen(const headroom::Plan& plan, const QStringList& assumed);
+
+protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    class Editor;
+
+    QWidget* makeInput();
+    QLayout* makeFooter();
+    void addText(const QString& text);
+    void chooseFiles();
+    void clearInput();
+    void setReading(bool reading);
+    void startReading();
+    void showResult();
+    void choosePlan(const Plan& plan);
+
+    Plan m_current;
+    QStringList m_paths;
+    QStringList m_longTexts; // too long for an editor to lay out at once
+    std::optional<Diagnosis> m_diagnosis;
+    bool m_reading = false;
+    QTimer m_pause; // in typing
+    QFutureWatcher<Result<Diagnosis>> m_watcher;
+
+    Editor* m_editor = nullptr;
+    DiagnosisView* m_view = nullptr;
+    QLabel* m_attached = nullptr;
+    QCheckBox* m_borrow = nullptr;
+    QProgressBar* m_progress = nullptr;
+    QPushButton* m_copy = nullptr;
+    QPushButton* m_open = nullptr;
 };
 
 } // namespace headroom
