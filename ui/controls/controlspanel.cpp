@@ -152,7 +152,7 @@ void ControlsPanel::reveal(const QString& key)
     for (auto fold = m_folds.begin(); !target && fold != m_folds.end(); ++fold)
         target = (*fold)->reveal(key);
     for (auto row = m_rows.begin(); !target && row != m_rows.end(); ++row)
-        target = (*row)->axis().keys.contains(key) ? *row : nullptr;
+        target = (*row)->axis().keys.contains(key) ? (*row)->slider() : nullptr;
     if (!target)
         return;
     // A fold that has just opened has no place yet.

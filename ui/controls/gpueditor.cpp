@@ -7,6 +7,7 @@
 
 #include <QBoxLayout>
 #include <QDialogButtonBox>
+#include <QKeyEvent>
 #include <QLabel>
 #include <QPushButton>
 
@@ -40,9 +41,7 @@ GpuEditor::GpuEditor(const Assessment& current, QWidget* parent)
     layout->addStretch();
     layout->addWidget(outcome);
     layout->addWidget(buttons);
-    // Enter takes a field's value; it must not close the dialog over a value that was refused.
-    for (QAbstractButton* button : buttons->buttons())
-        static_cast<QPushButton*>(button)->setAutoDefault(false);
+    buttons->button(QDialogButtonBox::Ok)->setObjectName("acceptGpu");
     const auto judge = [this, outcome, buttons] {
         buttons->button(QDialogButtonBox::Ok)->setEnabled(!m_scratch->error());
         outcome->setText(m_scratch->error() ? QString() : verdictDetail(m_scratch->assessment()->estimate));
@@ -52,6 +51,13 @@ GpuEditor::GpuEditor(const Assessment& current, QWidget* parent)
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     judge();
     resize(QSize(30, 30) * fontMetrics().height());
+}
+
+// Enter takes a field's value. It must not also close the dialog, perhaps over a value that was refused.
+void GpuEditor::keyPressEvent(QKeyEvent* event)
+{
+    if (event->key() != Qt::Key_Return && event->key() != Qt::Key_Enter)
+        QDialog::keyPressEvent(event);
 }
 
 } // namespace headroom

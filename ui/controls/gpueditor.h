@@ -13,6 +13,9 @@ public:
 
     const GpuChoice& gpu() const { return m_scratch->plan().hardware.gpu; }
 
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+
 private:
     PlanDocument* m_scratch;
 };

@@ -23,7 +23,6 @@ SliderRow::SliderRow(PlanDocument& document, AxisId id)
 {
     setObjectName(m_axis.name + "Row");
     setStatusTip(m_axis.help);
-    setFocusProxy(m_slider);
     m_box->setObjectName(m_axis.name + "Box");
     m_box->setAlignment(Qt::AlignRight);
     m_box->setFixedWidth(fontMetrics().horizontalAdvance("+ Parameters") + 22);
