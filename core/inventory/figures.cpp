@@ -57,6 +57,11 @@ std::pair<QString, QString> splitAtColon(const QString& line)
     return {line.left(at).trimmed(), line.mid(at + 1).trimmed()};
 }
 
+QChar delimiterOf(const QString& header)
+{
+    return header.contains(',') ? u',' : header.contains(';') ? u';' : u'\t';
+}
+
 QStringList splitCells(QStringView row, QChar delimiter)
 {
     QStringList cells;

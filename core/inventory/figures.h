@@ -23,6 +23,9 @@ QStringList wordsOf(const QString& line);
 // The two sides of a line's first colon, trimmed. Both are empty where it has none.
 std::pair<QString, QString> splitAtColon(const QString& line);
 
+// A tool writes commas, and a spreadsheet that saved its output may have put semicolons or tabs.
+QChar delimiterOf(const QString& header);
+
 // One row of CSV, with quotes undone and cells trimmed.
 QStringList splitCells(QStringView row, QChar delimiter);
 

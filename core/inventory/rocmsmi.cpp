@@ -55,14 +55,18 @@ void readRocmCsv(const Output& output, std::map<int, SeenGpu>& gpus)
 {
     constexpr qsizetype mostColumns = 200;
     QStringList header;
+    QChar delimiter;
     for (const QString& line : output.lines) {
-        if (line.startsWith(u"device,")) {
-            header = splitCells(line, ',').mid(0, mostColumns);
-        } else if (line.startsWith(u"card") && !header.isEmpty()) {
+        if (line.contains(u"device", Qt::CaseInsensitive)
+            && splitCells(line, delimiterOf(line)).contains("device", Qt::CaseInsensitive)) {
+            delimiter = delimiterOf(line);
+            header = splitCells(line.toLower(), delimiter).mid(0, mostColumns);
+        } else if (header.contains("device")) {
             // The vendor's name has a comma, and no quotes.
-            const QStringList cells = splitCells(QString(line).replace(", Inc.", " Inc."), ',');
-            for (qsizetype at = 1; at < std::min(header.size(), cells.size()); ++at)
-                takeRocmField(header[at], cells[at], gpus[cells[0].mid(4).toInt()]);
+            const QStringList cells = splitCells(QString(line).replace(", Inc.", " Inc."), delimiter);
+            const QString card = cells.value(header.indexOf("device"));
+            for (qsizetype at = 0; card.startsWith(u"card") && at < std::min(header.size(), cells.size()); ++at)
+                takeRocmField(header[at], cells[at], gpus[card.mid(4).toInt()]);
         }
     }
 }

@@ -15,7 +15,7 @@ namespace {
 
 constexpr FindingType unreadColumns{"unread_column", Severity::Note, nullptr,
                                     QT_TRANSLATE_NOOP("headroom::Tr", "These columns are not read: %1.")};
-constexpr FindingType unreadRow{"unread_row", Severity::Note, nullptr,
+constexpr FindingType unreadRow{"unread_row", Severity::Warning, nullptr,
                                 QT_TRANSLATE_NOOP("headroom::Tr", "Line %1, %2, names no GPU and is left out.")};
 constexpr FindingType foreignPrice{
     "price_not_in_dollars", Severity::Warning, "hardware.price_per_hour",
@@ -51,7 +51,8 @@ std::vector<SheetColumn> columnsOfHeader(const QStringList& titles)
         const SheetField field = columns.emplace_back(sheetColumn(title)).field;
         known += field == SheetField::None ? 0 : 1;
         namesGpu = namesGpu || field == SheetField::Gpu || field == SheetField::Gpus;
-        if (title.contains(u"Persistence") || title.contains(u"PID") || title.contains(u"memory.total"))
+        if (title.contains(u"Persistence") || title.contains(u"PID")
+            || title.contains(u"memory.total", Qt::CaseInsensitive))
             return {};
     }
     return namesGpu && known >= 2 ? columns : std::vector<SheetColumn>();
@@ -203,10 +204,11 @@ Result<Reading> readSheetRow(const Sheet& sheet, const SheetRow& row, std::optio
         else if (column.field >= SheetField::Price && namesOtherCurrency(column.title + ' ' + cell))
             findings.append({&foreignPrice, {row.line}});
         else
-            set = sheetNumber(cell, column, mark).and_then([&](double number) {
-                const bool isNone = number == 0 && column.field == SheetField::Gpus;
-                return isNone ? Result<void>() : setValue(plan, planKeyOf(column.field), number);
-            });
+            set =
+                sheetNumber(cell.normalized(QString::NormalizationForm_KC), column, mark).and_then([&](double number) {
+                    const bool isNone = number == 0 && column.field == SheetField::Gpus;
+                    return isNone ? Result<void>() : setValue(plan, planKeyOf(column.field), number);
+                });
         if (!set)
             return failIn(quoted(column.title), set.error());
     }

@@ -29,13 +29,15 @@ const std::vector<std::pair<SheetField, QRegularExpression>>& titleForms()
         {SheetField::Nodes,
          whole("(num|no|n|number)?(of)?(nodes|machines|servers|hosts)|(node|machine|server)?count|qty|quantity|"
                "units|knoten|anzahl|n[oœ]e?uds|nodos|节点数")},
-        {SheetField::Ram, whole("(host|system|sys|cpu|main|total|node)?(ram|memory|mem)|arbeitsspeicher|mémoire|内存")},
+        {SheetField::Ram,
+         whole("(host|system|sys|cpu|main|total|node)?(ram|memory|mem)(size|total)?|arbeitsspeicher|mémoire|内存")},
         {SheetField::Cores, whole("(physical)?(cpu)?(physical)?(cores|kerne|cœurs|núcleos)|核数")},
         {SheetField::Simd, whole("(cpu)?simd")},
         {SheetField::Shm, whole("(dev)?shm|sharedmemory")},
         {SheetField::Nvme, whole("(local)?nvme(ssd|storage|disk)?")},
         {SheetField::Disk, whole("(free|local)?(disk|storage|scratch|ssd)(space|free)?")},
-        {SheetField::Network, whole("(network|net|nic|netzwerk|netz|réseau)(speed|bandwidth|rate)?|网络")},
+        {SheetField::Network,
+         whole("(network|net|nic|ethernet|infiniband|ib|fabric|netzwerk|netz|réseau)(speed|bandwidth|rate)?|网络")},
         {SheetField::Link, whole("gpu(link|interconnect)")},
         {SheetField::Name,
          whole("(machine|host|node|server|cluster|system|computer|instance)?(name)?|rechner|maschine|nom|nombre|名称")},
@@ -78,7 +80,7 @@ std::optional<double> unitFactor(const QString& unit, SheetField field)
 SheetColumn sheetColumn(const QString& title)
 {
     static const QRegularExpression unit(
-        QStringLiteral(R"((?<![a-z])(?:[kmgt]i?b|[gt]o|[mg]bit(?:[/_]s)?|[mg]bps|[mg]b/s)(?![a-z/]))"));
+        QStringLiteral(R"((?<![a-z])(?:[kmgt](?:i[ _]?)?b|[gt]o|[mg]bit(?:[/_ ]s)?|[mg]bps|[mg]b/s)(?![a-z/]))"));
     static const QRegularExpression filler(QStringLiteral(
         R"((?:per|pro|/)[ _]?(?:node|machine|server|host|knoten)\b(?!.h)|\b(?:in|usd|eur|chf|gbp)\b|_usd|[^\p{L}\d])"));
     constexpr qsizetype longestTitle = 60;
@@ -86,7 +88,7 @@ SheetColumn sheetColumn(const QString& title)
     QString words = title.toLower().replace('#', "num");
     if (words.size() > longestTitle)
         return column;
-    column.unit = unit.match(words).captured().replace('_', '/');
+    column.unit = unit.match(words).captured().remove('_').remove(' ');
     words.remove(unit).remove(filler);
     for (const auto& [field, form] : titleForms()) {
         if (!words.isEmpty() && form.match(words).hasMatch()) {
@@ -94,6 +96,8 @@ SheetColumn sheetColumn(const QString& title)
             break;
         }
     }
+    if (column.field == SheetField::None && column.unit.contains(u"bit"))
+        column.field = SheetField::Network;
     return column;
 }
 

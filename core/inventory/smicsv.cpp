@@ -10,19 +10,22 @@ namespace {
 QStringList queryFields(QStringList fields)
 {
     for (QString& field : fields) {
-        field = field.section(' ', 0, 0);
+        field = field.section(' ', 0, 0).toLower();
         if (field.startsWith(u"gpu_"))
             field.remove(0, 4);
     }
     return fields;
 }
 
-bool isQueryHeader(const QStringList& fields)
+// "name, memory.total [MiB]", and no line of prose
+bool isQueryHeader(const QStringList& cells)
 {
-    static const QRegularExpression word(QStringLiteral(R"(^[a-z][a-z0-9_.]*$)"));
+    static const QRegularExpression field(QStringLiteral(R"(^(?:[\w.]++(?: \[.*\])?)?$)"));
     static const QStringList telling{"name", "memory.total", "uuid", "pci.bus_id"};
-    return std::ranges::all_of(fields, [](const QString& field) { return word.match(field).hasMatch(); })
-        && std::ranges::any_of(fields, [](const QString& field) { return telling.contains(field); });
+    const QStringList fields = queryFields(cells);
+    return std::ranges::all_of(cells, [](const QString& cell) { return field.match(cell).hasMatch(); })
+        && std::ranges::any_of(fields, [](const QString& name) { return telling.contains(name); })
+        && !fields.contains("pid");
 }
 
 bool isDriversName(const QString& cell)
@@ -80,20 +83,21 @@ void readSmiCsv(const Output& output, Reading& host)
     QHash<QString, int> indexById;
     int position = 0;
     for (const QString& line : output.lines) {
-        const bool mayStart = line.contains(u"name") || line.contains(u"memory.total") || line.contains(u"NVIDIA")
-            || line.contains(u"Tesla") || line.contains(u"GeForce") || line.contains(u"Quadro")
-            || line.contains(u"A100-");
+        const bool mayStart = line.contains(u"name", Qt::CaseInsensitive) || line.contains(u"memory.total")
+            || line.contains(u"NVIDIA") || line.contains(u"Tesla") || line.contains(u"GeForce")
+            || line.contains(u"Quadro") || line.contains(u"A100-");
         if (line.size() > widestRow || line.trimmed().isEmpty() || (stated.isEmpty() && !mayStart))
             continue;
-        const QStringList cells = splitCells(line, ',');
-        if (const QStringList header = queryFields(cells); isQueryHeader(header) && !line.contains(u"pid")) {
-            stated = header;
+        const QStringList cells = splitCells(line, delimiterOf(line));
+        if (isQueryHeader(cells)) {
+            stated = queryFields(cells);
             position = 0;
             continue;
         }
         const QStringList fields = stated.size() == cells.size() ? stated : guessFields(cells);
         const SeenGpu gpu = gpuInQueryRow(fields, cells);
-        if (gpu.name.isEmpty() ? !gpu.total : !isDriversName(gpu.name) && gpusNamed(gpu.name).empty())
+        const bool amongFields = fields.contains("pci.bus_id") || fields.contains("driver_version");
+        if (!gpu.total && !amongFields && !isDriversName(gpu.name) && gpusNamed(gpu.name).empty())
             continue;
         // A query in a loop lists each GPU again.
         const QString id = cells.value(fields.indexOf("uuid")) + cells.value(fields.indexOf("pci.bus_id"));

@@ -12,8 +12,8 @@ block::Table costTable(const Writer& writer)
     block::Table table{{{{}, 4},
                         {Tr::tr("Machine and settings"), 46},
                         {Tr::tr("Purchase"), 14, true},
-                        {Tr::tr("An hour"), 12, true},
-                        {Tr::tr("Time"), 12, true},
+                        {Tr::tr("An hour"), 11, true},
+                        {Tr::tr("Time"), 15, true},
                         {Tr::tr("Run"), 13, true}},
                        {},
                        !writer.proposal.options.empty()};
@@ -23,7 +23,7 @@ block::Table costTable(const Writer& writer)
         const QString settings = Tr::tr("%1, %2, batch %3 × %4")
                                      .arg(describeStrategy(choice.run), nameOf(training.precision),
                                           formatCount(training.microBatch), formatCount(training.gradAccum));
-        const QString hourly = writer.money(choice.estimate.speed.dollarsPerHour.value_or(0));
+        const QString hourly = writer.money(choice.dollarsPerHour());
         table.rows.push_back({letterOf(table.rows.size()),
                               (QStringList{nameOf(choice), settings} + choice.caveats).join('\n'),
                               choice.purchase > 0 ? writer.money(choice.purchase) : QStringLiteral("–"),

@@ -96,22 +96,22 @@ QStringList runAssumptions(const Writer& writer, const Choice& choice)
     const DeviceUsage& gpu = choice.estimate.memory.gpu;
     const QString percent = formatNumber((timeAllowance - 1) * 100, 0);
     QStringList items{
-        Tr::tr("Memory is calculated, not measured. Each GPU is expected to show %1, and between %2 and %3 GiB in four "
-               "runs out of five. An option is listed only if it fits with a margin for that error.")
-            .arg(formatBytes(gpu.device), formatGib(gpu.low), formatGib(gpu.high)),
-        Tr::tr("Time is less certain than memory: allow %1% more. It is for one run at %2 a step, limited by %3, and "
-               "leaves out set-up, delivery and repeats.")
+        Tr::tr("Memory is calculated, not measured. Each GPU will show about %1, some of it a cache that gives way. "
+               "What it must hold is %2, or %3 if the estimate errs against us; an option is listed only if that fits.")
+            .arg(formatBytes(gpu.device), formatBytes(gpu.least),
+                 formatBytes(comfortableCapacity(choice.estimate, Pool::Gpu))),
+        Tr::tr("Time is less certain than memory. It is for one run at %2 a step, limited by %3. The allowance on "
+               "page one adds %1% and an hour of set-up, but no delivery and no second run.")
             .arg(percent, formatDuration(choice.estimate.speed.step), label(choice.estimate.speed.bottleneck)),
         Tr::tr("Every option trains on the same data, in sequences of up to %1 tokens. This one has a global batch of "
                "%2, under PyTorch %3 and transformers %4.")
             .arg(formatCount(run.training.seqLen), formatCount(run.globalBatch()), toString(run.software.torch),
                  toString(run.software.transformers))};
     if (!writer.proposal.options.empty())
-        items << (writer.proposal.terms.deadline
-                      ? Tr::tr("The recommendation is the cheapest option with no catch that meets the deadline even "
-                               "with that allowance, where there is one.")
-                      : Tr::tr("The recommendation is the best option with no catch, where there is one. With no "
-                               "deadline, half the time is taken to be worth a fifth more money."));
+        items << Tr::tr("The recommendation is the cheapest option, set-up included, that has no catch and meets the "
+                        "terms even with that allowance, where there is one.");
+    if (!writer.proposal.options.empty() && !writer.proposal.terms.deadline)
+        items.back() += ' ' + Tr::tr("With no deadline, half the time is taken to be worth a fifth more money.");
     for (const Finding& finding : choice.estimate.findings) {
         if (finding.type->severity != Severity::Note)
             items << message(finding).left(600);
@@ -128,10 +128,8 @@ void writeConfig(Writer& writer, const Choice& choice)
         writer.paragraph(Tr::tr("The figures hold with these changes to the plan:"));
         writer.blocks.emplace_back(block::Bullets{changes});
     }
-    const bool deepSpeed = formatApplies(Format::DsConfig, choice.run);
-    for (const Format format : {deepSpeed ? Format::DsConfig : Format::Accelerate, Format::Launch}) {
-        const bool wanted = format != Format::Accelerate || choice.run.isFsdp();
-        if (const auto text = exportText(format, choice.run); wanted && text)
+    for (const Format format : {Format::DsConfig, Format::FsdpConfig, Format::Launch}) {
+        if (const auto text = exportText(format, choice.run); text)
             writer.blocks.emplace_back(block::Code{fileName(format), text->trimmed()});
     }
     for (const Finding& gap : exportGaps(choice.run))

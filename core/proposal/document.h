@@ -49,6 +49,7 @@ struct Decision {
         QString remark;
     };
 
+    QString label;
     QString sentence;
     QString detail;
     std::vector<Figure> figures;

@@ -42,7 +42,7 @@ block::Decision recommendation(const Writer& writer)
     QStringList detail{gpusOf(choice)};
     if (hardware.hostRam)
         detail << Tr::tr("%1 of RAM").arg(formatBytes(*hardware.hostRam * static_cast<double>(hardware.nodes)));
-    const QString hourly = writer.money(choice.estimate.speed.dollarsPerHour.value_or(0));
+    const QString hourly = writer.money(choice.dollarsPerHour());
     if (choice.acquire == Acquire::Rent)
         detail << Tr::tr("%1 an hour (price: %2)").arg(hourly, writer.priceSource(choice));
     else if (choice.acquire != Acquire::Own)
@@ -52,13 +52,13 @@ block::Decision recommendation(const Writer& writer)
 
     const Bytes capacity = choice.estimate.usage(Pool::Gpu).capacity.value_or(hardware.gpu.memory);
     const Bytes need = choice.estimate.need(Pool::Gpu);
-    return {actionOf(choice),
+    return {Tr::tr("Recommendation"),
+            actionOf(choice),
             (QStringList{detail.join(" · ")} + choice.caveats).join('\n'),
             {{proposal.perBillionTokens && choice.purchase == 0 ? Tr::tr("Cost per billion tokens") : Tr::tr("Cost"),
-              writer.money(choice.total()),
-              Tr::tr("allow up to %1").arg(writer.money(choice.purchase + choice.runCost * timeAllowance))},
+              writer.money(choice.total()), Tr::tr("allow up to %1").arg(writer.money(choice.cautiousTotal()))},
              {proposal.perBillionTokens ? Tr::tr("Time per billion tokens") : Tr::tr("Time"), longDuration(choice.time),
-              Tr::tr("allow up to %1").arg(longDuration(choice.time * timeAllowance))},
+              Tr::tr("allow up to %1").arg(longDuration(choice.cautiousTime()))},
              {Tr::tr("Memory"), label(choice.estimate.verdict),
               Tr::tr("%1 of %2 GiB on each GPU").arg(formatGib(need), formatGib(capacity))}}};
 }
@@ -67,25 +67,32 @@ block::Decision noRecommendation(const Writer& writer)
 {
     const Proposal& proposal = writer.proposal;
     if (!proposal.nearMisses.empty())
-        return {Tr::tr("No machine meets these terms"),
+        return {Tr::tr("Finding"), Tr::tr("No machine meets these terms"),
                 Tr::tr("The run fits on %1 machines, but none within the terms. The nearest are listed below.")
                     .arg(formatCount(std::ssize(proposal.fitting)))};
     const Estimate asStated = estimate(proposal.job);
     if (asStated.verdict == Verdict::Unknown || asStated.limit == Limit::Config)
-        return {Tr::tr("No machine can be recommended"), verdictDetail(asStated)};
-    return {Tr::tr("No machine can hold this run"),
+        return {Tr::tr("Finding"), Tr::tr("No machine can be recommended"), verdictDetail(asStated)};
+    return {Tr::tr("Finding"), Tr::tr("No machine can hold this run"),
             Tr::tr("No way of sharding or offloading fits on any machine that was tried. Consider LoRA, a shorter "
                    "sequence or a smaller model.")};
 }
 
-QString memorySentence(const Choice& choice)
+// What no sharding makes smaller: the same run on one GPU, with nothing offloaded.
+std::optional<QString> memorySentence(const Choice& choice)
 {
-    const Estimate& result = choice.estimate;
-    const auto nodes = static_cast<double>(choice.run.hardware.nodes);
-    return Tr::tr("Memory comes first: a run that lacks it stops. As proposed, this one takes %1 of GPU memory and %2 "
-                  "of RAM in all.")
-        .arg(formatBytes(result.need(Pool::Gpu) * static_cast<double>(choice.run.gpus())),
-             formatBytes(result.need(Pool::Host) * nodes));
+    Plan alone = choice.plan;
+    alone.hardware = {.gpu = choice.plan.hardware.gpu};
+    const bool hasMaster = choice.run.isDeepSpeed() || choice.run.isFsdp();
+    alone.strategy = {.engine = hasMaster ? choice.run.strategy.engine : Engine::Ddp};
+    const auto result = estimate(alone);
+    if (!result)
+        return std::nullopt;
+    const Peak& step = result->usage(Pool::Gpu).phases[Phase::Step];
+    const Bytes state = step.parts[Part::Weights] + step.parts[Part::Gradients] + step.parts[Part::Optimizer];
+    return Tr::tr("The model and its training state take %1 before any data is added. That must be in GPU memory or, "
+                  "at a cost in speed, in RAM; a run that lacks it stops.")
+        .arg(formatBytes(state));
 }
 
 std::optional<QString> tooSmallSentence(const Proposal& proposal)
@@ -118,11 +125,11 @@ std::optional<QString> tooSmallSentence(const Proposal& proposal)
 std::optional<QString> falseEconomySentence(const Writer& writer, const Choice& chosen)
 {
     const Proposal& proposal = writer.proposal;
-    const auto hourly = [](const Choice& choice) { return choice.estimate.speed.dollarsPerHour.value_or(0); };
+
     const Choice* lowest = nullptr;
     for (const Choice& choice : proposal.fitting) {
         if (choice.acquire == Acquire::Rent && (choice.total() > chosen.total() || !proposal.meetsDeadline(choice))
-            && hourly(choice) < hourly(lowest ? *lowest : chosen))
+            && choice.dollarsPerHour() < (lowest ? *lowest : chosen).dollarsPerHour())
             lowest = &choice;
     }
     if (!lowest)
@@ -130,7 +137,7 @@ std::optional<QString> falseEconomySentence(const Writer& writer, const Choice& 
     const QString form = proposal.meetsDeadline(*lowest)
         ? Tr::tr("A lower rent saves nothing: %1 is only %2 an hour, but takes %3 and comes to %4.")
         : Tr::tr("A lower rent misses the deadline: %1 is only %2 an hour, but takes %3 and comes to %4.");
-    return form.arg(nameOf(*lowest), writer.money(hourly(*lowest)), longDuration(lowest->time),
+    return form.arg(nameOf(*lowest), writer.money(lowest->dollarsPerHour()), longDuration(lowest->time),
                     writer.money(lowest->total()));
 }
 
@@ -147,8 +154,11 @@ QString cheapestSentence(const Writer& writer, const Choice& chosen)
         return Tr::tr("Option %1 would save %2, if we have the machine that the plan describes.").arg(letter, saving);
     if (!other.caveats.isEmpty())
         return Tr::tr("Option %1 would save %2, but has a catch. %3").arg(letter, saving, other.caveats.front());
+    if (other.total() + other.setUpCost() > chosen.total() + chosen.setUpCost())
+        return Tr::tr("Option %1 would save %2 on the run, but loses that in the first hour of set-up.")
+            .arg(letter, saving);
     const QString form = writer.proposal.terms.deadline
-        ? Tr::tr("Option %1 would save %2, but at %3 it leaves too little margin before the deadline.")
+        ? Tr::tr("Option %1 would save %2, but at %3 it leaves too little margin.")
         : Tr::tr("Option %1 would save %2, but takes %3.");
     return form.arg(letter, saving, longDuration(other.time));
 }
@@ -212,7 +222,7 @@ QString rolesOf(const Listed& listed, const Proposal& proposal)
 block::Table glance(const Writer& writer)
 {
     block::Table table{
-        {{{}, 4}, {{}, 17}, {Tr::tr("Option"), 53}, {Tr::tr("Time"), 13, true}, {Tr::tr("Cost"), 15, true}},
+        {{{}, 4}, {{}, 17}, {Tr::tr("Option"), 51}, {Tr::tr("Time"), 15, true}, {Tr::tr("Cost"), 15, true}},
         {},
         !writer.proposal.options.empty()};
     for (const Listed& listed : writer.listed()) {

@@ -87,7 +87,8 @@ struct MarkdownBlock {
     }
     QString operator()(const block::Decision& decision) const
     {
-        QString text = "> **" + markdownText(decision.sentence) + "**\n>\n> " + markdownText(decision.detail) + "\n>";
+        QString text = "> " + markdownText(decision.label) + ": **" + markdownText(decision.sentence) + "**\n>\n> "
+            + markdownText(decision.detail) + "\n>";
         for (const auto& [label, value, remark] : decision.figures)
             text += QStringLiteral("\n> - %1: **%2** (%3)")
                         .arg(markdownText(label), markdownText(value), markdownText(remark));
@@ -171,7 +172,8 @@ QString toSummary(const Document& document)
         } else if (const auto* table = std::get_if<block::Table>(&part)) {
             lines << summaryOfTable(*table);
         } else if (const auto* decision = std::get_if<block::Decision>(&part)) {
-            lines << '\n' + decision->sentence << "  " + QString(decision->detail).replace('\n', "\n  ");
+            lines << '\n' + decision->label + ": " + decision->sentence
+                  << "  " + QString(decision->detail).replace('\n', "\n  ");
             for (const auto& [label, value, remark] : decision->figures)
                 lines << QStringLiteral("  %1: %2 (%3)").arg(label, value, remark);
         } else if (std::holds_alternative<block::Signatures>(part)) {

@@ -152,11 +152,12 @@ std::optional<Choice> tryOwnMachine(const Proposal& proposal, const Machine& mac
 bool isPreferred(const Choice& a, const Choice& b, const Proposal& proposal)
 {
     const auto rank = [&](const Choice& choice) {
-        const auto& deadline = proposal.terms.deadline;
+        const auto& [deadline, budget] = std::tie(proposal.terms.deadline, proposal.terms.budget);
         // With no deadline to say what time is worth, half the time is worth a fifth more money: 2^0.263 = 1.2.
-        const double price = std::max(choice.total(), 0.01) * (deadline ? 1 : std::pow(choice.time / hour, 0.263));
+        const double wait = deadline ? 1 : std::pow((choice.time + setUpTime) / hour, 0.263);
         return std::tuple(!proposal.qualifies(choice), choice.hypothetical, !choice.caveats.isEmpty(),
-                          deadline && choice.time * timeAllowance > *deadline, price, choice.time.count);
+                          deadline && choice.cautiousTime() > *deadline, budget && choice.cautiousTotal() > *budget,
+                          std::max(choice.total() + choice.setUpCost(), 0.01) * wait, choice.time.count);
     };
     return rank(a) < rank(b);
 }

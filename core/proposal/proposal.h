@@ -14,6 +14,8 @@ inline constexpr double usualDiskPrice = 100; // a TiB of NVMe
 
 // A run may take this many times its estimate. A recommendation meets the deadline even then, where one can.
 inline constexpr double timeAllowance = 1.3;
+// Installing, downloading and a first failed start, for which a rented machine is paid too.
+inline constexpr Seconds setUpTime = hour;
 
 struct ProposalTerms {
     Inventory inventory;
@@ -46,6 +48,10 @@ struct Choice {
     Estimate estimate;
 
     double total() const { return purchase + runCost; }
+    double dollarsPerHour() const { return estimate.speed.dollarsPerHour.value_or(0); }
+    double setUpCost() const { return acquire == Acquire::Rent ? dollarsPerHour() * (setUpTime / hour) : 0; }
+    double cautiousTotal() const { return purchase + runCost * timeAllowance + setUpCost(); }
+    Seconds cautiousTime() const { return time * timeAllowance + setUpTime; }
     double gpuHours() const { return time / hour * static_cast<double>(run.gpus()); }
 };
 

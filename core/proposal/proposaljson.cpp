@@ -22,7 +22,7 @@ Json choiceJson(const Listed& listed, const Proposal& proposal)
         {"purchase_usd", choice.purchase},
         {"run_usd", choice.runCost},
         {"hours", choice.time / hour},
-        {"usd_per_billion_tokens", choice.estimate.speed.dollarsPerHour.value_or(0) * 1e9 / tokensPerHour},
+        {"usd_per_billion_tokens", choice.dollarsPerHour() * 1e9 / tokensPerHour},
         {"provider", offer && offer->isRented() ? Json(offer->provider) : Json()},
         {"price_date", offer && !overridden && !offer->priceDate.isEmpty() ? Json(offer->priceDate) : Json()},
         {"price_indicative", offer ? !overridden && offer->priceIsIndicative() : choice.acquire == Acquire::Upgrade},

@@ -1,26 +1,31 @@
 #pragma once
 
 #include "core/inventory/inventory.h"
+#include "ui/backgroundjob.h"
 
 #include <QDialog>
 
-#include <memory>
+class QLabel;
+class QTabWidget;
+class QTreeWidget;
 
 namespace headroom {
 
+class MachineForm;
+
 // The user's machines: edited, pasted, dropped or detected, and each with what the plan would do there.
+// Beside them, the catalog's machines, whose prices can be replaced. Every change is kept at once.
 class InventoryDialog : public QDialog {
     Q_OBJECT
 
 public:
-    explicit InventoryDialog(const Plan& plan, QWidget* parent = nullptr);
-    ~InventoryDialog() override;
+    explicit InventoryDialog(Plan plan, QWidget* parent = nullptr);
 
     // Each adds the machines that it finds to those that are there.
     void setText(const QString& text);
     void openFiles(const QStringList& paths);
 
-    const Inventory& inventory() const;
+    const Inventory& inventory() const { return m_inventory; }
 
 Q_SIGNALS:
     void hardwareChosen(const headroom::Hardware& hardware);
@@ -28,10 +33,33 @@ Q_SIGNALS:
 protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    class Editor;
-    std::unique_ptr<Editor> m_editor;
+    QWidget* makeOwnPage();
+    QWidget* makeCatalogPage();
+    void take(const Result<Inventory>& read);
+    void edit(const Machine& machine);
+    void removeCurrent();
+    void showMachines(int current);
+    void showCatalog();
+    void showSelection();
+    void report(const QString& text, Severity severity);
+    std::optional<Hardware> selectedHardware() const;
+
+    Plan m_plan;
+    Inventory m_inventory;
+    std::optional<Machine> m_removed;
+    QTabWidget* m_tabs;
+    QTreeWidget* m_machines;
+    QTreeWidget* m_catalog;
+    MachineForm* m_form;
+    QLabel* m_hint;
+    QLabel* m_report;
+    QPushButton* m_remove;
+    QPushButton* m_restore;
+    QPushButton* m_use;
+    BackgroundJob m_detection;
 };
 
 } // namespace headroom

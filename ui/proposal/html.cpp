@@ -63,8 +63,8 @@ struct HtmlBlock {
                                element("small", htmlText(label)) + element("strong", htmlText(value))
                                    + element("small", htmlText(remark)));
         return element("section",
-                       element("h2", htmlText(decision.sentence)) + element("p", htmlText(decision.detail))
-                           + element("div", figures, "figures"),
+                       element("small", htmlText(decision.label)) + element("h2", htmlText(decision.sentence))
+                           + element("p", htmlText(decision.detail)) + element("div", figures, "figures"),
                        "decision");
     }
     QString operator()(const block::Table& table) const

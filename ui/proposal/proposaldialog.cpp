@@ -1,13 +1,255 @@
 #include "ui/proposal/proposaldialog.h"
 
+#include "core/base/tr.h"
+#include "ui/inventory/inventorydialog.h"
+#include "ui/inventory/keptinventory.h"
+#include "ui/proposal/formats.h"
+#include "ui/proposal/paper.h"
+#include "ui/theme.h"
+#include "ui/widgets/asking.h"
+#include "ui/widgets/parts.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QDoubleSpinBox>
+#include <QFormLayout>
+#include <QLabel>
+#include <QPrintDialog>
+#include <QPrintPreviewWidget>
+#include <QPushButton>
+#include <QSettings>
+
 namespace headroom {
+namespace {
 
-class ProposalDialog::Editor {};
-
-ProposalDialog::ProposalDialog(const Plan& /*plan*/, QWidget* parent)
-    : QDialog(parent)
+template <class Widget>
+Widget* termEditor(const char* name)
 {
+    auto* widget = new Widget;
+    widget->setObjectName(name);
+    return widget;
 }
-ProposalDialog::~ProposalDialog() = default;
+
+QDoubleSpinBox* limitBox(const char* name, double step)
+{
+    auto* box = termEditor<QDoubleSpinBox>(name);
+    box->setLocale(QLocale::c());
+    box->setRange(0, 1e9);
+    box->setDecimals(0);
+    box->setSingleStep(step);
+    box->setSpecialValueText(Tr::tr("None"));
+    box->setKeyboardTracking(false);
+    box->setButtonSymbols(QAbstractSpinBox::NoButtons);
+    return box;
+}
+
+} // namespace
+
+ProposalDialog::ProposalDialog(Plan plan, QWidget* parent)
+    : QDialog(parent)
+    , m_plan(std::move(plan))
+    , m_title(termEditor<QLineEdit>("title"))
+    , m_author(termEditor<QLineEdit>("author"))
+    , m_deadline(limitBox("deadline", 24))
+    , m_budget(limitBox("budget", 100))
+    , m_provider(termEditor<QComboBox>("provider"))
+    , m_ownMachines(termEditor<QCheckBox>("ownMachines"))
+    , m_currency(termEditor<QLineEdit>("currency"))
+    , m_rate(limitBox("rate", 0.01))
+    , m_paper(termEditor<QComboBox>("paper"))
+    , m_status(wrappedLabel({}, "status"))
+    , m_preview(new QPrintPreviewWidget(&m_printer))
+{
+    setObjectName("proposalDialog");
+    setWindowTitle(Tr::tr("Proposal"));
+    m_preview->setObjectName("preview");
+    m_preview->setZoomMode(QPrintPreviewWidget::FitToWidth);
+    connect(m_preview, &QPrintPreviewWidget::paintRequested, this,
+            [this](QPrinter* printer) { printDocument(m_document, *printer); });
+    constexpr int typingPauseMs = 250;
+    m_typing.setSingleShot(true);
+    m_typing.setInterval(typingPauseMs);
+    connect(&m_typing, &QTimer::timeout, this, &ProposalDialog::rewrite);
+
+    auto* columns = new QHBoxLayout;
+    columns->addWidget(makeTerms(), 2);
+    columns->addWidget(m_preview, 5);
+    auto* layout = new QVBoxLayout(this);
+    layout->addLayout(columns, 1);
+    layout->addLayout(makeButtons());
+    for (QPushButton* button : findChildren<QPushButton*>())
+        button->setAutoDefault(false); // Enter ends a box's edit, and no more
+    resize(fontMetrics().averageCharWidth() * 165, fontMetrics().height() * 44);
+    search();
+}
+
+ProposalDialog::~ProposalDialog()
+{
+    *m_overtaken = true;
+    delete m_preview; // before its printer
+}
+
+QWidget* ProposalDialog::makeTerms()
+{
+    const QSettings kept;
+    m_title->setPlaceholderText(m_plan.name.value_or(QString()));
+    m_author->setText(kept.value("proposal/author").toString());
+    m_currency->setPlaceholderText("USD");
+    m_rate->setDecimals(4);
+    m_provider->addItems(QStringList{Tr::tr("Any, or buy")} + providers());
+    m_ownMachines->setText(Tr::tr("Include my machines"));
+    m_ownMachines->setChecked(true);
+    m_paper->addItem("A4", QPageSize::A4);
+    m_paper->addItem("Letter", QPageSize::Letter);
+    const bool usesLetter = QLocale().territory() == QLocale::UnitedStates || QLocale().territory() == QLocale::Canada;
+    m_paper->setCurrentText(kept.value("proposal/paper", usesLetter ? "Letter" : "A4").toString());
+    auto* machines = namedButton(Tr::tr("Machines and Prices…"), "machines");
+    connect(machines, &QPushButton::clicked, this, [this] {
+        auto* dialog = new InventoryDialog(m_plan, this);
+        dialog->setAttribute(Qt::WA_DeleteOnClose);
+        connect(dialog, &InventoryDialog::hardwareChosen, this,
+                [this](const Hardware& hardware) { m_plan.hardware = hardware; });
+        connect(dialog, &QDialog::finished, this, &ProposalDialog::search);
+        dialog->open();
+    });
+    for (QDoubleSpinBox* limit : {m_deadline, m_budget})
+        connect(limit, &QDoubleSpinBox::valueChanged, this, &ProposalDialog::search);
+    connect(m_provider, &QComboBox::currentIndexChanged, this, &ProposalDialog::search);
+    connect(m_ownMachines, &QCheckBox::toggled, this, &ProposalDialog::search);
+    for (QLineEdit* box : {m_title, m_author, m_currency})
+        connect(box, &QLineEdit::textChanged, &m_typing, qOverload<>(&QTimer::start));
+    connect(m_rate, &QDoubleSpinBox::valueChanged, this, &ProposalDialog::rewrite);
+    connect(m_paper, &QComboBox::currentIndexChanged, this, &ProposalDialog::rewrite);
+
+    auto* terms = new QWidget;
+    auto* form = new QFormLayout(terms);
+    form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+    form->addRow(headingLabel(Tr::tr("Terms")));
+    form->addRow(Tr::tr("Deadline (hours)"), m_deadline);
+    form->addRow(Tr::tr("Budget ($)"), m_budget);
+    form->addRow(Tr::tr("Provider"), m_provider);
+    form->addRow(QString(), m_ownMachines);
+    form->addRow(QString(), machines);
+    form->addItem(new QSpacerItem(0, fontMetrics().height()));
+    form->addRow(headingLabel(Tr::tr("Document")));
+    form->addRow(Tr::tr("Title"), m_title);
+    form->addRow(Tr::tr("Author"), m_author);
+    form->addRow(Tr::tr("Currency"), m_currency);
+    form->addRow(Tr::tr("Rate to the dollar"), m_rate);
+    form->addRow(Tr::tr("Paper"), m_paper);
+    form->addRow(m_status);
+    return terms;
+}
+
+QLayout* ProposalDialog::makeButtons()
+{
+    auto* buttons = new QHBoxLayout;
+    auto* close = namedButton(Tr::tr("Close"), "close");
+    connect(close, &QPushButton::clicked, this, &QDialog::reject);
+    buttons->addWidget(close);
+    buttons->addStretch();
+    for (const auto& [text, ending] :
+         {std::pair{Tr::tr("Markdown…"), "md"}, {Tr::tr("HTML…"), "html"}, {Tr::tr("PDF…"), "pdf"}}) {
+        const QString suffix = ending;
+        m_outputs << namedButton(text, suffix);
+        connect(m_outputs.back(), &QPushButton::clicked, this, [this, suffix] {
+            askWhereToSave(this, Tr::tr("Save the Proposal"), "proposal." + suffix, [this](const QString& path) {
+                const auto saved = saveAs(path);
+                report(saved ? Tr::tr("Saved as %1.").arg(path) : saved.error().message, !saved);
+            });
+        });
+    }
+    m_outputs << namedButton(Tr::tr("Print…"), "print");
+    connect(m_outputs.back(), &QPushButton::clicked, this, &ProposalDialog::print);
+    for (QPushButton* button : std::as_const(m_outputs))
+        buttons->addWidget(button);
+    return buttons;
+}
+
+void ProposalDialog::search()
+{
+    *m_overtaken = true;
+    m_overtaken = std::make_shared<std::atomic_bool>();
+    ProposalTerms terms{.inventory = keptInventory(), .stop = [flag = m_overtaken] { return flag->load(); }};
+    if (!m_ownMachines->isChecked())
+        terms.inventory.machines.clear();
+    if (m_provider->currentIndex() > 0)
+        terms.providers << m_provider->currentText();
+    if (m_deadline->value() > 0)
+        terms.deadline = hour * m_deadline->value();
+    if (m_budget->value() > 0)
+        terms.budget = m_budget->value();
+    m_proposal.reset();
+    for (QPushButton* button : std::as_const(m_outputs))
+        button->setEnabled(false);
+    report(Tr::tr("Trying every machine…"));
+    m_job.start([plan = m_plan, terms] { return propose(plan, terms); },
+                [this](const Result<Proposal>& proposal) { take(proposal); });
+}
+
+void ProposalDialog::take(const Result<Proposal>& proposal)
+{
+    if (!proposal) {
+        report(proposal.error().message, true);
+        return;
+    }
+    m_proposal = *proposal;
+    rewrite();
+    for (QPushButton* button : std::as_const(m_outputs))
+        button->setEnabled(true);
+    Q_EMIT proposalReady();
+}
+
+void ProposalDialog::rewrite()
+{
+    m_typing.stop();
+    if (!m_proposal)
+        return;
+    const QString currency = m_currency->text().trimmed();
+    const bool isForeign = !currency.isEmpty() && currency.compare(u"USD", Qt::CaseInsensitive) != 0;
+    const bool converts = isForeign && m_rate->value() > 0;
+    report(isForeign && !converts ? Tr::tr("Prices stay in dollars until you give the rate.") : QString());
+    m_document = writeUp(
+        *m_proposal,
+        {m_title->text(), m_author->text(), converts ? currency : QString(), m_rate->value(), QDate::currentDate()});
+    QSettings kept;
+    kept.setValue("proposal/author", m_author->text());
+    kept.setValue("proposal/paper", m_paper->currentText());
+    m_printer.setPageSize(QPageSize(paper()));
+    m_printer.setDocName(m_document.title);
+    m_preview->updatePreview();
+}
+
+Result<void> ProposalDialog::saveAs(const QString& path)
+{
+    if (!m_proposal)
+        return fail(Tr::tr("The proposal is not ready yet."));
+    rewrite();
+    return saveDocument(m_document, path, paper(), Overwrite::Yes);
+}
+
+void ProposalDialog::print()
+{
+    rewrite();
+    auto* dialog = new QPrintDialog(&m_printer, this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &QDialog::accepted, this, [this] {
+        if (!printDocument(m_document, m_printer))
+            report(Tr::tr("The printer did not take the document."), true);
+        m_printer.setPageRanges({}); // the preview shows every page
+    });
+    dialog->open();
+}
+
+void ProposalDialog::report(const QString& text, bool isError)
+{
+    setTextColor(m_status, isError ? theme().tone(Severity::Error).strong : theme().muted);
+    showText(m_status, text);
+}
+
+QPageSize::PageSizeId ProposalDialog::paper() const
+{
+    return static_cast<QPageSize::PageSizeId>(m_paper->currentData().toInt());
+}
 
 } // namespace headroom

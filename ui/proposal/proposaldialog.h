@@ -1,10 +1,20 @@
 #pragma once
 
-#include "core/plan/plan.h"
+#include "core/proposal/document.h"
+#include "ui/backgroundjob.h"
 
 #include <QDialog>
+#include <QPrinter>
+#include <QTimer>
 
-#include <memory>
+#include <atomic>
+
+class QCheckBox;
+class QComboBox;
+class QDoubleSpinBox;
+class QLabel;
+class QLineEdit;
+class QPrintPreviewWidget;
 
 namespace headroom {
 
@@ -13,18 +23,47 @@ class ProposalDialog : public QDialog {
     Q_OBJECT
 
 public:
-    explicit ProposalDialog(const Plan& plan, QWidget* parent = nullptr);
+    explicit ProposalDialog(Plan plan, QWidget* parent = nullptr);
     ~ProposalDialog() override;
 
     // As PDF, HTML or Markdown, by the name's ending. It replaces the file.
     Result<void> saveAs(const QString& path);
 
+    // Empty until the first search has ended.
+    const Document& document() const { return m_document; }
+
 Q_SIGNALS:
     void proposalReady();
 
 private:
-    class Editor;
-    std::unique_ptr<Editor> m_editor;
+    QWidget* makeTerms();
+    QLayout* makeButtons();
+    void search();
+    void take(const Result<Proposal>& proposal);
+    void rewrite();
+    void print();
+    void report(const QString& text, bool isError = false);
+    QPageSize::PageSizeId paper() const;
+
+    Plan m_plan;
+    std::optional<Proposal> m_proposal;
+    Document m_document;
+    QPrinter m_printer{QPrinter::HighResolution};
+    QLineEdit* m_title;
+    QLineEdit* m_author;
+    QDoubleSpinBox* m_deadline;
+    QDoubleSpinBox* m_budget;
+    QComboBox* m_provider;
+    QCheckBox* m_ownMachines;
+    QLineEdit* m_currency;
+    QDoubleSpinBox* m_rate;
+    QComboBox* m_paper;
+    QLabel* m_status;
+    QPrintPreviewWidget* m_preview;
+    QList<QPushButton*> m_outputs;
+    QTimer m_typing;
+    std::shared_ptr<std::atomic_bool> m_overtaken = std::make_shared<std::atomic_bool>();
+    BackgroundJob m_job;
 };
 
 } // namespace headroom

@@ -97,11 +97,15 @@ public:
     void operator()(const block::Bullets& bullets)
     {
         constexpr double indent = 130;
+        const bool isBrief = bullets.items.join(QString()).size() < 600;
         for (const QString& item : bullets.items) {
             TextSheet sheet;
             sheet.add(QStringLiteral("•"), paperFont(bodyPoints), m_theme.muted, {10, 0, indent, 0});
             sheet.add(item, paperFont(bodyPoints), m_theme.text, {indent, 0, m_width - indent, 0});
-            strips.push_back(sheet.strip(&item == &bullets.items.front() ? 50 : 28));
+            // Neither the first nor the last item stands alone on a page.
+            const qsizetype at = &item - bullets.items.constData();
+            const qsizetype after = bullets.items.size() - at - 1;
+            strips.push_back(sheet.strip(at == 0 ? 50 : 28, after > 0 && (at == 0 || after == 1 || isBrief)));
         }
     }
 
@@ -110,7 +114,8 @@ public:
         constexpr double inset = 170;
         const double inner = m_width - 2 * inset;
         TextSheet sheet;
-        double top = sheet.add(decision.sentence, paperFont(13, QFont::Bold), m_theme.text, {inset, 120, inner, 0});
+        double top = sheet.add(decision.label, paperFont(8), m_theme.muted, {inset, 120, inner, 0});
+        top = sheet.add(decision.sentence, paperFont(13, QFont::Bold), m_theme.text, {inset, top, inner, 0});
         top = sheet.add(decision.detail, paperFont(8.5), m_theme.text, {inset, top + 20, inner, 0}) + 110;
         double left = inset;
         for (const auto& [label, value, remark] : decision.figures) {
@@ -154,14 +159,16 @@ public:
 
     void operator()(const block::Bars& bars)
     {
-        addText(bars.title, paperFont(bodyPoints), strips.back().keepsWithNext ? 50 : 130, true, m_theme.accent);
+        const bool followsHeading = std::exchange(strips.back().keepsWithNext, true);
+        addText(bars.title, paperFont(bodyPoints), followsHeading ? 50 : 150, true, m_theme.accent);
         strips.push_back(barsStrip(bars.estimate, m_width));
     }
 
     void operator()(const block::Code& code)
     {
         constexpr qsizetype longestLine = 1500;
-        constexpr qsizetype leastLines = 4; // on either side of a page break
+        constexpr qsizetype leastLines = 20; // on either side of a page break
+        strips.back().keepsWithNext = !std::exchange(m_hasCode, true); // the first file stays with what introduces it
         addText(code.name, paperFont(8, QFont::Bold), 110, true);
         QFont font = paperFont(7);
         font.setFamilies({"DejaVu Sans Mono", "Menlo", "Consolas", "monospace"});
@@ -234,6 +241,7 @@ private:
     }
 
     double m_width;
+    bool m_hasCode = false;
     const Theme& m_theme = lightTheme();
 };
 
