@@ -29,8 +29,7 @@ std::vector<Mend> mendAlike(const Mend& start, Trials& trials)
     const auto tryLayouts = [&](const std::vector<Layout>& layouts) {
         for (const Layout& layout : layouts) {
             const bool own = layout == layoutOf(run);
-            const bool offloaded = layout.optimizer != Offload::None || layout.parameters != Offload::None;
-            const bool needless = offloaded && !offloads(run) && !mends.empty();
+            const bool needless = layout.offloads() && !offloads(run) && !mends.empty();
             if (own ? hasOwn : needless)
                 continue;
             if (auto mend = mendInLayout(start, layout, trials))

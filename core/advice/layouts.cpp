@@ -38,7 +38,7 @@ std::vector<Layout> unsplitLayouts(const Run& run)
         {true, {}},
         {onDeepSpeed, zeroLayout(0)},
         {several || onDeepSpeed, zeroLayout(1)},
-        {several || onDeepSpeed, zeroLayout(2)},
+        {several || onDeepSpeed || run.isLora(), zeroLayout(2)}, // it runs adapters in 16 bits
         {run.strategy.engine == Engine::Fsdp, {fsdp, 0, Sharding::NoShard}},
         {several && shardable, {fsdp, 0, Sharding::ShardGradOp}},
         {run.hardware.nodes > 1 && run.hardware.gpusPerNode > 1 && shardable, {fsdp, 0, Sharding::HybridShard}},

@@ -18,6 +18,7 @@ struct Layout {
     Count tensor = 1;
     Count expert = 1;
 
+    bool offloads() const { return optimizer != Offload::None || parameters != Offload::None; }
     bool operator==(const Layout&) const = default;
 };
 

@@ -102,8 +102,8 @@ TrialPtr withLargerMicroBatch(const Trial& trial, Trials& trials)
 {
     const Count share = trial.run.training.microBatch * trial.run.training.gradAccum;
     auto sizes = divisorsOf(share);
-    const auto most = static_cast<Count>(findSetting("training.micro_batch")->most);
-    std::erase_if(sizes, [&](Count size) { return size <= trial.run.training.microBatch || size > most; });
+
+    std::erase_if(sizes, [&](Count size) { return size <= trial.run.training.microBatch || size > mostBatch(); });
     return highestThatFits(0, std::ssize(sizes) - 1, [&](Count index) {
         Plan plan = trial.plan;
         plan.training.microBatch = sizes[index];
@@ -240,11 +240,10 @@ std::optional<Mend> mendAnyhow(const Mend& from, Trials& trials)
     for (const auto layoutsOf : {plainLayouts, splitLayouts}) {
         for (const Layout& layout : layoutsOf(from.trial->run)) {
             // Offload comes last in the list, and is no match for a layout that fits without.
-            const bool offloaded = layout.optimizer != Offload::None || layout.parameters != Offload::None;
-            if (best && offloaded && !offloads(best->trial->run))
+            if (best && layout.offloads() && !offloads(best->trial->run))
                 break;
             auto mend = mendInLayout(from, layout, trials);
-            if (mend && !offloaded && layout == layoutOf(from.trial->run))
+            if (mend && !layout.offloads() && layout == layoutOf(from.trial->run))
                 return mend;
             if (mend && (!best || burden(*mend, trials) < burden(*best, trials)))
                 best = std::move(mend);

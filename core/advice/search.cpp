@@ -75,10 +75,27 @@ public:
     const std::vector<TrialPtr>& best() const { return m_best; }
 
 private:
+    // To be listed, a plan must beat the last on the list, and any that has its sharding and offloads less.
+    Score barFor(const Run& run) const
+    {
+        const Layout layout = layoutOf(run);
+        for (const TrialPtr& listed : m_best) {
+            Layout other = layoutOf(listed->run);
+            other.optimizer = std::max(other.optimizer, layout.optimizer);
+            other.parameters = std::max(other.parameters, layout.parameters);
+            if (other == layout && listed->run.gpus() == run.gpus())
+                return score(*listed, m_options.goal);
+        }
+        return m_best.size() < m_options.most ? Score() : score(*m_best.back(), m_options.goal);
+    }
+
     void consider(const Trial& job, const Layout& layout)
     {
         Plan plan = inLayout(job.plan, job.run, layout);
         spreadBatch(plan, m_globalBatch);
+        // The plan's own length must not rule out a degree of sequence parallelism that it does not divide by.
+        if (m_options.goal == Goal::LongestSequence && !m_trials.isLocked("training.seq_len"))
+            plan.training.seqLen = sequenceStep;
         const TrialPtr seed = m_trials.attempt(std::move(plan));
         if (!seed || seed->estimate.limit == Limit::Config || seed->estimate.verdict == Verdict::Unknown)
             return;
@@ -86,8 +103,7 @@ private:
         const bool keepsBatch = m_options.goal == Goal::Fastest || m_options.goal == Goal::Cheapest;
         if (keepsBatch && !m_options.globalBatch && seed->run.globalBatch() != m_globalBatch)
             return;
-        const Score bar = m_best.size() < m_options.most ? Score() : score(*m_best.back(), m_options.goal);
-        if (const TrialPtr found = tune(*seed, m_options.goal, bar, m_trials)) {
+        if (const TrialPtr found = tune(*seed, m_options.goal, barFor(seed->run), m_trials)) {
             insertByScore(m_best, found, m_options.goal);
             m_best.resize(std::min(m_best.size(), m_options.most));
         }

@@ -147,6 +147,8 @@ TrialPtr Trials::probe(Plan plan)
 
 TrialPtr Trials::attempt(Plan plan)
 {
+    if (std::max(plan.training.microBatch, plan.training.gradAccum) > mostBatch())
+        return nullptr;
     TrialPtr trial = probe(std::move(plan));
     return trial && keepsLocks(trial->run) && isAsExportable(trial->run) ? trial : nullptr;
 }
@@ -169,6 +171,12 @@ TrialPtr Trials::withoutIdleChanges(TrialPtr trial)
             trial = simpler;
     }
     return trial;
+}
+
+Count mostBatch()
+{
+    static const auto most = static_cast<Count>(findSetting("training.micro_batch")->most);
+    return most;
 }
 
 TrialPtr highestThatFits(Count low, Count high, const std::function<TrialPtr(Count)>& attemptAt)

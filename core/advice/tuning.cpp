@@ -8,8 +8,6 @@
 namespace headroom {
 namespace {
 
-constexpr Count sequenceStep = 256; // any usual degree of sequence parallelism divides it
-
 using Patch = void (*)(Plan&, const Run&);
 
 // The values of one setting, from the quickest to the one that needs the least memory.
@@ -97,8 +95,6 @@ public:
     const TrialPtr& best() const { return m_best; }
 
 private:
-    static Count mostBatch() { return static_cast<Count>(findSetting("training.micro_batch")->most); }
-
     bool beatsBar(const TrialPtr& trial) const { return trial && score(*trial, m_goal) > m_bar; }
 
     void offer(const TrialPtr& trial)

@@ -5,6 +5,9 @@
 
 namespace headroom {
 
+// The longest sequence is found to within this. Any usual degree of sequence parallelism divides it.
+inline constexpr Count sequenceStep = 256;
+
 // Higher is better: what the goal asks for, then tokens a second.
 using Score = std::pair<double, double>;
 Score score(const Trial& trial, Goal goal);

@@ -137,7 +137,7 @@ void adviseOnSharding(const Run& run, Estimate& estimate)
         findings.append({&unshardedLoad, {hardware.gpusPerNode}});
     if (fsdpShards && !run.fsdp.wrapsLayers)
         findings.append({&unwrappedFsdp});
-    if (run.gpus() == 1 && run.strategy.zeroStage > 0 && !offloads(run))
+    if (run.gpus() == 1 && run.strategy.zeroStage > 0 && !offloads(run) && !run.isLora())
         findings.append({&nothingToShard});
     if (run.isLora() && run.isDeepSpeed() && run.optimizerOnHost() && run.strategy.offloadParam == Offload::None
         && trained * 12 < enough)

@@ -4,8 +4,8 @@
 
 namespace headroom {
 
-// The step-time model's fitted constants. tests/bench/fit fits them to the measured runs; docs/speed.md has the
-// register. Every other figure of the model is counted from the frameworks' code or taken from a published benchmark.
+// The step-time model's fitted constants. tests/speed/tst_accuracy.cpp fits them to the measured runs, and
+// docs/speed.md has the register.
 struct Calibration {
     double matmulShare = 0.847; // of the best rate that a benchmark gets from the GPU, in a real model
     double lowPowerShare = 0.783; // what is left of that once a slot-powered card has warmed up

@@ -138,6 +138,29 @@ private Q_SLOTS:
         }
     }
 
+    void findsAPlanForTheHardExamples()
+    {
+        for (const char* example : {"qwen3-128k", "dpo-qlora-4090"}) {
+            const Plan plan = examplePlan(example);
+            QCOMPARE(faultOfChanges(plan, toJson(*search(plan), plan).at("plans").at(0)), QString());
+        }
+    }
+
+    void splitsSequencesOnlyWhereItMust()
+    {
+        const auto bestAt = [](const char* length, Goal goal) {
+            const Plan plan = planWith({"model=Qwen3-8B", "hardware.gpu=H100-SXM5-80GB", "hardware.gpus_per_node=8",
+                                        "hardware.host_ram_gib=1024", length});
+            return search(plan, {.goal = goal, .most = 1})->plans.at(0).plan;
+        };
+        QVERIFY(!bestAt("training.seq_len=8192", Goal::Fastest).strategy.sequenceParallel);
+        QVERIFY(bestAt("training.seq_len=524288", Goal::Fastest).strategy.sequenceParallel > 1);
+        const Plan longest = bestAt("training.seq_len=1001", Goal::LongestSequence);
+        QCOMPARE(longest.strategy.sequenceParallel, 8);
+        QCOMPARE(longest.training.checkpointing, Checkpointing::Offload);
+        QVERIFY(longest.training.loss > Loss::Standard);
+    }
+
     void keepsMasterWeightsInAnotherEngine()
     {
         const auto result =
