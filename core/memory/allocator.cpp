@@ -3,14 +3,21 @@
 namespace headroom {
 namespace {
 
-// Of the allocator's slack, the share in split segments, which cannot be given back. Set between the runs that just
-// died and those that just ran.
-constexpr double stranded = 0.25;
+// Of the fragments, what expandable segments still leave, in the runs that state them.
+constexpr double leftByExpandableSegments = 0.7;
+
+// Of the slack that temporaries cause, the share in split segments, which cannot be given back. Set between the runs
+// that just died and those that just ran.
+constexpr double stranded = 0.3;
 constexpr double strandedWithExpandableSegments = 0.05;
 
+// The most of the slack, against its estimate, that a run has still held when it died.
+constexpr double fatal = 1.3;
+constexpr double fatalWithExpandableSegments = 0.5;
+
 // The slack's tenth and ninetieth percentiles, against its estimate, in the same runs.
-constexpr double leastSlack = 0.45;
-constexpr double mostSlack = 1.6;
+constexpr double leastSlack = 0.4;
+constexpr double mostSlack = 1.75;
 
 constexpr std::array trainingPhases{Phase::Forward, Phase::Backward, Phase::Step, Phase::Eval};
 
@@ -64,9 +71,8 @@ bool expandsSegments(const Run& run)
 
 Bytes allocatorSlack(const Run& run, const SlackTerms& terms, const SlackShares& shares)
 {
-    const Bytes fragments =
-        terms.otherPhases * shares.otherPhases + terms.largest * shares.largest + terms.second * shares.second;
-    return fragments * (expandsSegments(run) ? shares.leftByExpandableSegments : 1) + terms.streams * shares.streams;
+    const Bytes fragments = (terms.otherPhases + terms.second) * shares.otherTimes + terms.largest * shares.largest;
+    return fragments * (expandsSegments(run) ? leftByExpandableSegments : 1) + terms.streams * shares.streams;
 }
 
 Bytes deviceOverhead(const Replay& replay)
@@ -93,6 +99,7 @@ DeviceUsage deviceUsage(const Replay& replay, const Memory& memory)
     const SlackTerms terms{everything.total - training, notes.largestTemporary, notes.secondTemporary,
                            notes.otherStreams};
     const Bytes slack = allocatorSlack(replay.run, terms);
+    const Bytes split = allocatorSlack(replay.run, {{}, terms.largest, terms.second, terms.streams});
     const bool expandable = expandsSegments(replay.run);
 
     // Outside training the allocator starts empty, and strands nothing.
@@ -112,8 +119,9 @@ DeviceUsage deviceUsage(const Replay& replay, const Memory& memory)
     device.low = std::max(allocated, reservedWith(1 - error, leastSlack) + device.outside);
     device.high = reservedWith(1 + error, mostSlack) + device.outside + notes.possible;
     device.least =
-        std::max(unavoidable, training + slack * (expandable ? strandedWithExpandableSegments : stranded)) + fixed;
-    device.leastHigh = std::max(unavoidable * (1 + error), training * (1 + error) + slack * (expandable ? 0.5 : 1.2))
+        std::max(unavoidable, training + split * (expandable ? strandedWithExpandableSegments : stranded)) + fixed;
+    device.leastHigh = std::max(unavoidable * (1 + error),
+                                training * (1 + error) + slack * (expandable ? fatalWithExpandableSegments : fatal))
         + fixed + notes.possible;
 
     // Short of room, the allocator gives its cache back and tries again.

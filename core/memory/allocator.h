@@ -7,11 +7,9 @@ namespace headroom {
 // How much of each term stays reserved. The defaults are fitted to the reserved and device bytes of
 // tests/data/evidence/runs.jsonl; the accuracy test fits them again with each source left out.
 struct SlackShares {
-    double otherPhases = 0.35; // blocks of another phase have other sizes
-    double largest = 0.17; // the widest temporaries split the blocks that they take
-    double second = 0.45; // a layer's temporaries and the logits suit each other's blocks poorly
-    double streams = 1.65; // copies of what is in flight wait for their stream
-    double leftByExpandableSegments = 0.7; // of the first three
+    double otherTimes = 0.35; // blocks that serve another moment of the step have other sizes
+    double largest = 0.16; // the widest temporaries split the blocks that they take
+    double streams = 1.55; // copies of what is in flight wait for their stream
 };
 
 Bytes allocatorSlack(const Run& run, const SlackTerms& terms, const SlackShares& shares = {});

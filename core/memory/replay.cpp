@@ -112,8 +112,8 @@ public:
     void noteTemporaries(ReplayNotes& notes) const
     {
         const LayerCost& layer = m_layers[m_route.back().kind];
-        const Bytes inLayer = layer.draining.total() - layer.kept;
-        const Bytes inHead = m_head.profile.piling.total() - m_head.hiddenStates;
+        const Bytes inLayer = layer.draining.total();
+        const Bytes inHead = m_head.profile.piling.total();
         notes.largestTemporary = std::max(inLayer, inHead);
         notes.secondTemporary = std::min(inLayer, inHead);
     }

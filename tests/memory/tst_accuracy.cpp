@@ -1,0 +1,258 @@
+#include "core/base/files.h"
+#include "core/memory/allocator.h"
+#include "tests/memory/accuracyplot.h"
+#include "tests/support/evidence.h"
+#include "tests/support/testing.h"
+
+#include <set>
+
+using namespace headroom;
+using namespace headroom::testing;
+
+namespace {
+
+using Rows = std::vector<const Evidence*>;
+
+// Trainers with model code of their own are not what the replay follows.
+Rows measuredRuns(bool ran)
+{
+    Rows rows;
+    for (const Evidence& row : evidence("runs.jsonl")) {
+        if (row.run.software.trainer != Trainer::Other && row.ran() == ran)
+            rows.push_back(&row);
+    }
+    return rows;
+}
+
+// What nvidia-smi showed, or would have shown by Headroom's own context and buffers.
+double observedDevice(const Evidence& row)
+{
+    const DeviceUsage& gpu = row.estimate.memory.gpu;
+    if (const double device = row.observed("gpu_device_bytes"); device > 0)
+        return device;
+    const double reserved = row.observed("gpu_reserved_bytes");
+    return reserved > 0 ? reserved + (gpu.device - gpu.reserved).count : 0;
+}
+
+Rows runsWithDeviceBytes()
+{
+    Rows rows = measuredRuns(true);
+    std::erase_if(rows, [](const Evidence* row) { return observedDevice(*row) == 0; });
+    return rows;
+}
+
+// Device bytes where the row has them, else reserved bytes.
+double deviceError(const Evidence& row, const SlackShares& shares)
+{
+    const Usage& usage = row.estimate.usage(Pool::Gpu);
+    const DeviceUsage& gpu = row.estimate.memory.gpu;
+    Bytes training;
+    for (const Phase phase : {Phase::Forward, Phase::Backward, Phase::Step, Phase::Eval})
+        training = std::max(training, usage.phases[phase].total);
+    Bytes reserved = std::max(usage.peak().total, training + allocatorSlack(row.run, gpu.slackTerms, shares));
+    if (gpu.least <= usage.capacity)
+        reserved = std::min(reserved, *usage.capacity - gpu.outside);
+    const double device = row.observed("gpu_device_bytes");
+    return device > 0 ? percentError((reserved + gpu.outside).count, device)
+                      : percentError(reserved.count, row.observed("gpu_reserved_bytes"));
+}
+
+// Coordinate descent on the summed size of the errors, from a start that knows nothing of the shipped shares.
+SlackShares fitShares(const Rows& rows)
+{
+    const auto loss = [&](const SlackShares& shares) {
+        double sum = 0;
+        for (const Evidence* row : rows)
+            sum += std::abs(std::log1p(deviceError(*row, shares) / 100));
+        return sum;
+    };
+    SlackShares shares{0.5, 0.5, 0.5};
+    double best = loss(shares);
+    for (const double step : {0.2, 0.1, 0.05, 0.02}) {
+        for (bool improved = true; std::exchange(improved, false);) {
+            for (const auto member : {&SlackShares::otherTimes, &SlackShares::largest, &SlackShares::streams}) {
+                for (const double change : {step, -step}) {
+                    SlackShares tried = shares;
+                    tried.*member = std::max(0.0, tried.*member + change);
+                    if (const double value = loss(tried); value < best) {
+                        best = value;
+                        shares = tried;
+                        improved = true;
+                    }
+                }
+            }
+        }
+    }
+    return shares;
+}
+
+bool within(const char* what, const std::vector<double>& errors, double median, double ninetieth)
+{
+    const double half = quantileOfSizes(errors, 0.5);
+    const double most = quantileOfSizes(errors, 0.9);
+    qInfo("%s: %zu rows, median %.2f%%, 90th percentile %.2f%%", what, errors.size(), half, most);
+    return half <= median && most <= ninetieth;
+}
+
+template <class Test>
+double percentOf(const char* what, const Rows& rows, Test test)
+{
+    const auto count = std::ranges::count_if(rows, [&](const Evidence* row) { return test(*row); });
+    const double percent = 100.0 * static_cast<double>(count) / static_cast<double>(rows.size());
+    qInfo("%s: %td of %zu, %.1f%%", what, count, rows.size(), percent);
+    return percent;
+}
+
+double allocatedError(const Evidence& row)
+{
+    return percentError(row.estimate.usage(Pool::Gpu).peak().total.count, row.observed("gpu_allocated_bytes"));
+}
+
+} // namespace
+
+// Prints the figures of docs/accuracy.md, and fails when one gets worse.
+class TestAccuracy : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void traces_data()
+    {
+        QTest::addColumn<double>("median");
+        QTest::addColumn<double>("ninetieth");
+        QTest::newRow("traces.jsonl") << 0.05 << 0.5;
+        QTest::newRow("own-sharded.jsonl") << 0.5 << 3.0;
+        QTest::newRow("own-experts.jsonl") << 0.5 << 2.0;
+        QTest::newRow("own-features.jsonl") << 0.5 << 2.0;
+    }
+
+    void traces()
+    {
+        QFETCH(double, median);
+        QFETCH(double, ninetieth);
+        std::vector<double> errors;
+        for (const Evidence& row : evidence(QTest::currentDataTag()))
+            errors.push_back(allocatedError(row));
+        QVERIFY(within("allocated", errors, median, ninetieth));
+    }
+
+    void allocatedBytes()
+    {
+        std::vector<double> errors;
+        for (const Evidence* row : measuredRuns(true)) {
+            if (row->observed("gpu_allocated_bytes") > 0)
+                errors.push_back(allocatedError(*row));
+        }
+        QVERIFY(within("allocated", errors, 1, 11));
+    }
+
+    void deviceBytes()
+    {
+        std::vector<double> errors;
+        for (const Evidence* row : runsWithDeviceBytes()) {
+            const DeviceUsage& gpu = row->estimate.memory.gpu;
+            const double device = row->observed("gpu_device_bytes");
+            errors.push_back(device > 0 ? percentError(gpu.device.count, device)
+                                        : percentError(gpu.reserved.count, row->observed("gpu_reserved_bytes")));
+        }
+        QVERIFY(within("reserved or device", errors, 7, 20));
+    }
+
+    void deviceBytesOfSourcesLeftOut()
+    {
+        const Rows rows = runsWithDeviceBytes();
+        const SlackShares all = fitShares(rows);
+        qInfo("fitted to all: %.2f %.2f %.2f", all.otherTimes, all.largest, all.streams);
+        std::set<QString> sources;
+        for (const Evidence* row : rows)
+            sources.insert(row->source);
+        std::vector<double> errors;
+        for (const QString& source : sources) {
+            const std::size_t first = errors.size();
+            Rows others = rows;
+            std::erase_if(others, [&](const Evidence* row) { return row->source == source; });
+            const SlackShares shares = fitShares(others);
+            for (const Evidence* row : rows) {
+                if (row->source == source)
+                    errors.push_back(deviceError(*row, shares));
+            }
+            qInfo("  %s: %zu rows, median %.1f%%", qPrintable(source), errors.size() - first,
+                  quantileOfSizes({errors.begin() + static_cast<std::ptrdiff_t>(first), errors.end()}, 0.5));
+        }
+        QVERIFY(within("reserved or device, held out", errors, 8, 25));
+    }
+
+    void range()
+    {
+        const double inside = percentOf("inside the range", runsWithDeviceBytes(), [](const Evidence& row) {
+            const DeviceUsage& gpu = row.estimate.memory.gpu;
+            return gpu.low.count <= observedDevice(row) && observedDevice(row) <= gpu.high.count;
+        });
+        QVERIFY(inside >= 70 && inside <= 90);
+    }
+
+    void verdicts()
+    {
+        const auto called = [](Verdict verdict) {
+            return [verdict](const Evidence& row) { return row.estimate.verdict == verdict; };
+        };
+        QVERIFY(percentOf("died, called fails with the right limit", measuredRuns(false),
+                          [](const Evidence& row) {
+                              const Limit limit =
+                                  row.row.at("observed").at("outcome") == "gpu_oom" ? Limit::Gpu : Limit::Host;
+                              return row.estimate.verdict == Verdict::Fails && row.estimate.limit == limit;
+                          })
+                >= 80);
+        QVERIFY(percentOf("died, called fits", measuredRuns(false), called(Verdict::Fits)) <= 5);
+        QVERIFY(percentOf("ran, called fails", measuredRuns(true), called(Verdict::Fails)) <= 2);
+        QVERIFY(percentOf("ran, called tight or unknown", measuredRuns(true),
+                          [](const Evidence& row) {
+                              return row.estimate.verdict == Verdict::Tight || row.estimate.verdict == Verdict::Unknown;
+                          })
+                <= 20);
+    }
+
+    void hostRam()
+    {
+        std::vector<double> errors;
+        Rows floors;
+        for (const Evidence* row : measuredRuns(true)) {
+            if (const double peak = row->observed("host_bytes"); peak > 0)
+                errors.push_back(percentError(row->estimate.need(Pool::Host).count, peak));
+            if (row->observed("host_bytes_at_least") > 0)
+                floors.push_back(row);
+        }
+        QVERIFY(within("host", errors, 10, 20));
+        // A floor is one reading of the whole machine, so 15% of it may be the system's.
+        QVERIFY(percentOf("floors met", floors,
+                          [](const Evidence& row) {
+                              return row.estimate.need(Pool::Host).count >= 0.85 * row.observed("host_bytes_at_least");
+                          })
+                >= 90);
+    }
+
+    // These rows give anonymous memory above the processes' own size.
+    void loadingAndSaving()
+    {
+        std::vector<double> host;
+        std::vector<double> disk;
+        for (const Evidence& row : evidence("own-host.jsonl")) {
+            const double grown = row.observed("host_bytes") - row.observed("host_baseline_bytes");
+            const Bytes processes = row.estimate.usage(Pool::Host).peak().parts[Part::Processes];
+            if (grown > (MiB * 100).count)
+                host.push_back(percentError((row.estimate.memory.leastHost - processes).count, grown));
+            if (const double written = row.observed("disk_bytes"); written > 0)
+                disk.push_back(percentError(row.estimate.need(Pool::Disk).count, written));
+        }
+        QVERIFY(within("host while loading and saving", host, 6, 30));
+        QVERIFY(within("checkpoints on disk", disk, 2, 30));
+    }
+
+    void cleanupTestCase()
+    {
+        if (const QString path = qEnvironmentVariable("HEADROOM_ACCURACY_PLOT"); !path.isEmpty())
+            QVERIFY(writeFile(path, accuracyPlot(measuredRuns(true)), Overwrite::Yes));
+    }
+};
+
+HEADROOM_TEST(TestAccuracy)
+#include "tst_accuracy.moc"
