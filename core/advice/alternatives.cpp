@@ -174,7 +174,7 @@ std::vector<Mend> mendByOtherHardware(const Mend& from, Trials& trials, std::siz
         mends.push_back(std::move(*mend));
     };
     add(mendWithRoom(from, from.trial->plan, trials));
-    if (from.trial->estimate.poolVerdicts[Pool::Gpu] == Verdict::Fits && !offloads(from.trial->run))
+    if (!mends.empty() && !offloads(mends.front().trial->run))
         return mends;
     for (const auto mendBy : {mendByMoreGpus, mendByLargerGpus}) {
         if (mends.size() < most)

@@ -46,6 +46,14 @@ std::vector<Mend> mendAlike(const Mend& start, Trials& trials)
     return mends;
 }
 
+// Whether a mend makes all the changes of another on the same GPUs, and more.
+bool extends(const Mend& mend, const Mend& other, const Layout& own)
+{
+    const Layout layout = layoutOf(other.trial->run);
+    return (layout == own || layout == layoutOf(mend.trial->run)) && other.trial->run.gpus() == mend.trial->run.gpus()
+        && std::ranges::all_of(other.moves, [&](const Move* move) { return mend.makes(*move); });
+}
+
 // The best few, with no engine twice in another layout. The best in the plan's own layout is always among them.
 void keepBest(std::vector<Mend>& mends, const Trials& trials)
 {
@@ -59,7 +67,8 @@ void keepBest(std::vector<Mend>& mends, const Trials& trials)
                 return other.trial->run.strategy.engine == layout.engine && layoutOf(other.trial->run) != own;
             });
         const bool close = kept.empty() || burden(mend, trials) < mostBurden * burden(kept.front(), trials);
-        if ((layout == own && !hasOwn) || (kept.size() < mostAlike && close && !repeats)) {
+        const bool needless = std::ranges::any_of(kept, [&](const Mend& other) { return extends(mend, other, own); });
+        if ((layout == own && !hasOwn) || (kept.size() < mostAlike && close && !repeats && !needless)) {
             hasOwn = hasOwn || layout == own;
             kept.push_back(std::move(mend));
         }
@@ -91,18 +100,22 @@ std::vector<Mend> mendMemory(const Mend& start, Trials& trials)
     keepBest(mends, trials);
     if (fits(start.trial))
         return mends;
-    const auto append = [&](std::vector<Mend> more) { std::ranges::move(more, std::back_inserter(mends)); };
+
     const bool easy = !mends.empty() && !offloads(mends.front().trial->run);
-    const auto& verdicts = start.trial->estimate.poolVerdicts;
-    if (verdicts[Pool::Shm] != Verdict::Fits) {
+    const Estimate& given = start.trial->estimate;
+    if (given.poolVerdicts[Pool::Shm] != Verdict::Fits) {
         // The container's setting is the cause, whatever else happens to get round it.
         auto roomier = mendByOtherHardware(start, trials, 1);
         mends.insert(mends.begin(), roomier.begin(), roomier.end());
         return mends;
     }
-    append(mendByOtherTraining(start, trials, easy ? 1 : 2));
-    if (!easy || verdicts[Pool::Gpu] == Verdict::Fits)
-        append(mendByOtherHardware(start, trials, 2));
+    for (Mend& mend : mendByOtherTraining(start, trials, easy ? 1 : 2)) {
+        if (!easy || !extends(mend, mends.front(), layoutOf(start.trial->run)))
+            mends.push_back(std::move(mend));
+    }
+    const bool shortOfRoom = given.limit != Limit::Gpu && given.limit != Limit::Config;
+    if (!easy || shortOfRoom)
+        std::ranges::move(mendByOtherHardware(start, trials, 2), std::back_inserter(mends));
     return mends;
 }
 

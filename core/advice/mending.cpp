@@ -115,7 +115,7 @@ TrialPtr withLargerMicroBatch(const Trial& trial, Trials& trials)
 // Shrinking goes to a micro-batch of one; this gives back what fits.
 void regrowMicroBatch(Mend& mend, Count before, Trials& trials)
 {
-    if (std::ranges::find(mend.moves, &moves::shrinkMicroBatch) == mend.moves.end())
+    if (!mend.makes(moves::shrinkMicroBatch))
         return;
     if (TrialPtr larger = withLargerMicroBatch(*mend.trial, trials); larger && larger->run.training.microBatch < before)
         mend.trial = std::move(larger);
@@ -132,7 +132,7 @@ void quicken(Mend& mend, Trials& trials)
         if (Mend next = withMove(mend, *move, trials); gains(next.trial))
             mend = std::move(next);
     }
-    if (std::ranges::find(mend.moves, &moves::shrinkMicroBatch) != mend.moves.end())
+    if (mend.makes(moves::shrinkMicroBatch))
         return;
     if (TrialPtr larger = withLargerMicroBatch(*mend.trial, trials); gains(larger)) {
         mend.trial = std::move(larger);
@@ -193,7 +193,7 @@ Mend withMove(Mend mend, const Move& move, Trials& trials)
     Plan plan = mend.trial->plan;
     move.apply(plan, mend.trial->run);
     mend.trial = trials.attempt(std::move(plan));
-    if (std::ranges::find(mend.moves, &move) == mend.moves.end())
+    if (!mend.makes(move))
         mend.moves.push_back(&move);
     return mend;
 }

@@ -13,6 +13,8 @@ struct Mend {
     QStringList phrases; // of changes that are no moves: to the hardware
     QString caveat;
     QString command;
+
+    bool makes(const Move& move) const { return std::ranges::find(moves, &move) != moves.end(); }
 };
 
 // The start, with the repairs that it needs to run at all.

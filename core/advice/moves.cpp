@@ -71,6 +71,20 @@ void shrinkZeroBuckets(Plan& plan, const Run& run)
     plan.strategy.deepspeed = JsonObject(std::move(config));
 }
 
+// Whether PEFT adapts fused experts is in doubt, so a mixture of experts gets adapters on its attention only.
+template <std::size_t stop>
+void useAdapters(Plan& plan, const Run& run)
+{
+    methodStops()[stop].apply(plan);
+    if (run.isLora() || run.shape().experts == 0 || plan.training.lora.targets)
+        return;
+    QStringList& targets = plan.training.lora.targets.emplace();
+    for (const Matrix& matrix : run.shape().kinds.back().matrices) {
+        if (matrix.role <= Role::Output)
+            targets << matrix.path.section('.', -1);
+    }
+}
+
 // Takes a key out of a free-form object, in any of its spellings.
 void eraseKeys(JsonObject& object, std::initializer_list<const char*> keys)
 {
@@ -270,13 +284,11 @@ const Move saveWeightsOnly{"workload.save", QT_TRANSLATE_NOOP("headroom::Tr", "s
                            QT_TRANSLATE_NOOP("headroom::Tr", "The run cannot be resumed from such a checkpoint.")};
 
 const Move useLora{"training.method", QT_TRANSLATE_NOOP("headroom::Tr", "train LoRA adapters"),
-                   [](const Run& run) { return !run.isLora() && !isQuantised(run.training.weights); },
-                   [](Plan& plan, const Run&) { methodStops()[1].apply(plan); },
+                   [](const Run& run) { return !run.isLora() && !isQuantised(run.training.weights); }, useAdapters<1>,
                    QT_TRANSLATE_NOOP("headroom::Tr", "This changes what is learned: the base weights stay frozen.")};
 const Move useQlora{
     "training.method", QT_TRANSLATE_NOOP("headroom::Tr", "train adapters on 4-bit weights (QLoRA)"),
-    [](const Run& run) { return !run.isLora() || run.training.weights != DType::Nf4; },
-    [](Plan& plan, const Run&) { methodStops()[2].apply(plan); },
+    [](const Run& run) { return !run.isLora() || run.training.weights != DType::Nf4; }, useAdapters<2>,
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "This changes what is learned: the base weights are frozen and rounded to 4 bits.")};
 const Move use8bitOptimizer{

@@ -65,6 +65,9 @@ private Q_SLOTS:
         const QStringList lora{"training.method=lora"};
         QTest::newRow("a smaller micro-batch")
             << lora + QStringList{"training.micro_batch=16"} << "training.micro_batch training.grad_accum";
+        QTest::newRow("adapters on the attention of a mixture of experts")
+            << QStringList{"model=Qwen3-30B-A3B", "hardware.gpu=H200", "hardware.host_ram_gib=128"}
+            << "training.method training.lora.targets";
         QTest::newRow("checkpointing") << lora + QStringList{"training.seq_len=32768"} << "training.checkpointing";
         QTest::newRow("fp16 on a V100") << lora
                 + QStringList{"hardware.gpu=V100-SXM2-32GB", "training.precision=bf16", "training.seq_len=512"}
@@ -105,6 +108,13 @@ private Q_SLOTS:
         const auto lora = std::ranges::find_if(fixes, adapts);
         QVERIFY(lora != fixes.begin() && lora != fixes.end());
         QVERIFY(lora->caveat.contains("changes what is learned"));
+    }
+
+    void offersNoFixThatOnlyAddsToAnother()
+    {
+        const auto fixes =
+            findFixes(planWith({"training.method=lora", "strategy.zero_stage=2", "training.seq_len=32768"}));
+        QCOMPARE(std::ranges::count_if(fixes, [](const Fix& fix) { return fix.title.contains("checkpointing"); }), 1);
     }
 
     void leavesAHealthyPlanAlone() { QVERIFY(findFixes(examplePlan("starter")).empty()); }
