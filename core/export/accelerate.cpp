@@ -12,11 +12,15 @@ Json parallelismSizes(const Run& run)
     const bool ulysses = exports(Feature::Ulysses, run);
     const bool context = exports(Feature::ContextParallel, run);
     const bool hybrid = exports(Feature::Fsdp2, run) && exports(Feature::HybridSharding, run);
-    if (!ulysses && !context && !hybrid)
+    const Count split = exports(Feature::SplitBesideFsdp2, run) ? run.strategy.tensorParallel : 1;
+    if (!ulysses && !context && !hybrid && split == 1)
         return Json::object();
     const Count group = ulysses || context ? run.strategy.sequenceParallel : 1;
     const Count copies = hybrid ? run.hardware.nodes : 1;
-    Json sizes{{"dp_replicate_size", copies}, {"dp_shard_size", std::max<Count>(1, run.gpus() / copies / group)}};
+    Json sizes{{"dp_replicate_size", copies},
+               {"dp_shard_size", std::max<Count>(1, run.gpus() / copies / group / split)}};
+    if (split > 1)
+        sizes["tp_size"] = split;
     if (context)
         sizes["cp_size"] = group;
     if (ulysses)

@@ -84,6 +84,15 @@ QStringList launcherWords(const Run& run, Site site, const Rendezvous& rendezvou
     return {"python"};
 }
 
+std::optional<Count> restoredThreads(const Run& run, Site site)
+{
+    if (run.software.ompThreads || !run.optimizerOnHost() || run.hardware.gpusPerNode == 1
+        || launcherOf(run, site) != Launcher::Torchrun)
+        return std::nullopt;
+    const auto& cores = run.hardware.cpuCores;
+    return cores ? std::max<Count>(1, *cores / run.hardware.gpusPerNode) : usualOptimizerThreads;
+}
+
 Json launchEnvironment(const Run& run)
 {
     const auto& hardware = run.hardware;
@@ -98,8 +107,8 @@ Json launchEnvironment(const Run& run)
     variables.update(run.launch.env.json());
 
     // The estimate depends on the rest, so the plan's settings win over launch.env.
-    if (run.software.ompThreads)
-        variables["OMP_NUM_THREADS"] = QString::number(*run.software.ompThreads);
+    if (const auto threads = run.software.ompThreads ? run.software.ompThreads : restoredThreads(run, Site::Shell))
+        variables["OMP_NUM_THREADS"] = QString::number(*threads);
     if (exports(Feature::ExpandableSegments, run))
         variables["PYTORCH_CUDA_ALLOC_CONF"] = allocatorOptions(run);
     if (launcher == Launcher::Accelerate)

@@ -19,13 +19,12 @@ struct Rendezvous {
 // The launcher's own words, up to the script. They hold no text of the user's.
 QStringList launcherWords(const Run& run, Site site, const Rendezvous& rendezvous);
 
-// The script and its arguments, a flag and its values on each line.
-std::vector<QStringList> scriptLines(const Run& run);
+inline constexpr Count usualOptimizerThreads = 4; // per process, where the plan does not give the cores
+
+// Where torchrun stands in for the plan's launcher, it would leave a CPU optimizer one thread. These undo that.
+std::optional<Count> restoredThreads(const Run& run, Site site);
 
 // Names to strings.
 Json launchEnvironment(const Run& run);
-
-// A note for each flag in launch.args whose value gave way to the plan's.
-void noteReplacedFlags(const Run& run, Findings& findings);
 
 } // namespace headroom

@@ -52,7 +52,9 @@ double flagNumber(const Run& run, const char* flag, double usual)
 Json trainerValue(const Run& run, const TrainerTwin& twin)
 {
     const std::string_view flag = twin.flag;
-    const double given = flagNumber(run, twin.flag, twin.usual);
+    constexpr double dpoRate = 1e-6; // TRL's
+    const bool dpo = flag == "--learning_rate" && run.training.objective == Objective::Dpo;
+    const double given = flagNumber(run, twin.flag, dpo ? dpoRate : twin.usual);
     const auto steps = statedSteps(run);
     if (flag == "--max_steps")
         return steps ? Json(*steps) : Json();
@@ -136,7 +138,7 @@ Json zeroSection(const Run& run, bool automatic)
     const auto& strategy = run.strategy;
     const DeepSpeedOptions& options = run.deepspeed;
     Json zero{{"stage", strategy.zeroStage}};
-    if (strategy.zeroStage == 0)
+    if (strategy.zeroStage == 0 && options.reduceBucket == DeepSpeedOptions().reduceBucket)
         return zero;
     if (strategy.offloadOptimizer != Offload::None)
         zero["offload_optimizer"] = offloadSection(strategy.offloadOptimizer, run);
@@ -194,8 +196,9 @@ Json deepSpeedConfig(const Run& run, ExportOptions options)
     config["train_micro_batch_size_per_gpu"] = filled(training.microBatch);
     config["gradient_accumulation_steps"] = filled(training.gradAccum);
     config["gradient_clipping"] = autoValue;
-    config["fp16"]["enabled"] = filled(training.precision == DType::Fp16);
-    config["bf16"]["enabled"] = filled(training.precision == DType::Bf16);
+    for (const DType type : {DType::Fp16, DType::Bf16}) // no flag says fp32, so the config does
+        config[nameOf(type)]["enabled"] =
+            training.precision == DType::Fp32 ? Json(false) : filled(training.precision == type);
     config["zero_optimization"] = zeroSection(run, options.automatic);
     if (exports(Feature::DeepSpeedAutocast, run))
         config["torch_autocast"] = {{"enabled", true}, {"dtype", torchType(training.precision)}};
@@ -220,9 +223,12 @@ Json deepSpeedConfig(const Run& run, ExportOptions options)
 std::vector<std::pair<QString, QString>> flagsMatchingDeepSpeed(const Run& run)
 {
     std::vector<std::pair<QString, QString>> flags;
+    const Json concrete = deepSpeedConfig(run, {});
     for (const TrainerTwin& twin : trainerTwins) {
-        const Json& value = twinValue(run.strategy.deepspeed.json(), twin);
-        if (value.is_number() && value.get<double>() != twin.usual)
+        // Scripts have their own default rates, so the rate is stated even where the plan leaves it open.
+        const bool isRate = twin.flag == std::string_view("--learning_rate");
+        const Json& value = twinValue(isRate ? concrete : run.strategy.deepspeed.json(), twin);
+        if (value.is_number() && (isRate || value.get<double>() != twin.usual || hasUserFlag(run, twin.flag)))
             flags.emplace_back(twin.flag, compactJson(jsonNumber(value.get<double>())));
     }
     return flags;

@@ -63,18 +63,25 @@ FeatureRule parallelismRule(Feature feature, const Run& run)
     case Feature::DeepSpeedTensorParallel:
         return {.wanted = run.isDeepSpeed() && strategy.tensorParallel > 1,
                 .name = "strategy.tensor_parallel",
-                .lacks = unless(strategy.zeroStage < 3, "strategy.zero_stage=0|1|2"),
                 .transformers = {4, 51},
                 .accelerate = {1, 6},
-                .deepspeed = {0, 16, 4}};
+                .deepspeed = run.isZero3() ? Version{0, 19} : Version{0, 16, 4}};
     case Feature::DeepSpeedExpertParallel:
         return {.wanted = run.isDeepSpeed() && strategy.expertParallel > 1,
                 .name = "strategy.expert_parallel",
                 .lacks = unless(run.deepspeed.namesOptimizer, "training.optimizer=adamw"),
                 .transformers = {5, 0},
                 .deepspeed = {0, 19, 2}};
+    case Feature::SplitBesideFsdp2: // accelerate's _prepare_tp imports a class that transformers has dropped
+        return {.wanted = second && group > 1 && strategy.expertParallel == 1,
+                .name = "strategy.tensor_parallel",
+                .lacks = run.software.transformers >= Version{5, 1}
+                    ? "strategy.engine=ddp|deepspeed, or transformers 4.57 to 5.0"
+                    : plainTraining,
+                .transformers = {4, 57},
+                .accelerate = {1, 12}};
     default: // transformers splits a model as it loads it, over all the GPUs
-        return {.wanted = !run.isDeepSpeed() && group > 1,
+        return {.wanted = !run.isDeepSpeed() && group > 1 && (!second || strategy.expertParallel > 1),
                 .name = strategy.expertParallel > 1 ? "strategy.expert_parallel" : "strategy.tensor_parallel",
                 .lacks = unless(strategy.engine == Engine::Ddp && group == run.gpus() && !exportsLoop(run),
                                 "strategy.engine=deepspeed, or ddp and one group of all the GPUs"),

@@ -18,6 +18,7 @@ enum class Feature {
     DeepSpeedTensorParallel,
     DeepSpeedExpertParallel,
     SplitOnLoad,
+    SplitBesideFsdp2,
     SdpaAttention,
     FlashAttention,
     Nf4,

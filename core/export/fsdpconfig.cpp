@@ -44,7 +44,7 @@ Json fsdpSettings(const Run& run)
     settings["auto_wrap_policy"] = "TRANSFORMER_BASED_WRAP";
     settings["transformer_layer_cls_to_wrap"] = run.shape().family->layerClass;
     if (!second)
-        settings.update({{"backward_prefetch", "BACKWARD_PRE"},
+        settings.update({{"backward_prefetch", run.fsdp.backwardPrefetch ? "BACKWARD_PRE" : "NO_PREFETCH"},
                          {"forward_prefetch", false},
                          {"use_orig_params", run.software.torch >= Version{2, 0}},
                          {"sync_module_states", true}});

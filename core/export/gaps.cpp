@@ -2,6 +2,7 @@
 #include "core/export/command.h"
 #include "core/export/export.h"
 #include "core/export/features.h"
+#include "core/export/trainerflags.h"
 
 namespace headroom {
 namespace {

@@ -5,6 +5,7 @@
 #include "core/export/launch.h"
 #include "core/export/quoting.h"
 #include "core/export/request.h"
+#include "core/export/trainerflags.h"
 
 #include <QRegularExpression>
 
@@ -25,7 +26,9 @@ QString unexpanded(QString text, const Json& variables)
 
 Json container(const Run& run, const Request& request)
 {
-    const Json variables = launchEnvironment(run);
+    Json variables = launchEnvironment(run);
+    if (const auto threads = restoredThreads(run, Site::Kubernetes))
+        variables["OMP_NUM_THREADS"] = QString::number(*threads);
     const QString firstPod = request.jobName + "-0." + request.jobName;
     const QStringList launcher = launcherWords(run, Site::Kubernetes, {firstPod, "$(JOB_COMPLETION_INDEX)"});
     Json json{{"name", "train"},

@@ -3,6 +3,7 @@
 #include "core/base/json.h"
 #include "core/export/export.h"
 #include "core/export/quoting.h"
+#include "core/export/trainerflags.h"
 
 namespace headroom {
 

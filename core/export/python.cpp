@@ -2,6 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/export/features.h"
+#include "core/export/fsdpconfig.h"
 #include "core/export/pattern.h"
 #include "core/export/quoting.h"
 #include "core/export/spelling.h"
@@ -87,7 +88,10 @@ QHash<QString, bool> modelSwitches(const Run& run)
     const bool checkpoints = training.checkpointing != Checkpointing::None;
     const bool efficient = training.attention == Attention::Efficient && exports(Feature::SdpaAttention, run);
     const bool offload = exports(Feature::OffloadedCheckpoints, run) && !checkpointsByFlags(run);
-    const bool split = exports(Feature::SplitOnLoad, run);
+    const bool split = exports(Feature::SplitOnLoad, run) || exports(Feature::SplitBesideFsdp2, run);
+    // TRL chooses their dtype to suit DeepSpeed, and may have started the engine already.
+    const bool leftToEngine = dpo && run.isDeepSpeed()
+        && (training.lora.dtype == DType::Fp32 || training.reference == Reference::Precomputed);
     // PEFT made adapters in the model's dtype before 0.12, and TRL casts those of a quantised model.
     const bool fp32Already = training.lora.dtype == DType::Fp32 && run.software.peft >= Version{0, 12} && !dpo;
     return {
@@ -106,12 +110,14 @@ QHash<QString, bool> modelSwitches(const Run& run)
         {"kbit_upcast", training.kbitUpcast},
         {"kbit_name", run.software.peft >= Version{0, 4}},
         {"split", split},
+        {"meshed", exports(Feature::SplitBesideFsdp2, run)},
+        {"auto_experts", exports(Feature::DeepSpeedExpertParallel, run)},
         {"distributed_config", split && (run.strategy.expertParallel > 1 || transformers >= Version{5, 17})},
         {"split_experts", run.strategy.expertParallel > 1},
         {"split_by_config", transformers >= Version{5, 17}},
         {"lora", run.isLora()},
         {"also_train", !training.lora.alsoTrain.isEmpty()},
-        {"casts_adapters", run.isLora() && !run.isDeepSpeed() && !fp32Already},
+        {"casts_adapters", run.isLora() && !fp32Already && !leftToEngine},
         {"reentrant", run.isLora() && checkpoints && transformers < Version{5, 0}},
         {"selective", exports(Feature::SelectiveCheckpoints, run)},
         {"offload", offload},
@@ -137,7 +143,8 @@ QHash<QString, bool> trainingSwitches(const Run& run)
         {"trl_fuses", dpo && exports(Feature::FusedLoss, run)},
         // Handed a model that has adapters and no reference, TRL would keep a copy of them.
         {"trl_adapts", dpo && run.isLora() && !copy},
-        {"loop", exportsLoop(run)},
+        {"loop_checkpoints",
+         run.training.checkpointing != Checkpointing::None && checkpointsByFlags(run) && !fsdpCheckpoints(run)},
         {"keeps_logits", software.keepsLogits},
         {"tunes", !optimizerByFlags(run)},
         {"in_backward", exports(Feature::StepInBackward, run)},

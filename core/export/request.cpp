@@ -1,6 +1,7 @@
 #include "core/export/request.h"
 
 #include "core/estimate/estimate.h"
+#include "core/export/command.h"
 
 #include <QRegularExpression>
 
@@ -19,9 +20,8 @@ Count coresFor(const Run& run)
     if (run.optimizerOnHost() && !threads && cores) // the step was estimated on them all
         return *cores;
     // Beside its own threads and its loaders, each process has NCCL's and autograd's to keep running.
-    constexpr Count usualThreads = 4;
     const Count perProcess =
-        threads.value_or(run.optimizerOnHost() ? usualThreads : 1) + run.workload.loaderWorkers + 1;
+        threads.value_or(run.optimizerOnHost() ? usualOptimizerThreads : 1) + run.workload.loaderWorkers + 1;
     const Count wanted = perProcess * run.hardware.gpusPerNode;
     return std::min(wanted, cores.value_or(wanted));
 }

@@ -27,7 +27,9 @@ QString slurmScript(const Run& run)
         return text + shellCommand(run, launcherWords(run, Site::Slurm, {}));
 
     // Since Slurm 22.05, srun does not inherit --cpus-per-task.
-    const QStringList srun{"srun", QStringLiteral("--cpus-per-task=%1").arg(request.cores), "--kill-on-bad-exit=1"};
+    QStringList srun{"srun", QStringLiteral("--cpus-per-task=%1").arg(request.cores), "--kill-on-bad-exit=1"};
+    if (const auto threads = restoredThreads(run, Site::Slurm))
+        srun << QStringLiteral("--export=ALL,OMP_NUM_THREADS=%1").arg(*threads);
     return text + "MASTER_ADDR=$(scontrol show hostnames \"$SLURM_JOB_NODELIST\" | head -n 1)\n"
         + shellCommand(run, srun + launcherWords(run, Site::Slurm, {.address = "\"$MASTER_ADDR\""}));
 }

@@ -1,6 +1,7 @@
+#include "core/export/trainerflags.h"
+
 #include "core/base/json.h"
 #include "core/base/tr.h"
-#include "core/export/command.h"
 #include "core/export/dsconfig.h"
 #include "core/export/export.h"
 #include "core/export/features.h"
@@ -162,8 +163,10 @@ void addWorkloadFlags(FlagList& list, const Run& run)
                 list.add("--eval_steps", *workload.saveEverySteps, Claim::Suggestion);
         }
     }
-    list.add("--save_strategy", workload.save == Save::None ? "no" : interval, Claim::Suggestion);
-    if (workload.save != Save::None) {
+    if (workload.save == Save::None) {
+        list.add("--save_strategy", "no");
+    } else {
+        list.add("--save_strategy", interval, Claim::Suggestion);
         if (workload.saveEverySteps)
             list.add("--save_steps", *workload.saveEverySteps);
         list.add("--save_total_limit", workload.keepCheckpoints);

@@ -189,7 +189,7 @@ void readFsdpConfig(const Json& config, Weight weight, Facts& facts)
     }
     facts.plan.put("strategy.sharded_load", take("fsdp_cpu_ram_efficient_loading", asFlag), weight);
     if (take("fsdp_activation_checkpointing", asFlag) == true)
-        facts.options.put("activation_checkpointing", true, weight);
+        facts.options.put("activation_checkpointing", true, Weight::Observed); // over --gradient_checkpointing False
     for (const auto& [key, value] : keys.items())
         facts.fsdp[key] = value;
 }
@@ -211,6 +211,7 @@ void readAccelerateConfig(const Json& config, Weight weight, Facts& facts)
     } else if (type == "multi_gpu" || type == "no" || type == "false") {
         // The script's own --deepspeed or --fsdp still counts.
         facts.plan.put("strategy.engine", "ddp", Weight::Phrase);
+        facts.options.put("accelerate_ddp", true, weight);
     } else if (!type.isEmpty()) {
         facts.notModelled("distributed_type " + type.left(40).toUpper());
     }

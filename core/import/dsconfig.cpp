@@ -96,15 +96,17 @@ private:
     void readPrecision()
     {
         bool open = false;
-        bool off = false;
+        int off = 0;
         for (const std::string type : {"fp16", "bf16"}) {
             open = open || jsonAt(m_config, type + ".enabled") == "auto";
             const Json enabled = take(type + ".enabled", asFlag);
-            off = off || enabled == false;
+            off += enabled == false ? 1 : 0;
             if (enabled == true)
                 m_facts.plan.put("training.precision", type, Weight::Config);
         }
-        if (off && !open)
+        if (off == 2)
+            m_facts.plan.put("training.precision", "fp32", Weight::Implied);
+        else if (off == 1 && !open)
             m_facts.plan.assume("training.precision", "fp32");
     }
 

@@ -191,7 +191,10 @@ Launch splitLaunch(const Words& words)
 
 void readLauncherFlags(const Launch& launch, Weight weight, Facts& facts)
 {
-    if (launch.launcher)
+    // A job script puts torchrun in the place of DeepSpeed's launcher, which needs ssh.
+    const bool standsIn = launch.launcher == Launcher::Torchrun && facts.plan["software.launcher"] == "deepspeed"
+        && facts.plan.weight("software.launcher") == weight && facts.plan["hardware.nodes"] > 1;
+    if (launch.launcher && !standsIn)
         facts.plan.put("software.launcher", nameOf(*launch.launcher),
                        *launch.launcher == Launcher::Python ? std::min(weight, Weight::Implied) : weight);
     if (launch.launcher == Launcher::Accelerate) {
@@ -224,6 +227,8 @@ void readScriptFlags(const Launch& launch, Weight weight, Facts& facts)
         facts.options.put("stage", launch.operands.front(), Weight::Implied);
     const bool isCommand = weight == Weight::Argument;
     if (isCommand && !launch.script.isEmpty()) {
+        if (facts.plan.weight("launch.script") == weight) // of two whole commands, the later one stands
+            facts.arguments.clear();
         facts.plan.put("launch.script", launch.script, weight);
         facts.arguments = launch.operands + facts.arguments;
     }

@@ -221,6 +221,9 @@ bool namesSecret(const QString& name)
 
 void applyTrainerOptions(Facts& facts)
 {
+    // DeepSpeed's launcher starts plain DDP too.
+    if (facts.options.has("accelerate_ddp") && !facts.hasDeepSpeedConfig)
+        facts.plan.put("strategy.engine", "ddp", Weight::Implied);
     readDeepSpeedOption(facts);
     const Statements configured = facts.plan;
     readFsdpOptions(facts);

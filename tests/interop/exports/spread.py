@@ -10,9 +10,18 @@ AUTO_WARMUP = dict.fromkeys(("warmup_min_lr", "warmup_max_lr", "warmup_num_steps
 # As people keep them: deprecated names, "auto" where nobody fills it, and values that the Trainer's flags must match.
 DEEPSPEED_KEYS: list[Json] = [
     {},
-    {"optimizer": {"type": "AdamW", "params": AUTO_ADAM}, "scheduler": {"type": "WarmupDecayLR", "params": AUTO_WARMUP}},
+    {
+        "optimizer": {"type": "AdamW", "params": AUTO_ADAM},
+        "scheduler": {"type": "WarmupDecayLR", "params": AUTO_WARMUP},
+    },
     {"optimizer": {"type": "Adam", "params": {"lr": 2e-4, "betas": [0.8, 0.95]}}, "gradient_clipping": 0.3},
-    {"zero_optimization": {"reduce_bucket_size": "auto", "stage3_prefetch_bucket_size": "auto", "overlap_comm": "auto"}},
+    {
+        "zero_optimization": {
+            "reduce_bucket_size": "auto",
+            "stage3_prefetch_bucket_size": "auto",
+            "overlap_comm": "auto",
+        }
+    },
     {"zero_optimization": {"stage3_gather_fp16_weights_on_model_save": True, "max_live_parameters": 1e8}},
     {"zero_optimization": {"cpu_offload_use_pin_memory": True, "allgather_bucket_size": 2e8}, "steps_per_print": 50},
     {"bfloat16": {"enabled": "auto"}, "fp16": {"enabled": "auto", "loss_scale_window": 100}},
@@ -82,7 +91,11 @@ def random_training(random: Random, strategy: Json) -> Json:
 
 def random_plan(seed: int, models: dict[str, str]) -> Json:
     random = Random(seed)
-    hardware: Json = {"gpu": "H100-SXM5-80GB", "gpus_per_node": random.choice([1, 2, 4]), "nodes": random.choice([1, 1, 2])}
+    hardware: Json = {
+        "gpu": "H100-SXM5-80GB",
+        "gpus_per_node": random.choice([1, 2, 4]),
+        "nodes": random.choice([1, 1, 2]),
+    }
     gpus = hardware["gpus_per_node"] * hardware["nodes"]
     engine = random.choice(["ddp", "deepspeed", "deepspeed", "fsdp", "fsdp2" if NEWEST else "deepspeed"])
     strategy: Json = {"engine": engine, "sharded_load": random.random() < 0.7}

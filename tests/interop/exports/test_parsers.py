@@ -91,11 +91,13 @@ def check_fsdp(trainer, plan):
     if strategy["engine"] == "fsdp":
         assert plugin.sharding_strategy.name == strategy["sharding"].upper()
         assert plugin.cpu_offload.offload_params == (strategy["offload_param"] == "cpu")
-        assert plugin.backward_prefetch.name == keys.get("backward_prefetch_policy", "BACKWARD_PRE")
+        assert getattr(plugin.backward_prefetch, "name", None) == keys.get("backward_prefetch_policy")
         return
     assert plugin.fsdp_version == 2
     assert plugin.reshard_after_forward == (strategy["sharding"] != "shard_grad_op")
-    assert isinstance(plugin.cpu_offload, torch.distributed.fsdp.CPUOffloadPolicy) == (strategy["offload_param"] == "cpu")
+    assert isinstance(plugin.cpu_offload, torch.distributed.fsdp.CPUOffloadPolicy) == (
+        strategy["offload_param"] == "cpu"
+    )
     if strategy["sharding"] == "hybrid_shard":
         assert trainer.accelerator.parallelism_config.dp_replicate_size == plan["hardware"]["nodes"]
 
@@ -175,6 +177,6 @@ def test_the_frameworks_accept(seed, models, tmp_path):
     commands.append(bundles.Command(words, {each["name"]: each["value"] for each in container.get("env", [])}))
 
     # The three differ only in how the nodes meet, so they take turns.
-    assert all(each.variables == commands[0].variables for each in commands)
+    assert all(each.variables.items() >= commands[0].variables.items() for each in commands)
     assert len({tuple(each.words[each.words.index("train.py") :]) for each in commands}) == 1
     processes.run_forked(tmp_path, lambda: accept(plan, commands[seed % 3], findings))

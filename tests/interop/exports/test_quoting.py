@@ -12,7 +12,7 @@ from exports import bundles
 
 TEXTS = [
     "two words",
-    "it's \"quoted\" and ‘curly’ “too”",  # noqa: RUF001
+    'it\'s "quoted" and ‘curly’ “too”',  # noqa: RUF001
     "$(touch made) `touch made` ${HOME} $$ $(HOME) \\ ; & | * ~ # ! %1 @{model}",
     "one\n#SBATCH --nodes=99\ntouch made\r\n\ttwo\n",
     "模型/千问 七B 🙂\u2028 \x85\x7f\ufeff",
@@ -56,7 +56,9 @@ def test_text_stays_text(text, nodes, tmp_path):
     assert re.findall("^#SBATCH --nodes=.*", scripts[1].read_text(), re.MULTILINE) == [f"#SBATCH --nodes={nodes}"]
     assert (job["metadata"]["annotations"]["headroom/plan"], container["image"]) == (text, text)
     assert re.fullmatch("[a-z]([-a-z0-9]{0,61}[a-z0-9])?", job["metadata"]["name"])
-    constants = (node for node in ast.parse((tmp_path / "load_model.py").read_bytes()).body if isinstance(node, ast.Assign))
+    constants = (
+        node for node in ast.parse((tmp_path / "load_model.py").read_bytes()).body if isinstance(node, ast.Assign)
+    )
     assert ast.literal_eval(next(constants).value) == text
     assert shutil.which("shellcheck"), "install shellcheck"
     subprocess.run(["shellcheck", *scripts], check=True)

@@ -26,7 +26,9 @@ def zero(stage, **more):
 
 def case(name, strategy=None, training=None, *, newest=False, **more):
     skip = pytest.mark.skipif(newest and not bundles.NEWEST, reason="these releases cannot run it on CPUs")
-    return pytest.param({"strategy": strategy or {"engine": "ddp"}, "training": training or {}, **more}, id=name, marks=skip)
+    return pytest.param(
+        {"strategy": strategy or {"engine": "ddp"}, "training": training or {}, **more}, id=name, marks=skip
+    )
 
 
 def make_bundle(choices, models, folder):
@@ -106,7 +108,9 @@ LOOP = {"trainer": "loop"}
         case("dpo-zero3", zero(3), DPO | {"reference": "copy"}),
         case("ulysses", zero(3, sequence_parallel=2), newest=True),
         case("deepspeed-tensor-parallel", zero(1, tensor_parallel=2), newest=True),
-        case("deepspeed-expert-parallel", zero(1, expert_parallel=2, deepspeed=TORCH_ADAM), model="mixtral", newest=True),
+        case(
+            "deepspeed-expert-parallel", zero(1, expert_parallel=2, deepspeed=TORCH_ADAM), model="mixtral", newest=True
+        ),
         case("tensor-parallel", {"engine": "ddp", "tensor_parallel": 2}, newest=True),
         case("expert-parallel", {"engine": "ddp", "expert_parallel": 2}, model="mixtral", newest=True),
     ],
