@@ -16,9 +16,10 @@ public:
         , m_tape(blocks.tape)
         , m_run(blocks.run)
         , m_shape(blocks.shape)
+        , m_kind(blocks.kind)
         , m_tokens(blocks.batch.tokens())
         , m_heads(static_cast<double>(m_shape.heads) / static_cast<double>(m_run.strategy.tensorParallel))
-        , m_groups(static_cast<double>(m_shape.heads) / static_cast<double>(m_shape.kvHeads))
+        , m_groups(static_cast<double>(m_shape.heads) / static_cast<double>(m_kind.kvHeads))
         , m_keyLength(static_cast<double>(m_run.training.seqLen))
     {
     }
@@ -29,20 +30,25 @@ public:
             projectLatent(x);
         else
             projectHeads(x);
-        if (m_shape.positions == Positions::Rotary) {
+        if (m_shape.positions == Positions::Rotary && m_kind.rotates) {
             Tensor query = rotate(m_query);
-            m_key = rotate(m_key);
+            if (!m_kind.sharesKeys)
+                m_key = rotate(m_key);
             m_query = std::move(query);
+            if (m_shape.qkNorm == QkNorm::Unscaled) {
+                m_query = m_blocks.unscaledNorm(m_query);
+                m_key = m_blocks.unscaledNorm(m_key);
+            }
         }
         // DynamicLayer.update. Checkpointing turns the cache off.
-        if (m_run.training.useCache && m_run.training.checkpointing == Checkpointing::None) {
+        if (m_run.training.useCache && m_run.training.checkpointing == Checkpointing::None && !m_kind.sharesKeys) {
             m_key = m_blocks.copy("keys and values", m_key);
             m_value = m_tape.apply({.name = "keys and values", .elements = m_value.elements(), .each = m_key.each()},
                                    m_value);
             m_tape.keepInForward(m_key);
             m_tape.keepInForward(m_value);
         }
-        return m_blocks.project(Role::Output, attend());
+        return m_blocks.project(Role::Output, m_gate ? gated(attend()) : attend());
     }
 
 private:
@@ -56,12 +62,36 @@ private:
             m_value = m_tape.view(m_fused, queries / m_groups);
             return;
         }
-        const auto normed = [&](const Tensor& t) {
-            return m_shape.family->qkNorm == QkNorm::None ? t : m_blocks.norm(t);
-        };
-        m_query = normed(m_blocks.project(Role::Query, x));
-        m_key = normed(m_blocks.project(Role::Key, x));
-        m_value = m_blocks.project(Role::Value, x);
+        const bool norms = m_shape.qkNorm == QkNorm::PerHead || m_shape.qkNorm == QkNorm::Whole;
+        m_query = m_blocks.project(Role::Query, x);
+        if (m_shape.family->gatesAttention) { // Qwen3_5Attention.forward
+            m_gate = m_blocks.copy("output gate", m_query, 0.5);
+            m_query = m_tape.view(m_query, m_gate.elements());
+        }
+        if (norms)
+            m_query = m_blocks.norm(m_query);
+        if (m_kind.sharesKeys) { // an earlier layer holds their storage
+            const Tensor held = m_tape.input(0, m_query.each(), x.needsGradient());
+            m_key = m_tape.view(held, m_query.elements() / m_groups);
+            m_value = m_tape.view(held, m_key.elements());
+            return;
+        }
+        m_key = m_blocks.project(Role::Key, x);
+        if (m_kind.valuesAreKeys)
+            m_value = m_key;
+        if (norms)
+            m_key = m_blocks.norm(m_key);
+        if (!m_kind.valuesAreKeys)
+            m_value = m_blocks.project(Role::Value, x);
+        if (m_shape.family->normsValues)
+            m_value = m_blocks.unscaledNorm(m_value);
+    }
+
+    Tensor gated(const Tensor& output)
+    {
+        const Tensor sigmoid = m_tape.apply(
+            {.name = "output gate", .elements = m_gate.elements(), .each = m_gate.each(), .saves = Output}, m_gate);
+        return m_blocks.multiply("output gate", output, sigmoid);
     }
 
     // DeepseekV3Attention.forward
@@ -72,7 +102,7 @@ private:
         const Tensor compressed = m_blocks.project(Role::KvDown, x);
         m_fused = m_blocks.project(Role::KvUp,
                                    m_blocks.norm(m_tape.view(compressed, m_tokens * m_blocks.local(Role::KvUp).in)));
-        m_value = m_tape.view(m_fused, m_tokens * m_heads * static_cast<double>(m_shape.valueHeadSize));
+        m_value = m_tape.view(m_fused, m_tokens * m_heads * static_cast<double>(m_kind.valueHeadSize));
         m_key =
             m_tape.apply({.name = "keys and values", .elements = m_query.elements(), .each = m_fused.each()}, m_fused);
     }
@@ -183,10 +213,10 @@ private:
     // The flash and memory-efficient kernels. Backward accumulates the queries' gradient in fp32.
     Tensor fusedKernel(AttentionKernel kernel)
     {
-        const bool grouped = keepsHeadsGrouped(m_run, m_blocks.kind) || m_shape.kvHeads == 1;
+        const bool grouped = keepsHeadsGrouped(m_run, m_kind) || m_kind.kvHeads == 1;
         const bool narrows = m_run.training.attention == Attention::Flash;
         const Bytes each = narrows ? m_blocks.sizes.precision : m_blocks.sizes.matmul(m_query.each());
-        const bool expands = !grouped || (m_key.each() != each && !keepsHeadsGrouped(m_run, m_blocks.kind));
+        const bool expands = !grouped || (m_key.each() != each && !keepsHeadsGrouped(m_run, m_kind));
         const Tensor wideKey = expands ? repeated(m_key) : m_key;
         const Tensor wideValue = grouped ? m_value : repeated(m_value);
         const Tensor query = m_blocks.cast(m_query, each);
@@ -194,8 +224,8 @@ private:
         const Tensor value = m_blocks.cast(wideValue, each);
 
         const Batch& batch = m_blocks.batch;
-        const auto headSize = static_cast<double>(m_shape.headSize);
-        const Bytes mask = needsMask(m_run, m_blocks.kind) ? each * m_tokens * m_keyLength : Bytes{};
+        const auto headSize = static_cast<double>(m_kind.headSize);
+        const Bytes mask = needsMask(m_run, m_kind) ? each * m_tokens * m_keyLength : Bytes{};
         const Bytes workspace = fp32Size * batch.sequences * m_heads * roundUpTo(batch.length, 128)
             * (roundUpTo(headSize, headSize <= 128 ? 32 : 64) + 1);
         // Context parallelism gathers every rank's keys and values, and sums all three gradients in fp32.
@@ -206,7 +236,7 @@ private:
         const Bytes ungrouped = key.elements() < query.elements() ? query.bytes() * 2 : Bytes{};
         const Tensor output =
             m_tape.apply({.name = "attention output",
-                          .elements = m_tokens * m_heads * static_cast<double>(m_shape.valueHeadSize),
+                          .elements = m_tokens * m_heads * static_cast<double>(m_kind.valueHeadSize),
                           .each = each,
                           .saves = FirstInput | SecondInput | ThirdInput | Output,
                           .keeps = fp32Size * m_tokens * m_heads + mask,
@@ -220,7 +250,7 @@ private:
 
     Tensor attend()
     {
-        const AttentionKernel kernel = attentionKernel(m_run, m_blocks.kind);
+        const AttentionKernel kernel = attentionKernel(m_run, m_kind);
         return kernel == AttentionKernel::Eager ? eager()
             : kernel == AttentionKernel::Math   ? math()
                                                 : fusedKernel(kernel);
@@ -230,6 +260,7 @@ private:
     Tape& m_tape;
     const Run& m_run;
     const Shape& m_shape;
+    const LayerKind& m_kind;
     double m_tokens;
     double m_heads;
     double m_groups;
@@ -238,6 +269,7 @@ private:
     Tensor m_query;
     Tensor m_key;
     Tensor m_value;
+    Tensor m_gate;
 };
 
 } // namespace

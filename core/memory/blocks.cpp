@@ -59,9 +59,9 @@ Tensor Blocks::dropout(const Tensor& x)
 
 Tensor Blocks::norm(const Tensor& x)
 {
-    const bool trainable = !run.isLora() || run.adapters.trainsNorms;
+    const bool trainable = trainsNorms();
     if (shape.family->norm != Norm::Layer && !fusedKernels)
-        return rmsNorm(x, trainable);
+        return rmsNorm(x, shape.family->norm, trainable);
     // aten native_layer_norm, which autocast runs in fp32; Liger's rms_norm
     const Tensor input = sizes.autocast && !fusedKernels ? cast(x, fp32Size) : x;
     return tape.apply({.name = "norms",
@@ -74,10 +74,10 @@ Tensor Blocks::norm(const Tensor& x)
 }
 
 // LlamaRMSNorm.forward, GemmaRMSNorm.forward. In backward, pow() holds five fp32 tensors at once.
-Tensor Blocks::rmsNorm(const Tensor& x, bool trainable)
+Tensor Blocks::rmsNorm(const Tensor& x, Norm style, bool trainable)
 {
     const double n = x.elements();
-    const bool scalesInFp32 = shape.family->norm == Norm::RmsFp32;
+    const bool scalesInFp32 = style == Norm::RmsFp32;
     const bool upcasts = x.each() != fp32Size;
     const Bytes each = scalesInFp32 ? x.each() : std::max(x.each(), sizes.norm);
     const Bytes normalised = (scalesInFp32 ? fp32Size : x.each()) * n;

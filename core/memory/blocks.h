@@ -25,6 +25,9 @@ public:
     Tensor multiply(const char* name, const Tensor& a, const Tensor& b);
     Tensor dropout(const Tensor& x);
     Tensor norm(const Tensor& x);
+    Tensor rmsNorm(const Tensor& x, Norm style, bool trainable);
+    Tensor unscaledNorm(const Tensor& x) { return rmsNorm(x, Norm::RmsFp32, false); }
+    bool trainsNorms() const { return !run.isLora() || run.adapters.trainsNorms; }
     Tensor activation(const Tensor& x);
     Tensor gated(const Tensor& gate, const Tensor& up);
     Tensor linear(const char* name, const Tensor& x, const LocalMatrix& matrix, bool trainable, bool adapted);
@@ -41,7 +44,6 @@ public:
     Bytes matmulOutputs;
 
 private:
-    Tensor rmsNorm(const Tensor& x, bool trainable);
     Tensor plainLinear(const char* name, const Tensor& x, const LocalMatrix& matrix, bool trainable);
     Tensor quantisedLinear(const char* name, const Tensor& x, const LocalMatrix& matrix);
     Tensor adapter(const Tensor& x, const Tensor& result, const LocalMatrix& matrix);
@@ -66,7 +68,9 @@ private:
 };
 
 Tensor selfAttention(LayerBlocks& blocks, const Tensor& x);
+Tensor gatedDeltaNet(LayerBlocks& blocks, const Tensor& x);
 Tensor denseMlp(LayerBlocks& blocks, const Tensor& x);
 Tensor mixtureOfExperts(LayerBlocks& blocks, const Tensor& x);
+Tensor mlpBesideExperts(LayerBlocks& blocks, const Tensor& normed, const Tensor& residual);
 
 } // namespace headroom

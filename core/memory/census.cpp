@@ -55,7 +55,7 @@ public:
     {
         const LayerKind& kind = m_shape.kinds[index];
         const auto layers = static_cast<double>(kind.count);
-        const bool fused = Behaviour(m_run.software).fusesExperts();
+        const bool fused = stacksExperts(m_run);
         Unit& unit = m_census.layers[index];
         auto vectors = static_cast<double>(kind.vectors);
         for (const Matrix& matrix : kind.matrices) {
@@ -92,6 +92,10 @@ public:
                        adapters.trainsPositions);
         if (width != hidden)
             countWhole(embedding, {width, hidden, 2, false, false}, false);
+        if (m_shape.layerInputWidth > 0)
+            countLayerInputs();
+        if (!m_shape.towers.matrices.empty())
+            countTowers();
         if (!m_shape.tied)
             countWhole(head, {headRows, width, 1, false, false}, adapters.trainsHead);
         else if (adapters.trainsHead)
@@ -106,10 +110,39 @@ public:
                      static_cast<double>(m_shape.outerNorms * m_shape.normSize(m_shape.hidden)), 1);
         m_census.all.add(embedding);
         m_census.all.add(head);
-        m_census.largest = std::max(m_census.largestMatrix, vocabulary * width);
+        m_census.largest = std::max(m_census.largestMatrix, static_cast<double>(m_shape.largestTable()));
     }
 
 private:
+    void countLayerInputs()
+    {
+        const auto inputs = static_cast<double>(m_shape.layerInputs());
+        const auto hidden = static_cast<double>(m_shape.hidden);
+        Unit& embedding = m_census.embedding;
+        countWhole(embedding, {static_cast<double>(m_shape.layerInputVocabulary), inputs, 1, false, true}, false);
+        countWhole(embedding, {inputs, hidden, 1, false, false}, false);
+        if (m_run.adapters.onLayerInputs)
+            adapt(embedding, hidden, inputs, 1, 1);
+    }
+
+    // They get no gradient, and so no state from torch's optimizers. DeepSpeed's flat partitions hold them regardless.
+    void countTowers()
+    {
+        Unit& unit = m_census.towers;
+        for (const Matrix& matrix : m_shape.towers.matrices)
+            unit.quantised += isQuantised(m_run.training.weights) ? static_cast<double>(matrix.weights()) : 0;
+        const double plain = static_cast<double>(m_shape.towers.parameters()) - unit.quantised;
+        const auto adapters = static_cast<double>(towerAdapterWeights(m_run));
+        const double trainable = m_run.isLora() ? adapters : plain;
+        const auto width = static_cast<double>(m_shape.towers.matrices.front().in);
+        unit.frozen = m_run.isLora() ? plain : 0;
+        if (!m_run.isDeepSpeed())
+            unit.frozen += trainable * (m_run.isLora() ? m_census.sizes.adapter / m_census.sizes.weight : 1);
+        else if (trainable > 0)
+            train(unit, {m_rank, width, trainable / (m_rank * width), m_run.isLora(), false});
+        m_census.all.add(unit);
+    }
+
     void train(Unit& unit, const TensorGroup& group, double layers = 1)
     {
         (group.adapter ? unit.adapters : unit.whole) += group.elements() * group.count / layers;
@@ -169,11 +202,10 @@ bool hasFsdpMixedPrecision(const Run& run)
 
 LocalMatrix localMatrix(const Run& run, const Matrix& matrix)
 {
-    // transformers replace_with_bnb_linear takes only Linear modules, which stacked experts and their routers are not.
-    const bool linear =
-        !(isExpert(matrix.role) || matrix.role == Role::Router) || !Behaviour(run.software).fusesExperts();
+    // transformers replace_with_bnb_linear takes only Linear modules.
     LocalMatrix local{static_cast<double>(matrix.in), static_cast<double>(matrix.out),
-                      static_cast<double>(matrix.copies), isQuantised(run.training.weights) && linear};
+                      static_cast<double>(matrix.copies),
+                      isQuantised(run.training.weights) && isLinearModule(run, matrix.role)};
     if (run.strategy.expertParallel > 1 && isExpert(matrix.role)) {
         local.copies /= static_cast<double>(run.strategy.expertParallel);
     } else if (run.strategy.tensorParallel > 1) {

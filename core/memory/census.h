@@ -57,6 +57,7 @@ struct Census {
     std::array<Unit, mostLayerKinds> layers;
     Unit embedding; // with everything else that runs before the layers
     Unit head; // with the final norm; without the weights that it shares
+    Unit towers; // held, but never run
     Unit all;
     double sharedWithHead = 0; // trainable weights that the embedding and the head both use
     double largestTrainable = 0;

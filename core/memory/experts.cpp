@@ -87,16 +87,57 @@ Tensor eagerExperts(LayerBlocks& blocks, const Tensor& x, double rows)
     return blocks.tape.apply(op, x);
 }
 
+// Llama4TextMoe.forward repeats the tokens for every expert, and runs them all in two batched products.
+Tensor everyExpert(LayerBlocks& blocks, const Tensor& x, const Tensor& scores)
+{
+    const Sizes& sizes = blocks.sizes;
+    const auto batched = [&](const Tensor& input, const LocalMatrix& matrix, double stacked) {
+        const double weights = matrix.in * matrix.out * matrix.copies * stacked;
+        Op op{.name = "experts",
+              .elements = input.elements() / matrix.in * matrix.out * stacked,
+              .each = sizes.matmul(sizes.weight)};
+        op.keeps = op.each == sizes.weight ? Bytes{} : op.each * weights;
+        if (!blocks.run.isLora()) {
+            op.saves = FirstInput;
+            op.weightGradient = sizes.weight * weights;
+            op.rawGradient = op.keeps;
+            blocks.cachedCopies += op.keeps;
+        }
+        return blocks.tape.apply(op, blocks.cast(input, op.each));
+    };
+    const LocalMatrix up = blocks.local(Role::ExpertUp);
+    const Tensor scaled =
+        blocks.multiply("experts", blocks.copy("experts", x, up.copies), blocks.cast(scores, x.each()));
+    const Tensor gateAndUp = batched(scaled, up, 2);
+    const Tensor outputs = batched(gateExperts(blocks, gateAndUp), blocks.local(Role::ExpertDown), 1);
+    return blocks.copy("experts", outputs, 1 / up.copies);
+}
+
+Tensor routedExperts(LayerBlocks& blocks, const Tensor& x, const Tensor& routerInput)
+{
+    const Tensor logits = blocks.project(Role::Router, routerInput);
+    const Tensor routing =
+        blocks.tape.apply({.name = "router", .elements = logits.elements(), .each = fp32Size, .saves = Output}, logits);
+    if (blocks.shape.family->mixture == Mixture::EveryExpert)
+        return everyExpert(blocks, x, routing);
+    const double rows = blocks.batch.tokens() * static_cast<double>(blocks.shape.expertsPerToken);
+    const bool grouped = blocks.run.training.experts == Experts::Grouped && blocks.behaviour.fusesExperts();
+    return grouped ? groupedExperts(blocks, x, rows) : eagerExperts(blocks, x, rows);
+}
+
 } // namespace
+
+// Gemma4TextDecoderLayer.forward and Gemma4TextRouter.forward
+Tensor mlpBesideExperts(LayerBlocks& blocks, const Tensor& normed, const Tensor& residual)
+{
+    const Tensor dense = blocks.norm(denseMlp(blocks, normed));
+    const Tensor routerInput = blocks.rmsNorm(residual, Norm::Rms, !blocks.run.isLora());
+    return blocks.add(dense, blocks.norm(routedExperts(blocks, blocks.norm(residual), routerInput)));
+}
 
 Tensor mixtureOfExperts(LayerBlocks& blocks, const Tensor& x)
 {
-    const Tensor logits = blocks.project(Role::Router, x);
-    const Tensor routing =
-        blocks.tape.apply({.name = "router", .elements = logits.elements(), .each = fp32Size, .saves = Output}, logits);
-    const double rows = blocks.batch.tokens() * static_cast<double>(blocks.shape.expertsPerToken);
-    const bool grouped = blocks.run.training.experts == Experts::Grouped && blocks.behaviour.fusesExperts();
-    Tensor output = grouped ? groupedExperts(blocks, x, rows) : eagerExperts(blocks, x, rows);
+    Tensor output = routedExperts(blocks, x, x);
     if (!blocks.has(Role::Gate))
         return output;
     Tensor shared = denseMlp(blocks, x);

@@ -24,6 +24,7 @@ public:
         if (m_run.fsdp.wrapsLayers) {
             m_root = m_census.embedding;
             m_root.add(m_census.head);
+            m_root.add(m_census.towers);
         } else {
             m_root = m_census.all;
         }

@@ -4,31 +4,58 @@
 namespace headroom {
 namespace {
 
+// Gemma4TextDecoderLayer.forward. The gradient of this layer's slice is as large as all the layers' inputs.
+Tensor addLayerInput(LayerBlocks& blocks, const Tensor& residual)
+{
+    const Tensor gate = blocks.activation(blocks.project(Role::LayerInputGate, residual));
+    const Tensor product = blocks.tape.apply({.name = "per-layer inputs",
+                                              .elements = gate.elements(),
+                                              .each = gate.each(),
+                                              .saves = FirstInput,
+                                              .backwardNeed = gate.bytes() * static_cast<double>(blocks.shape.layers)},
+                                             gate);
+    return blocks.add(residual, blocks.norm(blocks.project(Role::LayerInputProjection, product)));
+}
+
+// Gemma4TextModel.project_per_layer_inputs: the result, and what its norm keeps.
+Bytes layerInputs(const Run& run, const Sizes& sizes, Batch batch)
+{
+    const bool tracked = !run.isLora() || run.adapters.onLayerInputs || run.adapters.trainsEmbedding
+        || run.training.checkpointing != Checkpointing::None;
+    return (sizes.weight + fp32Size * ((tracked ? 1 : 0) + (run.isLora() ? 0 : 1))) * batch.tokens()
+        * static_cast<double>(run.shape().layerInputs());
+}
+
 // The DecoderLayer.forward of each kind of block.
 Tensor decoderLayer(LayerBlocks& blocks, const Tensor& input)
 {
     const Shape& shape = blocks.shape;
     const auto dropped = [&](const Tensor& x) { return shape.residualDropout ? blocks.dropout(x) : x; };
-    const auto attention = [&](const Tensor& x) { return dropped(selfAttention(blocks, x)); };
-    const auto mlp = [&](const Tensor& x) {
+    const auto attention = [&](const Tensor& x, const Tensor& /*residual*/) {
+        return dropped(blocks.kind.linear ? gatedDeltaNet(blocks, x) : selfAttention(blocks, x));
+    };
+    const auto mlp = [&](const Tensor& x, const Tensor& residual) {
+        if (blocks.kind.routed && shape.family->mixture == Mixture::BesideMlp)
+            return mlpBesideExperts(blocks, x, residual);
         return dropped(blocks.kind.routed ? mixtureOfExperts(blocks, x) : denseMlp(blocks, x));
     };
 
     if (shape.block == Block::Parallel || shape.block == Block::ParallelTwoNorms) {
         Tensor normed = blocks.norm(input);
-        const Tensor attended = attention(normed);
+        const Tensor attended = attention(normed, input);
         if (shape.block == Block::ParallelTwoNorms)
             normed = blocks.norm(input);
-        return blocks.add(input, blocks.add(attended, mlp(normed)));
+        return blocks.add(input, blocks.add(attended, mlp(normed, input)));
     }
     const auto branch = [&](const Tensor& residual, const auto& module) {
         Tensor x = shape.block == Block::PostNorm ? residual : blocks.norm(residual);
-        x = module(x);
+        x = module(x, residual);
         if (shape.block != Block::PreNorm)
             x = blocks.norm(x);
         return blocks.add(residual, x);
     };
-    return branch(branch(input, attention), mlp);
+    Tensor output = branch(branch(input, attention), mlp);
+    return shape.layerInputWidth > 0 ? addLayerInput(blocks, output) : std::move(output);
 }
 
 // torch.utils.checkpoint: forward keeps the input, and backward runs the layer again beside the output's gradient.
@@ -99,7 +126,7 @@ SharedCost sharedCost(const Run& run, const Sizes& sizes, Batch batch)
     const Bytes dropout = shape.embeddingDropout && embeddingTrains
         ? maskSize * batch.tokens() * static_cast<double>(shape.hidden)
         : Bytes{};
-    const Bytes always = tokenIds + rotary + dropout;
+    const Bytes always = tokenIds + rotary + dropout + layerInputs(run, sizes, batch);
     if (run.training.checkpointing == Checkpointing::None)
         return {masks[0] + masks[1], always};
     return {{}, always + masks[0] + masks[1]};

@@ -150,8 +150,10 @@ private:
         const double matrix =
             m_census.largestMatrix * (m_census.all.quantised > 0 ? m_census.sizes.quantised / m_each : 1);
         const double ahead = static_cast<double>(std::min(m_options.prefetchBucket, m_options.maxLiveParameters));
-        const double own =
-            visit.place == Visit::Place::Layer ? matrix : static_cast<double>(m_run.shape().embeddingWeights());
+        const double own = visit.place == Visit::Place::Layer
+            ? matrix
+            : static_cast<double>(visit.place == Visit::Place::Head ? m_run.shape().embeddingWeights()
+                                                                    : m_run.shape().largestTable());
         return own + (ahead > 0 && visit.place != Visit::Place::Embedding ? std::max(ahead, matrix) : 0);
     }
 

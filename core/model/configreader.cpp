@@ -12,16 +12,37 @@ ConfigReader::ConfigReader(const Json& config, const Json& defaults)
 {
 }
 
-const Json& ConfigReader::value(Keys keys) const
+ConfigReader::ConfigReader(const ConfigReader& outer, const QString& key, const Json& config, const Json& defaults)
+    : m_config(config)
+    , m_defaults(defaults)
+    , m_outer(&outer)
+    , m_key(key)
+{
+    if (!config.is_null() && !config.is_object())
+        outer.refuse(key, Tr::tr("%1 is not an object.").arg(describe(config)));
+}
+
+const Json& ConfigReader::nothing()
 {
     static const Json none;
+    return none;
+}
+
+const Json& ConfigReader::forLayer(const char* key, Count layer) const
+{
+    const Json& list = value({key});
+    return list.is_array() && layer < std::ssize(list) ? list.at(layer) : nothing();
+}
+
+const Json& ConfigReader::value(Keys keys) const
+{
     for (const Json* source : {&m_config, &m_defaults}) {
         for (const char* key : keys) {
             if (const auto found = source->find(key); found != source->end())
                 return *found;
         }
     }
-    return none;
+    return nothing();
 }
 
 Count ConfigReader::size(Keys keys, Count most) const
@@ -68,8 +89,18 @@ QString ConfigReader::text(Keys keys) const
 
 void ConfigReader::refuse(const QString& key, const QString& reason) const
 {
-    if (!m_error)
+    if (m_outer)
+        m_outer->refuse(m_key + '.' + key, reason);
+    else if (!m_error)
         m_error = failAt(key, reason).value();
+}
+
+void ConfigReader::notModelled(const QString& what) const
+{
+    if (m_outer)
+        m_outer->notModelled(what);
+    else if (!m_unmodelled.contains(what))
+        m_unmodelled << what;
 }
 
 QString ConfigReader::spelling(Keys keys) const

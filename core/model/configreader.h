@@ -19,8 +19,11 @@ public:
     static constexpr Count widest = Count{1} << 22;
 
     ConfigReader(const Json& config, const Json& defaults);
+    // For a nested config. What it refuses and notes goes to `outer`.
+    ConfigReader(const ConfigReader& outer, const QString& key, const Json& config, const Json& defaults = nothing());
 
     const Json& value(Keys keys) const;
+    const Json& forLayer(const char* key, Count layer) const; // an entry of a list, or null
     Count size(Keys keys, Count most = widest) const; // required, and above zero
     Count sizeOr(Keys keys, Count fallback, Count most = widest) const; // null and zero give the fallback
     double numberOr(Keys keys, double fallback) const;
@@ -28,15 +31,18 @@ public:
     QString text(Keys keys) const;
 
     void refuse(const QString& key, const QString& reason) const;
-    void notModelled(const QString& what) const { m_unmodelled << what; }
+    void notModelled(const QString& what) const;
     const std::optional<Error>& error() const { return m_error; }
     const QStringList& unmodelled() const { return m_unmodelled; }
 
 private:
+    static const Json& nothing();
     QString spelling(Keys keys) const;
 
     const Json& m_config;
     const Json& m_defaults;
+    const ConfigReader* m_outer = nullptr;
+    QString m_key; // within the outer config
     mutable std::optional<Error> m_error;
     mutable QStringList m_unmodelled;
 };

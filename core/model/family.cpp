@@ -1,8 +1,10 @@
 #include "core/model/family.h"
 
 #include "core/model/configreader.h"
+#include "core/model/recentfamilies.h"
 
 #include <algorithm>
+#include <string_view>
 
 namespace headroom {
 namespace {
@@ -356,14 +358,21 @@ const Family familyTable[] = {
 
 std::span<const Family> families()
 {
-    return familyTable;
+    static const auto all = [] {
+        const auto typeOf = [](const Family& family) { return std::string_view(family.type); };
+        std::vector<Family> list = recentFamilies(*std::ranges::find(familyTable, "gemma3_text", typeOf));
+        list.insert(list.end(), std::begin(familyTable), std::end(familyTable));
+        std::ranges::sort(list, {}, typeOf);
+        return list;
+    }();
+    return all;
 }
 
 const Family* findFamily(const QString& type)
 {
-    const auto* found =
-        std::ranges::find_if(familyTable, [&](const Family& f) { return type == QLatin1String(f.type); });
-    return found == std::end(familyTable) ? nullptr : found;
+    const auto all = families();
+    const auto found = std::ranges::find_if(all, [&](const Family& f) { return type == QLatin1String(f.type); });
+    return found == all.end() ? nullptr : &*found;
 }
 
 } // namespace headroom

@@ -7,6 +7,8 @@
 
 namespace headroom {
 
+class ConfigReader;
+
 // The names that transformers gives a family's modules; null where the family has none.
 struct ModuleNames {
     const char* attention = "self_attn";
@@ -42,6 +44,13 @@ enum class Softmax {
     WithSinks, // one more column, and the row maximum subtracted
 };
 
+// How a layer with experts runs them.
+enum class Mixture {
+    Routed, // in place of the MLP, each on its own tokens
+    BesideMlp, // the same, as a second branch with norms of its own
+    EveryExpert, // each on every token, scaled by a score that is mostly zero
+};
+
 // What transformers' base_model_tp_plan does with a layer.
 enum class TensorPlan {
     None,
@@ -74,10 +83,18 @@ struct Family {
     bool joinsRotatedHeads = false; // RoPE ends in torch.cat
     bool routesInFp32 = false;
     bool broadcastsOneKeyHead = false; // to SDPA, which only its math kernel accepts
+    bool gatesAttention = false; // q_proj also makes a gate for the output
+    bool normsValues = false;
+    bool fusesDeltaProjections = false;
+    bool hasFlashAttention = true;
+    bool multimodal = false; // the language model is under text_config
+    Mixture mixture = Mixture::Routed;
     TensorPlan tensorPlan = TensorPlan::ByHeads;
     bool hasAutoEpPreset = false; // in DeepSpeed
     Version fp32LogitsSince{4, 31};
-    void (*adjust)(Shape&, const class ConfigReader&) = nullptr; // layout switches of this family alone
+    void (*adjust)(Shape&, const ConfigReader&) = nullptr; // layout switches of this family alone
+    void (*adjustLayer)(LayerTraits&, const Shape&, const ConfigReader&, Count layer) = nullptr;
+    void (*readTowers)(Shape&, const ConfigReader&) = nullptr;
 };
 
 std::span<const Family> families();

@@ -22,18 +22,19 @@ public:
     {
         const Block block = m_shape.block;
         addNorms(block == Block::Sandwich ? 4 : block == Block::Parallel ? 1 : 2, m_shape.hidden);
-        if (m_family.latentAttention)
-            addLatentProjections();
+        if (m_kind.linear)
+            addDeltaRule();
         else
-            addProjections();
-        addAttention(Role::Output, m_names.output, m_shape.heads * m_shape.valueHeadSize, m_shape.hidden,
-                     hasBias(m_family.biases.output));
-        if (m_family.softmax == Softmax::WithSinks)
-            addVector(m_shape.heads);
+            addSoftmaxAttention();
+        if (!m_kind.routed || m_family.mixture == Mixture::BesideMlp)
+            addMlp();
         if (m_kind.routed)
             addExperts();
-        else
-            addMlp();
+        if (m_shape.layerInputWidth > 0) {
+            add(Role::LayerInputGate, "per_layer_input_gate", m_shape.hidden, m_shape.layerInputWidth, false);
+            add(Role::LayerInputProjection, "per_layer_projection", m_shape.layerInputWidth, m_shape.hidden, false);
+            addNorms(1, m_shape.hidden);
+        }
     }
 
 private:
@@ -64,23 +65,57 @@ private:
         add(role, QString(m_names.attention) + '.' + name, in, out, bias);
     }
 
+    void addSoftmaxAttention()
+    {
+        if (m_family.latentAttention)
+            addLatentProjections();
+        else
+            addProjections();
+        addAttention(Role::Output, m_names.output, m_shape.heads * m_kind.valueHeadSize, m_shape.hidden,
+                     hasBias(m_family.biases.output));
+        if (m_family.softmax == Softmax::WithSinks)
+            addVector(m_shape.heads);
+    }
+
     void addProjections()
     {
-        const Count queries = m_shape.heads * m_shape.headSize;
-        const Count keys = m_shape.kvHeads * m_shape.headSize;
+        const Count queries = m_shape.heads * m_kind.headSize;
+        const Count keys = m_kind.kvHeads * m_kind.headSize;
         const bool bias = hasBias(m_family.biases.qkv);
         if (m_names.fusedQkv) {
             addAttention(Role::Qkv, m_names.fusedQkv, m_shape.hidden, queries + 2 * keys, bias);
         } else {
-            addAttention(Role::Query, "q_proj", m_shape.hidden, queries, bias);
-            addAttention(Role::Key, "k_proj", m_shape.hidden, keys, bias);
-            addAttention(Role::Value, "v_proj", m_shape.hidden, keys, bias);
+            addAttention(Role::Query, "q_proj", m_shape.hidden, m_family.gatesAttention ? 2 * queries : queries, bias);
+            if (!m_kind.sharesKeys)
+                addAttention(Role::Key, "k_proj", m_shape.hidden, keys, bias);
+            if (!m_kind.sharesKeys && !m_kind.valuesAreKeys)
+                addAttention(Role::Value, "v_proj", m_shape.hidden, keys, bias);
         }
-        if (m_family.qkNorm != QkNorm::None) {
-            const bool whole = m_family.qkNorm == QkNorm::Whole;
-            addNorms(1, whole ? queries : m_shape.headSize);
-            addNorms(1, whole ? keys : m_shape.headSize);
+        if (m_shape.qkNorm == QkNorm::PerHead || m_shape.qkNorm == QkNorm::Whole) {
+            const bool whole = m_shape.qkNorm == QkNorm::Whole;
+            addNorms(1, whole ? queries : m_kind.headSize);
+            addNorms(m_kind.sharesKeys ? 0 : 1, whole ? keys : m_kind.headSize);
         }
+    }
+
+    void addDeltaRule()
+    {
+        const DeltaRuleShape& delta = m_shape.deltaRule;
+        const Count hidden = m_shape.hidden;
+        if (m_family.fusesDeltaProjections) {
+            add(Role::Qkv, "linear_attn.in_proj_qkvz", hidden, delta.mixedWidth() + delta.valueWidth(), false);
+            add(Role::Beta, "linear_attn.in_proj_ba", hidden, 2 * delta.valueHeads, false);
+        } else {
+            add(Role::Qkv, "linear_attn.in_proj_qkv", hidden, delta.mixedWidth(), false);
+            add(Role::OutputGate, "linear_attn.in_proj_z", hidden, delta.valueWidth(), false);
+            add(Role::Beta, "linear_attn.in_proj_b", hidden, delta.valueHeads, false);
+            add(Role::Decay, "linear_attn.in_proj_a", hidden, delta.valueHeads, false);
+        }
+        add(Role::Output, "linear_attn.out_proj", delta.valueWidth(), hidden, false);
+        addVector(delta.mixedWidth() * delta.convolution);
+        addVector(delta.valueHeads); // dt_bias
+        addVector(delta.valueHeads); // A_log
+        addNorms(1, delta.valueSize);
     }
 
     void addLatentProjections()
@@ -104,7 +139,8 @@ private:
     void addMlp()
     {
         const bool bias = hasBias(m_family.biases.mlp);
-        const Count width = m_shape.intermediate;
+        const bool doubled = m_kind.sharesKeys && m_config.flagOr({"use_double_wide_mlp"}, false);
+        const Count width = m_shape.intermediate * (doubled ? 2 : 1);
         if (m_family.mlp == Mlp::Gated)
             add(Role::Gate, m_names.gate, m_shape.hidden, width, bias);
         add(Role::Up, m_names.up, m_shape.hidden, m_family.mlp == Mlp::FusedGated ? 2 * width : width, bias);
@@ -115,12 +151,19 @@ private:
     {
         const bool bias = hasBias(m_family.biases.mlp);
         const Count hidden = m_shape.hidden;
-        const Count width = m_config.sizeOr({"moe_intermediate_size"}, m_shape.intermediate);
+        const Count width =
+            m_config.sizeOr({"moe_intermediate_size"}, m_config.sizeOr({"intermediate_size"}, m_shape.intermediate));
         const QString experts = "mlp.experts.0.";
         add(Role::Router, m_names.router, hidden, m_shape.experts, bias);
         add(Role::ExpertGate, experts + m_names.expert[0], hidden, width, bias, m_shape.experts);
         add(Role::ExpertUp, experts + m_names.expert[1], hidden, width, bias, m_shape.experts);
         add(Role::ExpertDown, experts + m_names.expert[2], width, hidden, bias, m_shape.experts);
+
+        if (m_family.mixture == Mixture::BesideMlp) {
+            addNorms(3, hidden);
+            addVector(hidden); // the router's scales
+            addVector(m_shape.experts);
+        }
 
         const Count shared =
             m_config.sizeOr({"shared_expert_intermediate_size"}, width * m_config.sizeOr({"n_shared_experts"}, 0, 64));
@@ -145,8 +188,8 @@ bool layerSlides(const Shape& shape, const ConfigReader& config, Count layer)
 {
     if (shape.slidingWindow == 0)
         return false;
-    if (const Json& types = config.value({"layer_types"}); types.is_array() && layer < std::ssize(types))
-        return types.at(layer) == "sliding_attention";
+    if (const Json& type = config.forLayer("layer_types", layer); !type.is_null())
+        return type == "sliding_attention";
     switch (shape.family->sliding) {
     case SlidingLayers::None: return false;
     case SlidingLayers::All: return true;
@@ -171,12 +214,20 @@ bool layerRoutes(const Shape& shape, const ConfigReader& config, Count layer)
 void buildLayers(Shape& shape, const ConfigReader& config)
 {
     for (Count layer = 0; layer < shape.layers; ++layer) {
-        const LayerKind wanted{.sliding = layerSlides(shape, config, layer),
-                               .routed = layerRoutes(shape, config, layer)};
-        auto kind = std::ranges::find_if(
-            shape.kinds, [&](const LayerKind& k) { return k.sliding == wanted.sliding && k.routed == wanted.routed; });
+        LayerTraits wanted{.sliding = layerSlides(shape, config, layer),
+                           .routed = layerRoutes(shape, config, layer),
+                           .kvHeads = shape.kvHeads,
+                           .headSize = shape.headSize,
+                           .valueHeadSize = shape.valueHeadSize};
+        if (shape.family->adjustLayer)
+            shape.family->adjustLayer(wanted, shape, config, layer);
+        auto kind = std::ranges::find_if(shape.kinds, [&](const LayerTraits& traits) { return traits == wanted; });
+        if (kind == shape.kinds.end() && shape.kinds.size() == mostLayerKinds) {
+            config.refuse("layer_types", Tr::tr("Headroom follows at most %1 kinds of layer.").arg(mostLayerKinds));
+            return;
+        }
         if (kind == shape.kinds.end()) {
-            kind = shape.kinds.insert(kind, wanted);
+            kind = shape.kinds.insert(kind, LayerKind{wanted});
             LayerBuilder(shape, config, *kind).build();
         }
         ++kind->count;

@@ -66,6 +66,15 @@ void noteUnmodelledFields(const ConfigReader& config)
     }
 }
 
+void readStoredType(Shape& shape, const ConfigReader& config)
+{
+    const QString stored = config.text({"dtype", "torch_dtype"});
+    if (stored.isEmpty())
+        return;
+    shape.storedInBf16 = stored == "bfloat16";
+    shape.storedInFp32 = stored == "float32";
+}
+
 Shape readShape(const Family& family, const ConfigReader& config)
 {
     Shape shape;
@@ -84,11 +93,13 @@ Shape readShape(const Family& family, const ConfigReader& config)
         shape.slidingWindow = config.sizeOr({"sliding_window"}, 0, mostPositions);
     shape.experts = config.sizeOr({"num_local_experts", "num_experts", "n_routed_experts"}, 0, mostExperts);
     if (shape.experts > 0)
-        shape.expertsPerToken = config.size({"num_experts_per_tok", "experts_per_token"}, shape.experts);
+        shape.expertsPerToken =
+            config.size({"num_experts_per_tok", "experts_per_token", "top_k_experts"}, shape.experts);
     shape.tied = config.flagOr({"tie_word_embeddings"}, false);
     shape.headBias = family.biases.head;
     shape.outerNorms = family.normAfterEmbedding ? 2 : 1;
     shape.block = family.block;
+    shape.qkNorm = family.qkNorm;
     shape.positions = family.positions;
     shape.activation = readActivation(config);
     shape.attentionDropout = config.numberOr({"attention_dropout", "attn_pdrop"}, 0) > 0;
@@ -96,15 +107,28 @@ Shape readShape(const Family& family, const ConfigReader& config)
     shape.embeddingDropout = config.numberOr({"embd_pdrop", "embedding_dropout"}, 0) > 0;
     shape.capsScores = config.numberOr({"attn_logit_softcapping"}, 0) > 0;
     shape.capsLogits = config.numberOr({"final_logit_softcapping"}, 0) > 0;
-    const QString stored = config.text({"dtype", "torch_dtype"});
-    shape.storedInBf16 = stored == "bfloat16";
-    shape.storedInFp32 = stored == "float32";
+    readStoredType(shape, config);
     if (family.adjust)
         family.adjust(shape, config);
     if (shape.heads % shape.kvHeads != 0)
         config.refuse("num_key_value_heads",
                       Tr::tr("%1 does not divide the %2 attention heads.").arg(shape.kvHeads).arg(shape.heads));
     buildLayers(shape, config);
+    return shape;
+}
+
+Shape readMultimodalShape(const Family& family, const ConfigReader& config, const Json& defaults)
+{
+    const ConfigReader text(config, "text_config", config.value({"text_config"}), defaults);
+    if (config.value({"text_config"}).is_null())
+        config.refuse("text_config", Tr::tr("the model's config needs this key."));
+    Shape shape = readShape(family, text);
+    noteUnmodelledFields(text);
+    readStoredType(shape, config);
+    if (family.readTowers) { // the outer model is loaded, and it owns the head
+        shape.tied = config.flagOr({"tie_word_embeddings"}, shape.tied);
+        family.readTowers(shape, config);
+    }
     return shape;
 }
 
@@ -131,7 +155,7 @@ Result<Model> modelFromConfig(const Json& config, const QString& name)
     const Json defaults = Json::parse((*family)->defaults);
     const ConfigReader reader(config, defaults);
     Model model{.name = name.isEmpty() ? reader.text({"_name_or_path"}) : name, .config = JsonObject(config)};
-    model.shape = readShape(**family, reader);
+    model.shape = (*family)->multimodal ? readMultimodalShape(**family, reader, defaults) : readShape(**family, reader);
     noteUnmodelledFields(reader);
     if (reader.error())
         return fail(*reader.error());

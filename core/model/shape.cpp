@@ -20,6 +20,19 @@ Count LayerKind::parameters() const
     return total;
 }
 
+Count Towers::parameters() const
+{
+    Count total = others;
+    for (const Matrix& matrix : matrices)
+        total += matrix.weights() + matrix.biases();
+    return total;
+}
+
+Count Shape::expertsVisited() const
+{
+    return family->mixture == Mixture::EveryExpert ? experts : expertsPerToken;
+}
+
 Count Shape::normSize(Count width) const
 {
     return family->norm == Norm::Layer ? 2 * width : width;
@@ -27,13 +40,14 @@ Count Shape::normSize(Count width) const
 
 Count Shape::outerVectors() const
 {
-    return outerNorms * normSize(hidden) + (headBias ? vocabulary : 0);
+    return outerNorms * normSize(hidden) + (headBias ? vocabulary : 0) + layerInputWidth;
 }
 
 Count Shape::outerParameters() const
 {
     const Count projections = embeddingWidth == hidden ? 0 : 2 * embeddingWidth * hidden;
-    return embeddingWeights() * (tied ? 1 : 2) + positionRows * hidden + projections + outerVectors();
+    return embeddingWeights() * (tied ? 1 : 2) + positionRows * hidden + projections + outerVectors()
+        + (layerInputVocabulary + hidden) * layerInputs() + towers.parameters();
 }
 
 Count Shape::parameters() const

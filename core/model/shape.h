@@ -4,6 +4,7 @@
 
 #include <QString>
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -19,7 +20,7 @@ enum class Norm {
 };
 enum class Block { PreNorm, Sandwich, PostNorm, Parallel, ParallelTwoNorms };
 enum class Positions { Rotary, Learned, Alibi };
-enum class QkNorm { None, PerHead, Whole };
+enum class QkNorm { None, PerHead, Whole, Unscaled }; // Unscaled: per head and without weights, after RoPE
 enum class Mlp { Gated, FusedGated, Plain };
 enum class Activation {
     Kernel, // one kernel that keeps its input: SiLU, GELU
@@ -37,12 +38,17 @@ enum class Role {
     QueryDown,
     KvDown,
     KvUp,
+    OutputGate, // of linear attention, as are the next two
+    Beta,
+    Decay,
     Output,
     Gate,
     Up,
     Down,
     Router,
     SharedExpertGate,
+    LayerInputGate,
+    LayerInputProjection,
     ExpertGate,
     ExpertUp,
     ExpertDown,
@@ -66,10 +72,23 @@ struct Matrix {
     Count biases() const { return bias ? out * copies : 0; }
 };
 
-// Layers that are alike.
-struct LayerKind {
-    bool sliding = false;
+// What can differ between the layers of one model.
+struct LayerTraits {
+    bool sliding = false; // a window, or chunks of that length
     bool routed = false; // a mixture of experts
+    bool linear = false; // the gated delta rule, in place of softmax attention
+    bool rotates = true;
+    bool sharesKeys = false; // it takes an earlier layer's keys and values
+    bool valuesAreKeys = false; // one projection makes both
+    Count kvHeads = 0; // these three are the shape's, unless this layer has its own
+    Count headSize = 0;
+    Count valueHeadSize = 0;
+
+    friend bool operator==(const LayerTraits&, const LayerTraits&) = default;
+};
+
+// Layers that are alike.
+struct LayerKind : LayerTraits {
     Count count = 0;
     std::vector<Matrix> matrices;
     Count vectors = 0; // parameters outside the matrices and their biases: norms, sinks
@@ -85,6 +104,27 @@ struct Stretch {
     std::size_t kind = 0;
     Count layers = 1;
 };
+
+struct DeltaRuleShape {
+    Count keyHeads = 0; // 0: the model has no linear attention
+    Count valueHeads = 0;
+    Count keySize = 0;
+    Count valueSize = 0;
+    Count convolution = 0; // the kernel's length
+
+    Count valueWidth() const { return valueHeads * valueSize; }
+    Count mixedWidth() const { return 2 * keyHeads * keySize + valueWidth(); } // queries, keys and values
+};
+inline constexpr double deltaRuleChunk = 64; // tokens that it takes at a time
+
+// Vision and audio encoders, with their projectors. Text-only batches never run them.
+struct Towers {
+    std::vector<Matrix> matrices; // the Linear modules, with a copy for each layer and no role
+    Count others = 0;
+
+    Count parameters() const;
+};
+inline constexpr std::size_t mostTowerMatrices = 32;
 
 struct Shape {
     const Family* family = nullptr;
@@ -103,6 +143,11 @@ struct Shape {
     Count slidingWindow = 0;
     Count experts = 0;
     Count expertsPerToken = 0;
+    Count layerInputWidth = 0; // each layer's slice of a second embedding; 0 where there is none
+    Count layerInputVocabulary = 0;
+    DeltaRuleShape deltaRule;
+    Towers towers;
+    QkNorm qkNorm = QkNorm::None;
     bool tied = false;
     bool headBias = false;
     Count outerNorms = 1; // outside the layers
@@ -122,6 +167,9 @@ struct Shape {
     std::vector<Stretch> route;
 
     Count embeddingWeights() const { return vocabulary * embeddingWidth; }
+    Count layerInputs() const { return layers * layerInputWidth; } // for one token
+    Count largestTable() const { return std::max(embeddingWeights(), layerInputVocabulary * layerInputs()); }
+    Count expertsVisited() const; // by each token, whether or not it was routed to them
     Count normSize(Count width) const;
     Count outerVectors() const; // norms and biases outside the layers
     Count outerParameters() const; // everything outside the layers, tied weights once

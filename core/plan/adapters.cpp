@@ -15,6 +15,11 @@ constexpr FindingType noDefaultTargets{
 constexpr FindingType unmatchedTarget{
     "unmatched_target", Severity::Warning, "training.lora.targets",
     QT_TRANSLATE_NOOP("headroom::Tr", "This model has no module %1, so it gets no adapter. Check the name.")};
+constexpr FindingType wrappedTowerTargets{
+    "target_in_towers", Severity::Warning, "training.lora.targets",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "These names also match modules in the vision or audio tower that PEFT refuses to adapt. Use "
+                      "all-linear, or limit target_modules to language_model in your script.")};
 constexpr FindingType fusedExpertAdapters{
     "not_modelled", Severity::Warning, "training.lora.targets",
     QT_TRANSLATE_NOOP("headroom::Tr",
@@ -29,7 +34,7 @@ constexpr FindingType unmodelledWholeModule{
     Consequence::Unknown};
 
 // PEFT tuners_utils.check_target_module_exists: the name, or its end after a dot.
-bool namesModule(const QString& target, const QString& path)
+bool namesModule(const QString& target, QStringView path)
 {
     const qsizetype start = path.size() - target.size();
     return start >= 0 && (start == 0 || path[start - 1] == '.') && path.endsWith(target);
@@ -56,20 +61,43 @@ const QStringList& defaultTargets(const Family& family)
     return targets[&family - families().data()];
 }
 
+// PEFT matches a name in the towers too.
+bool matchOuterLinears(const QString& target, Run& run)
+{
+    const Shape& shape = run.shape();
+    const bool all = target == allLinear;
+    bool matched = shape.layerInputWidth > 0 && (all || namesOuterModule(target, "per_layer_model_projection"));
+    run.adapters.onLayerInputs = run.adapters.onLayerInputs || matched;
+    for (std::size_t index = 0; index < shape.towers.matrices.size(); ++index) {
+        if (all || namesModule(target, shape.towers.matrices[index].path)) {
+            run.adapters.towers.set(index);
+            matched = true;
+        }
+    }
+    return matched;
+}
+
+bool namesWrapperInTowers(const QString& target, const Towers& towers)
+{
+    return std::ranges::any_of(towers.matrices, [&](const Matrix& matrix) {
+        const QLatin1String inner(".linear");
+        return matrix.path.endsWith(inner) && namesModule(target, QStringView(matrix.path).chopped(inner.size()));
+    });
+}
+
 bool matchTarget(const QString& target, Run& run, bool& wantsFusedExperts)
 {
     const Shape& shape = run.shape();
     const bool all = target == allLinear;
-    const bool expertsAreLinear = run.software.transformers < Version{5, 0};
-    bool matched = false;
+    bool matched = matchOuterLinears(target, run);
     for (std::size_t kind = 0; kind < shape.kinds.size(); ++kind) {
         for (const Matrix& matrix : shape.kinds[kind].matrices) {
             if (!all && !namesModule(target, matrix.path))
                 continue;
             matched = true;
-            if (expertsAreLinear || (!isExpert(matrix.role) && matrix.role != Role::Router))
+            if (isLinearModule(run, matrix.role))
                 run.adapters.roles.at(kind).set(static_cast<std::size_t>(matrix.role));
-            else
+            else if (shape.family->mixture == Mixture::Routed) // the others never had a module for each expert
                 wantsFusedExperts = wantsFusedExperts || !all || run.software.peft >= Version{0, 19};
         }
     }
@@ -136,6 +164,9 @@ Result<void> fillAdapters(const LoraSection<Stated>& stated, Run& run)
     }
     if (!anyMatched)
         return nothingMatches(run);
+    if (std::ranges::any_of(std::as_const(lora.targets),
+                            [&](const QString& target) { return namesWrapperInTowers(target, run.shape().towers); }))
+        run.findings.append({&wrappedTowerTargets});
     if (wantsFusedExperts)
         run.findings.append({&fusedExpertAdapters});
     matchWholeModules(run);

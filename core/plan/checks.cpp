@@ -27,6 +27,9 @@ constexpr auto flashUnsupported = rejection(
 constexpr auto flashInFp32 = rejection(
     "flash_unsupported", "training.attention",
     QT_TRANSLATE_NOOP("headroom::Tr", "FlashAttention runs only in 16 bits. Use sdpa, or a 16-bit precision."));
+constexpr auto flashForModel =
+    rejection("flash_unsupported", "training.attention",
+              QT_TRANSLATE_NOOP("headroom::Tr", "transformers cannot run %1 with FlashAttention. Use sdpa."));
 constexpr auto tf32Unsupported =
     rejection("tf32_unsupported", "training.tf32",
               QT_TRANSLATE_NOOP("headroom::Tr", "The %1 has no TF32, and the Trainer refuses --tf32. Turn it off."));
@@ -101,6 +104,22 @@ constexpr FindingType ownModelCode{"own_model_code", Severity::Note, "software.t
                                                      "The estimate follows transformers' model code, and a framework "
                                                      "with its own often needs less. Check with a short run.")};
 
+constexpr FindingType idleTowers{
+    "text_only", Severity::Note, "model",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The estimate is for text-only batches. It counts the weights of the vision or audio tower, but "
+                      "images and sound need more. Freeze the tower: DDP stops at parameters that get no gradient.")};
+constexpr FindingType unloadedTowers{
+    "text_only", Severity::Note, "model",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The estimate is for text-only batches and the language model alone, as AutoModelForCausalLM "
+                      "loads it. Leave room if you load the vision tower too.")};
+constexpr FindingType deltaRuleFallback{
+    "linear_attention_fallback", Severity::Note, "model",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The estimate follows transformers' PyTorch code for linear attention. Install "
+                      "flash-linear-attention and causal-conv1d, which need less memory and time.")};
+
 void checkHardwareSupport(Run& run)
 {
     const auto& training = run.training;
@@ -142,6 +161,15 @@ void checkModel(Run& run)
     if (shape.maxPositions > 0 && run.training.seqLen > shape.maxPositions)
         run.findings.append(
             {shape.positions == Positions::Learned ? &pastPositionTable : &pastContext, {shape.maxPositions}});
+    if (family.multimodal)
+        run.findings.append({shape.towers.matrices.empty() ? &unloadedTowers : &idleTowers});
+    if (shape.deltaRule.keyHeads > 0)
+        run.findings.append({&deltaRuleFallback});
+    // FlashAttention's heads are at most 256 wide.
+    if (run.training.attention == Attention::Flash && run.software.trainer != Trainer::Other
+        && (!family.hasFlashAttention
+            || std::ranges::any_of(shape.kinds, [](const LayerKind& kind) { return kind.headSize > 256; })))
+        run.findings.append({&flashForModel, {family.type}});
     if (run.software.trainer == Trainer::Other) {
         run.findings.append({&ownModelCode});
     } else if (run.software.transformers < family.since) {

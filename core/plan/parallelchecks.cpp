@@ -165,7 +165,10 @@ void checkSequenceParallel(Run& run)
     check.notModelledWith(run.training.objective == Objective::Dpo, "training.objective=dpo");
     check.notModelledWith(run.strategy.tensorParallel > 1, tensorKey);
     check.notModelledWith(run.strategy.expertParallel > 1, expertKey);
-    check.notModelledWith(shape.family->latentAttention, shape.family->type);
+    // Linear attention would carry its state across the split, and Ulysses expects one head size.
+    const bool otherHeads = std::ranges::any_of(
+        shape.kinds, [&](const LayerKind& kind) { return kind.linear || kind.headSize != shape.valueHeadSize; });
+    check.notModelledWith(otherHeads, shape.family->type);
 }
 
 // transformers' base_model_tp_plan; DeepSpeed's AutoTP

@@ -7,7 +7,8 @@ namespace headroom {
 // transformers masking_utils._ignore_causal_mask_sdpa
 bool needsMask(const Run& run, const LayerKind& kind)
 {
-    if (run.training.attention == Attention::Flash)
+    // Both kinds of sequence parallelism drop the mask.
+    if (run.training.attention == Attention::Flash || kind.linear || run.strategy.sequenceParallel > 1)
         return false;
     return run.training.attention == Attention::Eager || run.training.padded
         || (kind.sliding && run.training.seqLen >= run.shape().slidingWindow);
@@ -18,7 +19,8 @@ bool keepsHeadsGrouped(const Run& run, const LayerKind& kind)
 {
     if (run.training.attention != Attention::Sdpa)
         return run.training.attention == Attention::Flash;
-    return run.software.torch >= Version{2, 5} && run.software.transformers >= Version{4, 54} && !needsMask(run, kind);
+    return run.software.torch >= Version{2, 5} && run.software.transformers >= Version{4, 54} && kind.headSize <= 256
+        && !needsMask(run, kind);
 }
 
 // torch sdp_utils.cpp select_sdp_backend
@@ -35,10 +37,30 @@ AttentionKernel attentionKernel(const Run& run, const LayerKind& kind)
         return AttentionKernel::Math;
     const bool upcast = run.training.kbitUpcast && !run.training.autocast;
     if (run.hardware.gpu.computeCapability >= 8 && run.training.precision != DType::Fp32 && !upcast
-        && shape.headSize <= 256 && shape.headSize == shape.valueHeadSize && !needsMask(run, kind))
+        && kind.headSize <= 256 && kind.headSize == kind.valueHeadSize && !needsMask(run, kind))
         return AttentionKernel::Flash;
-    const bool grouped = shape.kvHeads != shape.heads && keepsHeadsGrouped(run, kind);
+    const bool grouped = kind.kvHeads != shape.heads && keepsHeadsGrouped(run, kind);
     return grouped ? AttentionKernel::Math : AttentionKernel::Efficient;
+}
+
+bool stacksExperts(const Run& run)
+{
+    return run.software.transformers >= Version{5, 0} || run.shape().family->mixture == Mixture::EveryExpert;
+}
+
+bool isLinearModule(const Run& run, Role role)
+{
+    const bool withExperts = isExpert(role) || (role == Role::Router && run.shape().family->mixture == Mixture::Routed);
+    return !withExperts || !stacksExperts(run);
+}
+
+Count towerAdapterWeights(const Run& run)
+{
+    const auto& matrices = run.shape().towers.matrices;
+    Count widths = 0;
+    for (std::size_t index = 0; index < matrices.size(); ++index)
+        widths += run.adapters.towers[index] ? matrices[index].copies * (matrices[index].in + matrices[index].out) : 0;
+    return widths * run.training.lora.rank;
 }
 
 ParameterCounts countParameters(const Run& run)
@@ -50,7 +72,7 @@ ParameterCounts countParameters(const Run& run)
 
     const Adapters& adapters = run.adapters;
     const Count rank = run.training.lora.rank;
-    Count added = 0;
+    Count added = towerAdapterWeights(run) + (adapters.onLayerInputs ? rank * (shape.hidden + shape.layerInputs()) : 0);
     for (std::size_t index = 0; index < shape.kinds.size(); ++index) {
         const LayerKind& kind = shape.kinds[index];
         for (const Matrix& matrix : kind.matrices)

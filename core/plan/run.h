@@ -40,6 +40,8 @@ struct FsdpOptions {
 // The modules that LoRA's names match.
 struct Adapters {
     std::array<std::bitset<roleCount>, mostLayerKinds> roles;
+    std::bitset<mostTowerMatrices> towers;
+    bool onLayerInputs = false; // their projection from the embedding
     bool onEmbedding = false;
     bool onHead = false;
     bool trainsEmbedding = false; // also_train
@@ -103,6 +105,12 @@ AttentionKernel attentionKernel(const Run& run, const LayerKind& kind);
 
 // Whether grouped keys and values reach the kernel as they are, rather than repeated to every head.
 bool keepsHeadsGrouped(const Run& run, const LayerKind& kind);
+
+// transformers 5 stacks the experts in plain parameters, which neither PEFT nor bitsandbytes takes for Linear modules.
+bool stacksExperts(const Run& run);
+bool isLinearModule(const Run& run, Role role);
+
+Count towerAdapterWeights(const Run& run);
 
 struct ParameterCounts {
     Count total = 0; // with adapters, as PEFT's "all params"

@@ -51,7 +51,7 @@ MatrixSums sumMatrices(const Run& run, std::size_t index)
     MatrixSums sums;
     for (const Matrix& matrix : shape.kinds[index].matrices) {
         const bool expert = isExpert(matrix.role);
-        const double visits = expert ? static_cast<double>(shape.expertsPerToken) / visitors : 1;
+        const double visits = expert ? static_cast<double>(shape.expertsVisited()) / visitors : 1;
         const auto in = static_cast<double>(matrix.in);
         const auto out = static_cast<double>(matrix.out);
         const auto copies = static_cast<double>(matrix.copies);
@@ -140,10 +140,10 @@ public:
         const bool fused = m_training.liger || m_training.compile;
         const Family& family = *m_shape.family;
         const auto hidden = static_cast<double>(m_shape.hidden);
-        const double rotated = m_slice * static_cast<double>((m_shape.heads + m_shape.kvHeads) * m_shape.headSize);
+        const double rotated = m_slice * static_cast<double>((m_shape.heads + kind.kvHeads) * kind.headSize);
         const bool writtenOut = !fused && family.norm != Norm::Layer; // RMSNorm is six operations, in fp32
         const double normed =
-            (m_shape.block == Block::Sandwich ? 4 : 2) * hidden + (family.qkNorm == QkNorm::None ? 0 : rotated);
+            (m_shape.block == Block::Sandwich ? 4 : 2) * hidden + (m_shape.qkNorm == QkNorm::None ? 0 : rotated);
         const bool pythonGelu =
             !fused && (m_shape.activation == Activation::GeluNew || m_shape.activation == Activation::GeluFast);
         const double activation = fused ? 3 : (pythonGelu ? 19 : 2) + (family.mlp == Mlp::Plain ? 0 : 3);
@@ -159,19 +159,36 @@ public:
             bytes += hidden * 2 * (2 * size + 1);
         if (kind.routed) {
             // Each visit is gathered, weighted and added back.
-            bytes += static_cast<double>(m_shape.expertsPerToken) * hidden * 10 * size;
+            bytes += static_cast<double>(m_shape.expertsVisited()) * hidden * 10 * size;
             launches += 20 + (m_training.experts == Experts::Eager ? 10 * static_cast<double>(m_shape.experts) : 0);
         }
         const KernelCost forward{m_tokens * bytes * m_perByte, launches};
         return {forward, {forward.seconds * 1.5, launches}};
     }
 
+    // transformers torch_chunk_gated_delta_rule: some 45 passes over fp32 tensors of a head's width, and a Python loop
+    // over the chunks that reads and writes the state. Each chunk's backward fills and adds five whole tensors.
+    PassCosts deltaRule() const
+    {
+        const DeltaRuleShape& delta = m_shape.deltaRule;
+        const double chunks = std::ceil(m_run.workload.meanSeqLen / deltaRuleChunk);
+        const double values = m_tokens * static_cast<double>(delta.valueWidth());
+        const double states = values * static_cast<double>(delta.keySize) / deltaRuleChunk;
+        const double flops = values * (6 * static_cast<double>(delta.keySize) + 8 * deltaRuleChunk);
+        const KernelCost forward{4 * (45 * values + 8 * states) * m_perByte
+                                     + flops * (m_training.autocast ? m_perFlop : m_perFp32Flop),
+                                 60 + chunks * (m_training.autocast ? 17 : 9)};
+        return {forward, forward * 2 + KernelCost{chunks * 5 * 4 * 4 * values * m_perByte, chunks * 15}};
+    }
+
     PassCosts attention(const LayerKind& kind) const
     {
+        if (kind.linear)
+            return deltaRule();
         const AttentionKernel kernel = attentionKernel(m_run, kind);
         const double length = m_run.workload.meanSeqLen;
         const double rows = m_tokens * m_slice * static_cast<double>(m_shape.heads);
-        const double flopsPerScore = 2 * static_cast<double>(m_shape.headSize + m_shape.valueHeadSize);
+        const double flopsPerScore = 2 * static_cast<double>(kind.headSize + kind.valueHeadSize);
         if (kernel == AttentionKernel::Eager || kernel == AttentionKernel::Math) {
             const bool inFp32 = m_upcast || m_size == 4 || kernel == AttentionKernel::Math;
             // Written, scaled, masked, normalised and read; a softmax in fp32 adds a cast each way.
@@ -277,6 +294,9 @@ void addOuterLoad(ModelLoad& load, const Run& run)
         run.isLora() ? (run.adapters.trainsEmbedding ? 1 : 0) + (run.adapters.trainsHead ? 1 : 0) : tables;
     load.weights += Bytes{run.training.precision == DType::Fp32 ? 4.0 : 2.0} * table * tables;
     load.trainable += table * trained;
+    const auto layerInputs = static_cast<double>(shape.layerInputVocabulary * shape.layerInputs());
+    load.weights += Bytes{run.training.precision == DType::Fp32 ? 4.0 : 2.0} * layerInputs;
+    load.trainable += run.isLora() ? 0 : layerInputs;
     load.tensors += tables + 1;
     load.trainableTensors += trained;
     load.modules += 3;
