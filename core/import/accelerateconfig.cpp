@@ -44,7 +44,7 @@ const QStringList& pluginKeys()
 Json accelerateValue(const Json& config, const char* key, Json (*convert)(const Json&), Facts& facts)
 {
     const Json& value = jsonAt(config, key);
-    if (value.is_null() || value == "auto")
+    if (value.is_null() || asWord(value) == "auto")
         return {};
     Json converted = convert(value);
     if (converted.is_null())

@@ -51,11 +51,12 @@ private:
     Json take(const std::string& key, Json (*convert)(const Json&))
     {
         const Json value = jsonAt(m_config, key);
-        if (value.is_null())
+        if (m_config.contains(Json::json_pointer('/' + QString::fromStdString(key).replace('.', '/').toStdString())))
+            setJsonAt(m_config, key, nullptr);
+        if (value.is_null() || asWord(value) == "auto")
             return {};
-        setJsonAt(m_config, key, nullptr);
-        Json converted = value == "auto" ? Json() : convert(value);
-        if (converted.is_null() && value != "auto")
+        Json converted = convert(value);
+        if (converted.is_null())
             m_facts.noteUnusable(QString::fromStdString(key), value);
         return converted;
     }
@@ -98,7 +99,7 @@ private:
         bool open = false;
         int off = 0;
         for (const std::string type : {"fp16", "bf16"}) {
-            open = open || jsonAt(m_config, type + ".enabled") == "auto";
+            open = open || asWord(jsonAt(m_config, type + ".enabled")) == "auto";
             const Json enabled = take(type + ".enabled", asFlag);
             off += enabled == false ? 1 : 0;
             if (enabled == true)

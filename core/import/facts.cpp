@@ -76,7 +76,7 @@ QString asText(const Json& value)
 
 QString asWord(const Json& value)
 {
-    return asText(value).trimmed().toLower().remove(QLatin1String("torch."));
+    return asText(value).normalized(QString::NormalizationForm_KC).trimmed().toLower().remove(QLatin1String("torch."));
 }
 
 Json asNumber(const Json& value)

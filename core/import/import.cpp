@@ -29,10 +29,12 @@ Result<bool> readWholeDocument(const Source& source, Facts& facts)
     if ((!isJson && !isYaml) || source.text.size() > wholeBytes(documentLimit))
         return false;
     auto document = isJson ? parseJson(source.text) : parseYaml(source.text);
-    if (!document && isJson && source.text.size() <= wholeBytes(wholeTextLimit))
-        document = parseLiteral(plainText(source.text)).map_error([&](const Error& /*ofCleaned*/) {
-            return document.error();
-        });
+    // As copied from a web page. The error that is shown is the file's own, since its positions are.
+    if (!document && source.text.size() <= wholeBytes(wholeTextLimit)) {
+        const QString plain = plainText(source.text);
+        if (auto again = isJson ? parseLiteral(plain, Variables::Refused) : parseYaml(plain))
+            document = std::move(again);
+    }
     if (!document)
         return (isJson ? hasSuffix(source.name, ".json") : source.text.trimmed().contains('\n'))
             ? Result<bool>(fail(document.error()))

@@ -38,12 +38,12 @@ qsizetype endOfBrackets(QStringView text, qsizetype start)
     return -1;
 }
 
-// Python's quotes and constants become JSON's. Any other bare word, such as a variable, becomes null.
-QString pythonAsJson(const QString& text)
+// Python's quotes and constants become JSON's. Any other bare word is a variable.
+QString pythonAsJson(const QString& text, Variables variables)
 {
     static const QRegularExpression token(
         R"re("(?:[^"\\\n]|\\.)*+"|(?://|#)[^\n]*+|'(?<single>(?:[^'\\\n]|\\.)*+)'|(?<![\w.])(?<word>[A-Za-z_][\w.]*+|<[^<>\n]{0,200}>))re");
-    static const QHash<QString, QString> constants{{"true", "true"}, {"false", "false"}};
+    static const QHash<QString, QString> constants{{"true", "true"}, {"false", "false"}, {"none", "null"}};
     QString json;
     qsizetype from = 0;
     for (const auto& match : token.globalMatch(text)) {
@@ -51,7 +51,10 @@ QString pythonAsJson(const QString& text)
         if (match.hasCaptured("single"))
             json += '"' + match.captured("single").replace("\\'", "'").replace('"', "\\\"") + '"';
         else
-            json += match.hasCaptured("word") ? constants.value(match.captured().toLower(), "null") : match.captured();
+            json += match.hasCaptured("word")
+                ? constants.value(match.captured().toLower(),
+                                  variables == Variables::AsNull ? "null" : match.captured())
+                : match.captured();
         from = match.capturedEnd();
     }
     return json + text.sliced(from);
@@ -93,12 +96,12 @@ Json readEntries(const QString& text, qsizetype& at, bool& damaged, int depth = 
 
 } // namespace
 
-Result<Json> parseLiteral(const QString& text)
+Result<Json> parseLiteral(const QString& text, Variables variables)
 {
     auto json = parseJson(text);
     if (json)
         return json;
-    auto python = parseJson(pythonAsJson(text));
+    auto python = parseJson(pythonAsJson(text, variables));
     return python ? python : json;
 }
 

@@ -13,8 +13,9 @@ void readCommands(QString& text, Facts& facts);
 
 // jsonblocks.cpp: JSON and Python dictionaries among other text, with or without their outer braces.
 void readJsonBlocks(QString& text, Facts& facts);
-// A Python literal, or JSON.
-Result<Json> parseLiteral(const QString& text);
+// A Python literal, or JSON. A variable in it is read as null, or else is an error.
+enum class Variables { AsNull, Refused };
+Result<Json> parseLiteral(const QString& text, Variables variables = Variables::AsNull);
 
 // documents.cpp: a plan, a model's config, a ds_config, an accelerate file or a trainer's arguments, once parsed.
 // False if it is none of them.

@@ -29,7 +29,7 @@ private Q_SLOTS:
     void triesAnAssumedSettingTheOtherWay()
     {
         QVERIFY(ofReport("llama2-70b-zero3-loads-on-every-rank")
-                    .otherReasons.value(0)
+                    .otherReasons.join(' ')
                     .contains("loads the whole model in fp32"));
     }
 

@@ -131,7 +131,7 @@ QWidget* PasteDialog::makeInput()
     m_editor->setAccessibleName(Tr::tr("Command, config or log"));
     m_editor->setPlaceholderText(Tr::tr("Paste here, or drop files."));
     m_editor->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
-    m_editor->setWordWrapMode(QTextOption::WrapAnywhere);
+    m_editor->setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     m_editor->setTabChangesFocus(true);
     m_attached = new QLabel;
     m_attached->setObjectName("attached");
