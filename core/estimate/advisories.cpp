@@ -21,6 +21,11 @@ constexpr FindingType wholeGradientsRegardless{
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "While it accumulates, FSDP keeps whole gradients on every GPU: %1. These versions have no "
                       "working sync_each_batch, so do not accumulate, or use ZeRO-3.")};
+constexpr FindingType wholeGradientsFit{
+    "unsharded_accumulation", Severity::Note, "strategy.sync_each_batch",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "While it accumulates, FSDP keeps whole gradients on every GPU: %1. They fit, and save traffic; "
+                      "stop that first if memory gets short.")};
 constexpr FindingType oneThread{
     "single_thread_cpu_adam", Severity::Warning, "software.omp_threads",
     QT_TRANSLATE_NOOP("headroom::Tr",
@@ -131,8 +136,11 @@ void adviseOnSharding(const Run& run, Estimate& estimate)
     if (hardware.gpusInstalled > hardware.gpusPerNode)
         findings.append({&idleGpus, {hardware.gpusPerNode, hardware.gpusInstalled}});
     if (const Bytes whole = trained * (run.training.precision == DType::Fp32 ? 4 : 2);
-        fsdpShards && run.training.gradAccum > 1 && defersReduction(run) && whole > enough)
-        findings.append({honoursSyncEachBatch(run) ? &wholeGradients : &wholeGradientsRegardless, {whole}});
+        fsdpShards && run.training.gradAccum > 1 && defersReduction(run) && whole > enough) {
+        const bool roomy = comfortableCapacity(estimate, Pool::Gpu) <= estimate.usage(Pool::Gpu).capacity;
+        const FindingType* warning = honoursSyncEachBatch(run) ? &wholeGradients : &wholeGradientsRegardless;
+        findings.append({roomy ? &wholeGradientsFit : warning, {whole}});
+    }
     if ((run.isZero3() || fsdpShards) && !run.strategy.shardedLoad && hardware.gpusPerNode > 1)
         findings.append({&unshardedLoad, {hardware.gpusPerNode}});
     if (fsdpShards && !run.fsdp.wrapsLayers)

@@ -4,6 +4,7 @@
 #include "ui/search/searchdialog.h"
 
 #include <QAbstractButton>
+#include <QComboBox>
 #include <QLabel>
 #include <QSemaphore>
 #include <QThreadPool>
@@ -69,7 +70,7 @@ private Q_SLOTS:
     void showsOnlyTheNewestGoalAndLocks()
     {
         SearchDialog dialog(crowdedPlan());
-        click(dialog, "goal-longest-sequence");
+        dialog.findChild<QComboBox*>("searchGoal")->setCurrentText("Longest sequence");
         click(dialog, "lock-sharding");
         click(dialog, "lock-attention");
         const auto chosen = apply(dialog);

@@ -7,14 +7,13 @@
 #include "ui/search/foundplansview.h"
 #include "ui/theme.h"
 
-#include <QButtonGroup>
 #include <QCheckBox>
+#include <QComboBox>
 #include <QDialogButtonBox>
 #include <QFormLayout>
 #include <QLabel>
 #include <QProgressBar>
 #include <QPushButton>
-#include <QRadioButton>
 #include <QtConcurrentRun>
 
 namespace headroom {
@@ -115,28 +114,20 @@ void SearchDialog::done(int result)
 
 QLayout* SearchDialog::makeGoals()
 {
-    m_goals = new QButtonGroup(this);
-    auto* row = new QHBoxLayout;
-    row->setSpacing(18);
-    for (int goal = 0; goal < std::ssize(goalWords); ++goal) {
-        auto* button = new QRadioButton(Tr::tr(goalWords[goal].first));
-        button->setObjectName(QStringLiteral("goal-") + nameOf(static_cast<Goal>(goal)));
-        button->setChecked(goal == 0);
-        m_goals->addButton(button, goal);
-        row->addWidget(button);
-    }
-    row->addStretch();
-    connect(m_goals, &QButtonGroup::idToggled, this, [this](int, bool checked) {
-        if (checked)
-            startSearch();
-    });
+    m_goal = new QComboBox;
+    m_goal->setObjectName("searchGoal");
+    m_goal->setAccessibleName(Tr::tr("Goal"));
+    for (const auto& words : goalWords)
+        m_goal->addItem(Tr::tr(words.first));
+    connect(m_goal, &QComboBox::currentIndexChanged, this, &SearchDialog::startSearch);
     m_goalHelp = plainLabel("goalHelp");
     m_goalHelp->setForegroundRole(QPalette::PlaceholderText);
-    auto* column = new QVBoxLayout;
-    column->setSpacing(4);
-    column->addLayout(row);
-    column->addWidget(m_goalHelp);
-    return column;
+    m_goalHelp->setAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+    auto* row = new QHBoxLayout;
+    row->setSpacing(14);
+    row->addWidget(m_goal);
+    row->addWidget(m_goalHelp, 1);
+    return row;
 }
 
 QLayout* SearchDialog::makeLocks()
@@ -186,13 +177,13 @@ void SearchDialog::startSearch()
 {
     stopSearch();
     m_stopping = std::make_shared<std::atomic_bool>(false);
-    SearchOptions options{.goal = static_cast<Goal>(m_goals->checkedId()),
+    SearchOptions options{.goal = static_cast<Goal>(m_goal->currentIndex()),
                           .stop = [stopping = m_stopping] { return stopping->load(); }};
     for (const auto& [box, keys] : m_locks) {
         if (box->isChecked())
             options.locks << keys;
     }
-    m_goalHelp->setText(Tr::tr(goalWords[m_goals->checkedId()].second));
+    m_goalHelp->setText(Tr::tr(goalWords[m_goal->currentIndex()].second));
     m_status->setText(Tr::tr("Searching…"));
     showSearching(true);
     m_watcher.setFuture(QtConcurrent::run(searchOnThread, m_plan, std::move(options)));

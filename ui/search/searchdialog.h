@@ -7,8 +7,8 @@
 
 #include <atomic>
 
-class QButtonGroup;
 class QCheckBox;
+class QComboBox;
 class QLabel;
 class QProgressBar;
 class QPushButton;
@@ -42,7 +42,7 @@ private:
     void applyChosen();
 
     Plan m_plan;
-    QButtonGroup* m_goals = nullptr;
+    QComboBox* m_goal = nullptr;
     QLabel* m_goalHelp = nullptr;
     std::vector<std::pair<QCheckBox*, QStringList>> m_locks;
     QLabel* m_status = nullptr;
