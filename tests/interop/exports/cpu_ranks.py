@@ -22,6 +22,7 @@ def stand_in_for_gpus(backend: str) -> None:
     patch("torch.cuda.set_device").start()
     for name in "is_torch_bf16_gpu_available", "is_torch_tf32_available":
         patch.object(transformers.training_args, name, lambda: True).start()
+    patch("deepspeed.utils.numa.get_numa_cores", lambda: [[0]]).start()  # older releases would need numactl
     # A speed-up that takes a minute to compile.
     patch.object(import_module("deepspeed.comm.torch"), "build_shm_op", lambda: None).start()
 

@@ -68,7 +68,7 @@ def random_training(random: Random, strategy: Json) -> Json:
     precision = random.choice(["bf16", "bf16", "fp16", "fp32"])
     weights = ["fp32", *[precision] * (precision != "fp16" or lora), *["nf4", "int8"] * lora]
     optimizers = OPTIMIZERS.split()
-    training = {
+    training: Json = {
         "method": "lora" if lora else "full",
         "precision": precision,
         "weights": random.choice(weights),
