@@ -56,6 +56,9 @@ double doubt(const Run& run)
              {training.liger, 0.02},
              {run.shape().experts > 0, 0.02},
              {run.strategy.sequenceParallel > 1, 0.03},
+             {run.strategy.expertParallel > 1, 0.05},
+             {run.strategy.tensorParallel > 1 && (run.isFsdp() || run.shape().experts > 0), 0.05},
+             {run.shape().deltaRule.keyHeads > 0 && !Behaviour(run.software).solvesDeltaRule(), 0.05},
              {run.hardware.gpu.amd, 0.03},
          })
         share += applies ? more : 0;

@@ -228,11 +228,12 @@ private:
         const Bytes mask = needsMask(m_run, m_kind) ? each * m_tokens * m_keyLength : Bytes{};
         const Bytes workspace = fp32Size * batch.sequences * m_heads * roundUpTo(batch.length, 128)
             * (roundUpTo(headSize, headSize <= 128 ? 32 : 64) + 1);
-        // Context parallelism gathers every rank's keys and values, and sums all three gradients in fp32.
+        // Context parallelism gathers every rank's keys and values, and sums all three gradients in fp32. Those of the
+        // keys and values are joined and passed round the ring, while the last turn's gradients are still alive.
         const auto ranks = static_cast<double>(m_run.strategy.sequenceParallel);
-        const Bytes ring = ranks > 1 && !m_run.isDeepSpeed()
-            ? (key.bytes() + value.bytes()) * (ranks + 1) + fp32Size * (query.elements() + 4 * key.elements())
-            : Bytes{};
+        const Bytes ring = ranks > 1 && !m_run.isDeepSpeed() ? (key.bytes() + value.bytes()) * (ranks + 2)
+                + query.bytes() + fp32Size * (query.elements() + 6 * key.elements())
+                                                             : Bytes{};
         const Bytes ungrouped = key.elements() < query.elements() ? query.bytes() * 2 : Bytes{};
         const Tensor output =
             m_tape.apply({.name = "attention output",

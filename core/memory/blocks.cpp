@@ -151,6 +151,9 @@ Tensor Blocks::plainLinear(const char* name, const Tensor& x, const LocalMatrix&
         op.weightGradient = sizes.weight * weights;
         op.rawGradient = weightCopy;
         cachedCopies += weightCopy;
+    } else if (run.isZero3() && run.deepspeed.memoryEfficientLinear
+               && (usesZeroInit(run) || behaviour.freesGatheredWithoutInit())) {
+        op.saves = FirstInput; // LinearFunctionForZeroStage3 keeps its input for a frozen weight too
     }
     return tape.apply(op, cast(x, each));
 }

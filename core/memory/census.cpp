@@ -189,6 +189,16 @@ void Unit::add(const Unit& other, double times)
     adapters += other.adapters * times;
 }
 
+double expertWeights(const Shape& shape)
+{
+    double weights = 0;
+    for (const LayerKind& kind : shape.kinds) {
+        for (const Matrix& matrix : kind.matrices)
+            weights += isExpert(matrix.role) ? static_cast<double>(matrix.weights() * kind.count) : 0;
+    }
+    return weights;
+}
+
 bool usesZeroInit(const Run& run)
 {
     return run.isZero3() && run.strategy.shardedLoad && !isQuantised(run.training.weights);

@@ -81,6 +81,9 @@ struct LocalMatrix {
 };
 LocalMatrix localMatrix(const Run& run, const Matrix& matrix);
 
+// Of all the routed experts, in all layers.
+double expertWeights(const Shape& shape);
+
 // transformers skips zero.Init for a quantised model.
 bool usesZeroInit(const Run& run);
 

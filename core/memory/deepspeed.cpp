@@ -75,6 +75,17 @@ private:
     double m_made = 0;
 };
 
+// AutoEP's experts are partitioned only among the GPUs that hold the same ones, so on average there are fewer shards.
+double shardsBesideExperts(const Replay& replay, double shards)
+{
+    const auto group = static_cast<double>(replay.run.strategy.expertParallel);
+    if (group == 1 || replay.run.isLora())
+        return shards;
+    const double local = replay.census.all.trainable();
+    const double experts = expertWeights(replay.run.shape()) / group;
+    return std::max(1.0, shards * local / (local + experts * (group - 1)));
+}
+
 } // namespace
 
 DeepSpeedReplay::DeepSpeedReplay(Replay& replay, double shards)
@@ -83,8 +94,8 @@ DeepSpeedReplay::DeepSpeedReplay(Replay& replay, double shards)
     , m_each(m_census.sizes.precision)
     , m_reducedSize(m_run.strategy.sequenceParallel > 1 ? fp32Size : m_each)
     , m_trainable(m_census.all.trainable())
-    , m_shards(shards)
-    , m_shard(m_trainable / shards)
+    , m_shards(shardsBesideExperts(replay, shards))
+    , m_shard(m_trainable / m_shards)
 {
 }
 

@@ -53,6 +53,36 @@ Tensor groupedExperts(LayerBlocks& blocks, const Tensor& x, double rows)
     return blocks.tape.apply({.name = "experts", .elements = x.elements(), .each = x.each()}, ordered);
 }
 
+// DeepSpeed's AutoEPMoELayer.forward. As many rows arrive as were sent, and they are summed in fp32.
+Tensor dispatchedExperts(LayerBlocks& blocks, const Tensor& x, double rows)
+{
+    const auto multiply = [&](Role role, const Tensor& input) {
+        const LocalMatrix matrix = blocks.local(role);
+        Op op{.name = "experts", .elements = rows * matrix.out, .each = x.each()};
+        if (!blocks.run.isLora()) {
+            op.saves = FirstInput;
+            op.weightGradient = blocks.sizes.weight * matrix.in * matrix.out * matrix.copies;
+        }
+        return blocks.tape.apply(op, input);
+    };
+    const auto moved = [&](const Tensor& t) { return blocks.copy("experts", t); };
+    Tensor arrived = moved(blocks.copy("experts", x, rows / blocks.batch.tokens()));
+    arrived = moved(moved(arrived));
+    Tensor result = blocks.activation(multiply(Role::ExpertGate, arrived));
+    result = blocks.multiply("experts", result, multiply(Role::ExpertUp, arrived));
+    result = multiply(Role::ExpertDown, result);
+    result = moved(moved(result));
+    const Tensor ordered = moved(result);
+    const Tensor widened = blocks.cast(ordered, fp32Size);
+    return blocks.tape.apply({.name = "experts",
+                              .elements = x.elements(),
+                              .each = x.each(),
+                              .saves = FirstInput,
+                              .forwardNeed = widened.bytes() + fp32Size * x.elements(),
+                              .backwardNeed = widened.bytes() * 2},
+                             widened);
+}
+
 // MixtralExperts.forward: one expert on a tape of its own, and then all of them as one operation.
 Tensor eagerExperts(LayerBlocks& blocks, const Tensor& x, double rows)
 {
@@ -121,6 +151,8 @@ Tensor routedExperts(LayerBlocks& blocks, const Tensor& x, const Tensor& routerI
     if (blocks.shape.family->mixture == Mixture::EveryExpert)
         return everyExpert(blocks, x, routing);
     const double rows = blocks.batch.tokens() * static_cast<double>(blocks.shape.expertsPerToken);
+    if (blocks.run.isDeepSpeed() && blocks.run.strategy.expertParallel > 1)
+        return dispatchedExperts(blocks, x, rows);
     const bool grouped = blocks.run.training.experts == Experts::Grouped && blocks.behaviour.fusesExperts();
     return grouped ? groupedExperts(blocks, x, rows) : eagerExperts(blocks, x, rows);
 }

@@ -56,7 +56,8 @@ public:
         const double widening = sizes.loaded / sizes.weight;
         holdShards(m_run.isLora() ? m_trainedSize : sizes.loaded);
         const Bytes unit = std::max(m_census.bytes(m_root), m_widestLayer) * widening;
-        m_gpu.flash(Item::Scratch, m_second ? 1 : 2,
+        const double leavingShard = m_offloads ? 1 / m_shards : 0; // cut on the GPU, and then moved
+        m_gpu.flash(Item::Scratch, m_second ? 1 : 2 + leavingShard,
                     m_second && m_run.strategy.shardedLoad ? sizes.loaded * m_census.largest : unit);
         m_host.release(Item::Placeholders);
         if (!m_run.strategy.shardedLoad || m_behaviour.zeroFillsOtherRanks()) // a rank's shards replace its own copy
@@ -106,12 +107,19 @@ public:
             m_gpu.hold(Item::UnreleasedWeights, gathered(m_census.all) - root);
     }
 
+    // accelerate has FSDP2 reshard the root too.
+    void endForward(Bytes /*returnedLogits*/) override
+    {
+        m_gpu.release(Item::GatheredWeights);
+        if (m_second && !m_keepsGathered)
+            m_gpu.release(Item::GatheredRoot);
+    }
+
     void enterBackward(const Visit& visit) override
     {
         const bool prefetches = m_run.fsdp.backwardPrefetch && !m_keepsGathered;
         if (visit.place == Spot::Head) {
-            // accelerate has FSDP2 reshard the root too, so it is gathered again.
-            m_gpu.release(Item::GatheredWeights);
+            m_gpu.hold(Item::GatheredRoot, gathered(splitsRoot() ? visit.unit : m_root));
             if (m_second && !m_keepsGathered)
                 m_gpu.flash(Item::Scratch, 1, m_gpu.held(Item::GatheredRoot));
             m_gpu.hold(Item::GatheredWeights, prefetches ? m_widestLayer : Bytes{});

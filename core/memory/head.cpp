@@ -43,10 +43,11 @@ Tensor chunkedLoss(Blocks& blocks, const Tensor& logits)
     return scalarLoss(blocks, {.keeps = chunk * lossChunks, .forwardNeed = chunk, .backwardNeed = chunk * 2}, logits);
 }
 
-// TRL selective_log_softmax keeps only the logits, which accelerate has cast to fp32 under autocast.
+// TRL selective_log_softmax keeps only the logits, which accelerate has cast to fp32 under autocast, but for FSDP2.
 Tensor preferenceLoss(Blocks& blocks, const Tensor& logits)
 {
-    return scalarLoss(blocks, {.saves = FirstInput}, blocks.sizes.autocast ? blocks.cast(logits, fp32Size) : logits);
+    const bool widens = blocks.sizes.autocast && blocks.run.strategy.engine != Engine::Fsdp2;
+    return scalarLoss(blocks, {.saves = FirstInput}, widens ? blocks.cast(logits, fp32Size) : logits);
 }
 
 // TRL 1.15's log-probabilities, a tile at a time. Backward sums the head's gradient in fp32.

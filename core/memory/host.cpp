@@ -31,6 +31,15 @@ bool loadsWithoutCast(const Run& run)
     return run.training.weights == (shape.storedInFp32 ? DType::Fp32 : shape.storedInBf16 ? DType::Bf16 : DType::Fp16);
 }
 
+// The model against one GPU's part of it, under tensor or expert parallelism.
+double wholeOverLocal(const Replay& replay)
+{
+    const auto& strategy = replay.run.strategy;
+    if (strategy.tensorParallel * strategy.expertParallel == 1)
+        return 1;
+    return static_cast<double>(countParameters(replay.run).total) / replay.census.all.elements();
+}
+
 // A mapped file costs nothing that lasts, but a tensor that is cast passes through a copy.
 Bytes checkpointInFlight(const Replay& replay)
 {
@@ -77,9 +86,10 @@ void loadOnHost(Replay& replay, double loaders)
     const Census& census = replay.census;
     Account& host = replay.ledger.host;
     const double unquantised = census.all.frozen + census.all.whole;
-    const double models = loaders * (copiesReference(run) ? 2 : 1);
+    // transformers splits a model as it loads it, and DeepSpeed only afterwards.
+    const double models = loaders * (copiesReference(run) ? 2 : 1) * (run.isDeepSpeed() ? wholeOverLocal(replay) : 1);
     if (replay.behaviour.keepsWeightsMapped() && loadsWithoutCast(run)) {
-        host.holdOnce(Item::MappedCheckpoint, unquantised, census.sizes.loaded);
+        host.holdOnce(Item::MappedCheckpoint, unquantised * wholeOverLocal(replay), census.sizes.loaded);
         replay.notes.evictable = host.held(Item::MappedCheckpoint);
         return;
     }
@@ -111,11 +121,7 @@ void stackExpertsOnHost(Replay& replay)
     const Shape& shape = replay.run.shape();
     if (shape.experts == 0 || !replay.behaviour.fusesExperts())
         return;
-    double weights = 0;
-    for (const LayerKind& kind : shape.kinds) {
-        for (const Matrix& matrix : kind.matrices)
-            weights += isExpert(matrix.role) ? static_cast<double>(matrix.weights() * kind.count) : 0;
-    }
+    const double weights = expertWeights(shape);
     Account& host = replay.ledger.host;
     host.holdOnce(Item::MappedCheckpoint, weights, storedSize(shape));
     replay.notes.evictable = host.held(Item::MappedCheckpoint);
@@ -172,9 +178,10 @@ void writeCheckpoints(Replay& replay, Bytes weights, Bytes state)
             : checkpoints + 1;
         checkpoints = std::min(checkpoints + 1, written);
     }
-    replay.ledger.disk.hold(Item::SavedWeights, static_cast<double>(checkpoints), weights);
+    const double parts = wholeOverLocal(replay);
+    replay.ledger.disk.hold(Item::SavedWeights, static_cast<double>(checkpoints), weights * parts);
     replay.ledger.disk.hold(Item::SavedState, static_cast<double>(checkpoints),
-                            workload.save == Save::Full ? state : Bytes{});
+                            workload.save == Save::Full ? state * parts : Bytes{});
 }
 
 } // namespace headroom

@@ -124,6 +124,9 @@ private:
     {
         m_gpu.hold(Item::ReferenceGathered, copiesReference(m_run) ? m_engine.gatheredReference() : Bytes{});
         Bytes widest = m_head.profile.peakWithoutSaving;
+        // TRL wraps an FSDP reference itself, so nothing widens its logits. It copies them once, to shift them.
+        if (m_run.isFsdp() && copiesReference(m_run) && m_head.returnedLogits.count > 0)
+            widest = std::min(widest, m_head.hiddenStates + m_head.returnedLogits * 2);
         for (const LayerCost& layer : m_layers)
             widest = std::max(widest, layer.peakWithoutSaving + m_hidden);
         m_gpu.flash(Item::ReferencePass, 1, widest);

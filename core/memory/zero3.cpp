@@ -49,6 +49,11 @@ public:
         placeOptimizer();
         m_gpu.hold(Item::Buckets, m_options.contiguousGradients ? m_bucket : 0, m_reducedSize);
         m_replay.notes.otherStreams = m_each * (std::min(m_bucket, m_trainable) + keptForReuse());
+        // TRL 1.14, which makes whole logits, has been seen to leave every frozen weight gathered after its backward.
+        const auto& training = m_run.training;
+        if (training.objective == Objective::Dpo && training.loss != Loss::Fused && m_run.isLora()
+            && training.checkpointing != Checkpointing::None)
+            m_replay.notes.possible = m_each * std::max(0.0, m_frozen - keptForReuse());
     }
 
     void beginTraining() override { holdMoments(); }
@@ -66,10 +71,11 @@ public:
 
     void enterBackward(const Visit& visit) override
     {
-        // The loss's backward comes before the head's fetch.
-        if (visit.place != Visit::Place::Head) {
+        // The loss's backward comes before the head's fetch, but not before its prefetch.
+        if (visit.place != Visit::Place::Head)
             m_gathered = std::max(m_gathered, running(visit));
-        }
+        else if (m_options.prefetchBucket > 0)
+            m_gathered = std::max(m_gathered, static_cast<double>(m_run.shape().embeddingWeights()));
         holdGathered();
     }
 
@@ -87,6 +93,9 @@ public:
         const bool atEnd = visit.place == Visit::Place::Embedding;
         const double done = elementsOf(visit.unit) * visit.layers;
         m_gathered = atEnd ? 0 : std::max(0.0, m_gathered - done);
+        m_passed += done;
+        if (visit.place == Visit::Place::Layer)
+            m_gathered = std::max(m_gathered, refilled());
 
         if (m_leaked > 0 && visit.place == Visit::Place::Layer)
             m_gpu.hold(Item::UnreleasedWeights, m_leaked = std::max(0.0, m_leaked - done), m_each);
@@ -162,6 +171,14 @@ private:
     {
         const auto head = static_cast<double>(m_run.shape().embeddingWeights());
         return m_options.maxReuseDistance == 0 ? 0 : std::max(head, static_cast<double>(m_options.maxReuseDistance));
+    }
+
+    // Recomputation prefetches as well, which refills what trained layers release, up to max_live_parameters.
+    double refilled() const
+    {
+        if (m_run.isLora() || m_run.training.checkpointing == Checkpointing::None || m_options.prefetchBucket == 0)
+            return 0;
+        return std::min({keptForReuse(), static_cast<double>(m_options.maxLiveParameters), m_trainable - m_passed});
     }
 
     void holdGathered()
@@ -262,6 +279,7 @@ private:
     double m_growth = 0;
     double m_gathered = 0;
     double m_leaked = 0;
+    double m_passed = 0; // by backward
 };
 
 } // namespace

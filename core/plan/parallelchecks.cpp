@@ -73,6 +73,11 @@ constexpr FindingType windowIgnored{
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "Sequence parallelism drops SDPA's mask, so layers with a window of %1 tokens see the whole "
                       "sequence. Use DeepSpeed with FlashAttention to keep the window.")};
+constexpr FindingType staleExperts{
+    "stale_experts", Severity::Note, expertKey,
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "DeepSpeed replaces the experts after the Trainer has listed the parameters, and then stops. "
+                      "Leave model_parameters out of deepspeed.initialize, as the exported script does.")};
 constexpr FindingType unmodelledPipeline{
     "not_modelled", Severity::Warning, "strategy.pipeline_parallel",
     QT_TRANSLATE_NOOP("headroom::Tr",
@@ -225,9 +230,11 @@ void checkExpertParallel(Run& run)
     } else if (run.isDeepSpeed()) {
         if (!shape.family->hasAutoEpPreset)
             check.raise(noSplitPlan, {"DeepSpeed", shape.family->type, expertKey});
+        if (run.namesScript && software.trainer == Trainer::Transformers)
+            run.findings.append({&staleExperts});
         check.needs("deepspeed", software.deepspeed, {0, 19, 2});
         check.needs("transformers", software.transformers, {5, 0});
-        check.notModelledWith(true, "strategy.engine=deepspeed");
+        check.notModelledWith(run.isZero3(), "strategy.zero_stage=3");
     } else {
         check.mustSpanAllGpus();
         check.needs("torch", software.torch, {2, 5});
