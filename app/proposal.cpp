@@ -11,11 +11,8 @@ Result<std::optional<double>> positiveOption(const Arguments& arguments, const Q
 {
     if (!arguments.has(name))
         return std::nullopt;
-    const double number = arguments.value(name).toDouble();
-    if (!(number > 0 && number <= 1e12))
-        return failAt(name,
-                      Tr::tr("%1 is not a number above 0, such as 720 or 0.92.").arg(quoted(arguments.value(name))));
-    return number;
+    const auto figure = positiveFigure(arguments.value(name));
+    return figure ? figure : failIn(name, figure.error());
 }
 
 Result<ProposalTerms> termsFromArguments(const Arguments& arguments)

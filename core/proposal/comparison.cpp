@@ -10,11 +10,11 @@ namespace {
 block::Table costTable(const Writer& writer)
 {
     block::Table table{{{{}, 4},
-                        {Tr::tr("Machine and settings"), 46},
-                        {Tr::tr("Purchase"), 14, true},
-                        {Tr::tr("An hour"), 11, true},
+                        {Tr::tr("Machine and settings"), 52},
+                        {Tr::tr("Purchase"), 16, true},
+                        {Tr::tr("An hour"), 13, true},
                         {Tr::tr("Time"), 15, true},
-                        {Tr::tr("Run"), 13, true}},
+                        {Tr::tr("Run"), 14, true}},
                        {},
                        !writer.proposal.options.empty()};
     for (const Listed& listed : writer.listed()) {
@@ -98,8 +98,8 @@ void writeBreakEven(Writer& writer)
     const Choice& bought = even->bought;
     const QString runs = formatNumber(std::ceil(even->runs), 0);
     writer.paragraph(
-        Tr::tr(
-            "Renting %1 costs %2 each time. %3 costs %4 to buy (price: %5), and then takes %6 and %7 of electricity.")
+        Tr::tr("Renting %1 costs %2 each time. The machine to set against it is %3, at %4 (price: %5); there a run "
+               "takes %6 and %7 of electricity.")
             .arg(nameOf(even->rented), writer.money(even->rented.runCost), nameOf(bought),
                  writer.money(bought.purchase), writer.priceSource(bought), longDuration(bought.time),
                  writer.money(bought.runCost))

@@ -128,8 +128,11 @@ void writeConfig(Writer& writer, const Choice& choice)
         writer.paragraph(Tr::tr("The figures hold with these changes to the plan:"));
         writer.blocks.emplace_back(block::Bullets{changes});
     }
-    for (const Format format : {Format::DsConfig, Format::FsdpConfig, Format::Launch}) {
-        if (const auto text = exportText(format, choice.run); text)
+    // The launch script, and the configs that it reads.
+    const QString launch = exportText(Format::Launch, choice.run).value_or(QString());
+    for (const Format format : {Format::DsConfig, Format::Accelerate, Format::FsdpConfig, Format::Launch}) {
+        const bool isRead = format == Format::Launch || launch.contains(fileName(format));
+        if (const auto text = exportText(format, choice.run); text && isRead)
             writer.blocks.emplace_back(block::Code{fileName(format), text->trimmed()});
     }
     for (const Finding& gap : exportGaps(choice.run))

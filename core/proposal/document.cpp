@@ -48,7 +48,7 @@ QString nameOf(const Choice& choice)
 {
     const Count nodes = choice.run.hardware.nodes;
     return nodes == 1 ? shortText(choice.machine)
-                      : Tr::tr("%1 nodes of %2").arg(formatCount(nodes), shortText(choice.machine));
+                      : Tr::tr("%1 (%2 nodes)").arg(shortText(choice.machine), formatCount(nodes));
 }
 
 QString actionOf(const Choice& choice)
@@ -58,10 +58,15 @@ QString actionOf(const Choice& choice)
     case Acquire::Upgrade:
         return (choice.hypothetical ? Tr::tr("Upgrade the plan's hardware with %1").arg(choice.additions.join(", "))
                                     : Tr::tr("Upgrade %1 with %2").arg(nameOf(choice), choice.additions.join(", ")));
-    case Acquire::Rent: return Tr::tr("Rent %1").arg(nameOf(choice));
+    case Acquire::Rent: return Tr::tr("Rent %1 from %2").arg(gpusOf(choice), choice.offer->provider);
     case Acquire::Buy: break;
     }
     return Tr::tr("Buy %1").arg(nameOf(choice));
+}
+
+QString particularsOf(const Choice& choice)
+{
+    return choice.acquire == Acquire::Rent ? nameOf(choice).mid(choice.offer->provider.size() + 1) : gpusOf(choice);
 }
 
 QString gpusOf(const Choice& choice)
@@ -72,7 +77,10 @@ QString gpusOf(const Choice& choice)
 
 QString longDuration(Seconds time)
 {
-    const auto figure = [](double value) { return formatNumber(value, value < 9.95 ? 1 : 0); };
+    const auto figure = [](double value) {
+        const bool isWhole = value > 1.5 && std::abs(value - std::round(value)) < 0.05;
+        return formatNumber(value, value < 9.95 && !isWhole ? 1 : 0);
+    };
     constexpr Seconds day = hour * 24;
     if (time < hour)
         return Tr::tr("%1 minutes").arg(figure(std::max(0.1, time.count / 60)));

@@ -7,12 +7,20 @@
 namespace headroom {
 namespace {
 
+QString inWords(double count)
+{
+    const auto figure = [](double value) { return formatNumber(value, value < 99.95 ? 1 : 0); };
+    if (count >= 1e9)
+        return Tr::tr("%1 billion").arg(figure(count / 1e9));
+    return count >= 1e6 ? Tr::tr("%1 million").arg(figure(count / 1e6)) : formatNumber(count, 0);
+}
+
 QString jobSentence(const Writer& writer)
 {
     const Proposal& proposal = writer.proposal;
     const Run& job = proposal.job;
     const QString model = shortText(shortName(*job.model));
-    const QString size = formatParameters(job.shape().parameters());
+    const QString size = inWords(static_cast<double>(job.shape().parameters()));
     QStringList sentences{
         (job.isLora()
              ? Tr::tr("The job is to fine-tune %1, a language model of %2 parameters, with %3.")
@@ -21,7 +29,7 @@ QString jobSentence(const Writer& writer)
     if (job.totalSteps) {
         const double tokens =
             static_cast<double>(*job.totalSteps) * static_cast<double>(job.globalBatch()) * job.workload.meanSeqLen;
-        sentences << Tr::tr("It trains on %1 tokens.").arg(formatParameters(std::llround(std::min(tokens, 1e18))));
+        sentences << Tr::tr("It trains on %1 tokens.").arg(inWords(tokens));
     } else {
         sentences << Tr::tr("Its length is not set, so every cost and time here is for one billion tokens.");
     }
@@ -39,7 +47,7 @@ block::Decision recommendation(const Writer& writer)
     const Proposal& proposal = writer.proposal;
     const Choice& choice = proposal.options.front().choice;
     const auto& hardware = choice.run.hardware;
-    QStringList detail{gpusOf(choice)};
+    QStringList detail{particularsOf(choice)};
     if (hardware.hostRam)
         detail << Tr::tr("%1 of RAM").arg(formatBytes(*hardware.hostRam * static_cast<double>(hardware.nodes)));
     const QString hourly = writer.money(choice.dollarsPerHour());
@@ -163,35 +171,33 @@ QString cheapestSentence(const Writer& writer, const Choice& chosen)
     return form.arg(letter, saving, longDuration(other.time));
 }
 
-std::optional<QString> ownMachinesSentence(const Proposal& proposal)
+std::optional<QString> ownMachinesSentence(const Writer& writer)
 {
-    const auto total = std::ssize(proposal.terms.inventory.machines);
-    if (total == 0)
+    const auto& options = writer.proposal.options;
+    const auto own = std::ranges::find(options, Acquire::Own, [](const Listed& l) { return l.choice.acquire; });
+    if (writer.proposal.terms.inventory.machines.empty() || (own != options.end() && own->recommended))
         return std::nullopt;
-    const auto able = std::ranges::count_if(proposal.fitting, [&](const Choice& choice) {
-        return choice.acquire == Acquire::Own && proposal.qualifies(choice);
-    });
-    return Tr::tr("Of our own machines, %1 of %2 can run it on these terms as they are.")
-        .arg(formatCount(able), formatCount(total));
+    if (own == options.end())
+        return Tr::tr("None of our own machines, as it is, can do the run on these terms.");
+    return Tr::tr("Our own machine, option %1, can do the run, but takes %2 and costs %3.")
+        .arg(letterOf(own - options.begin()), longDuration(own->choice.time), writer.money(own->choice.total()));
 }
 
-QString baselineSentences(const Writer& writer)
+QString baselineSentences(const Writer& writer, const Baseline& baseline)
 {
-    const auto& baseline = writer.proposal.baseline;
-    if (!baseline)
-        return Tr::tr("The plan names no hardware of its own.");
-    const Estimate& stated = baseline->estimate;
-    const QString hardware = shortText(describeHardware(baseline->run));
+
+    const Estimate& stated = baseline.estimate;
+    const QString hardware = shortText(describeHardware(baseline.run));
     QStringList sentences{Tr::tr("On %1, as the plan stands: %2.").arg(hardware, headline(stated))};
-    const auto& tuned = baseline->tuned;
+    const auto& tuned = baseline.tuned;
     const Seconds time = stated.speed.total.value_or(
-        Seconds{1e9 / (stated.speed.tokensPerSecondPerGpu * static_cast<double>(baseline->run.gpus()))});
+        Seconds{1e9 / (stated.speed.tokensPerSecondPerGpu * static_cast<double>(baseline.run.gpus()))});
     const bool fits = stated.verdict == Verdict::Fits;
     sentences << (fits ? Tr::tr("It takes %1.").arg(longDuration(time)) : verdictDetail(stated));
     if (!tuned && !fits)
         sentences << Tr::tr("No other settings fit there.");
     else if (tuned && (!fits || tuned->time < time * 0.9))
-        sentences << Tr::tr("With other settings (%1) it fits there and takes %2.")
+        sentences << Tr::tr("With other settings, under %1, it fits there and takes %2.")
                          .arg(describeStrategy(tuned->run), longDuration(tuned->time));
     if (tuned && !writer.proposal.meetsDeadline(*tuned))
         sentences << Tr::tr("That misses the deadline.");
@@ -228,7 +234,8 @@ block::Table glance(const Writer& writer)
     for (const Listed& listed : writer.listed()) {
         const Choice& choice = listed.choice;
         table.rows.push_back({letterOf(table.rows.size()), rolesOf(listed, writer.proposal),
-                              actionOf(choice) + '\n' + gpusOf(choice) + " · " + writer.priceSource(choice),
+                              actionOf(choice) + '\n' + particularsOf(choice) + " · "
+                                  + Tr::tr("price: %1").arg(writer.priceSource(choice)),
                               longDuration(choice.time), writer.money(choice.total())});
     }
     return table;
@@ -242,7 +249,7 @@ void writeFirstPage(Writer& writer)
     writer.paragraph(jobSentence(writer));
     writer.blocks.emplace_back(proposal.options.empty() ? noRecommendation(writer) : recommendation(writer));
 
-    std::vector<std::optional<QString>> reasons{tooSmallSentence(proposal), ownMachinesSentence(proposal)};
+    std::vector<std::optional<QString>> reasons{tooSmallSentence(proposal), ownMachinesSentence(writer)};
     if (!proposal.options.empty()) {
         const Choice& chosen = proposal.options.front().choice;
         reasons.insert(reasons.begin(), memorySentence(chosen));
@@ -262,8 +269,12 @@ void writeFirstPage(Writer& writer)
         writer.heading(proposal.options.empty() ? Tr::tr("The nearest misses") : Tr::tr("The choice at a glance"));
         writer.blocks.emplace_back(glance(writer));
     }
-    writer.heading(Tr::tr("The plan's own hardware"));
-    writer.paragraph(baselineSentences(writer));
+    if (proposal.baseline) {
+        writer.heading(Tr::tr("The plan's own hardware"));
+        writer.paragraph(baselineSentences(writer, *proposal.baseline));
+    } else {
+        writer.note(Tr::tr("The plan names no hardware of its own to compare with."));
+    }
     const QStringList lines{Tr::tr("Approved by"), Tr::tr("Signature"), Tr::tr("Date")};
     writer.blocks.emplace_back(block::Signatures{proposal.options.empty() ? QStringList() : lines});
 }

@@ -16,7 +16,7 @@ QString markdownText(const QString& text)
     QStringList lines = text.split('\n');
     for (QString& line : lines)
         line.replace(special, QStringLiteral(R"(\\1)"));
-    return lines.join("<br>");
+    return lines.join("<br/>");
 }
 
 QString markdownRow(QStringList cells)

@@ -64,7 +64,7 @@ void tryOffer(const Offer& offer, Proposal& proposal)
         if (offer.priceSuperseded && !proposal.terms.inventory.prices.contains(offer.name))
             choice->caveats << Tr::tr("Its price is from a list that the provider has since replaced.");
         proposal.fitting.push_back(std::move(*choice));
-        if (*before * timeAllowance <= proposal.terms.deadline.value_or(usualPatience))
+        if (*before * timeAllowance + setUpTime <= proposal.terms.deadline.value_or(usualPatience))
             break;
     }
     if (!before)
@@ -192,6 +192,14 @@ std::optional<BreakEven> findBreakEven(const Proposal& proposal, const std::vect
 }
 
 } // namespace
+
+Result<std::optional<double>> positiveFigure(const QString& text)
+{
+    const double number = text.toDouble();
+    if (!(number > 0 && number <= 1e12))
+        return fail(Tr::tr("%1 is not a number above 0, such as 720 or 0.92.").arg(quoted(text)));
+    return number;
+}
 
 Result<Proposal> propose(const Plan& plan, const ProposalTerms& terms)
 {

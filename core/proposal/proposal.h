@@ -102,6 +102,9 @@ struct Proposal {
     bool qualifies(const Choice& choice) const { return meetsDeadline(choice) && meetsBudget(choice); }
 };
 
+// A deadline, a budget or a rate, as it is typed.
+Result<std::optional<double>> positiveFigure(const QString& text);
+
 // Runs the search on each machine. The plan needs no hardware.
 Result<Proposal> propose(const Plan& plan, const ProposalTerms& terms);
 

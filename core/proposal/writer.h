@@ -22,8 +22,9 @@ struct Writer {
 
 QString letterOf(std::size_t index); // "A"
 QString shortText(const QString& text); // a user's name for something, on one line and of a length that a page holds
-QString nameOf(const Choice& choice); // "2 × AWS p5.48xlarge"
-QString actionOf(const Choice& choice); // "Rent AWS p5.48xlarge"
+QString nameOf(const Choice& choice); // "AWS p5.48xlarge (2 nodes)"
+QString actionOf(const Choice& choice); // "Rent 8 × H100-SXM5-80GB from AWS"
+QString particularsOf(const Choice& choice); // what the action leaves out: the instance type, or the GPUs
 QString gpusOf(const Choice& choice); // "16 × H100-SXM5-80GB"
 QString longDuration(Seconds time); // "40 minutes", "6.6 hours", "12 days"
 

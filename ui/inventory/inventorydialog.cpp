@@ -3,10 +3,10 @@
 #include "core/base/format.h"
 #include "core/base/json.h"
 #include "core/base/tr.h"
-#include "core/estimate/wording.h"
 #include "core/plan/resolve.h"
 #include "ui/inventory/keptinventory.h"
 #include "ui/inventory/machineform.h"
+#include "ui/inventory/machinelist.h"
 #include "ui/theme.h"
 #include "ui/widgets/asking.h"
 #include "ui/widgets/parts.h"
@@ -15,7 +15,6 @@
 #include <QClipboard>
 #include <QDropEvent>
 #include <QGuiApplication>
-#include <QHeaderView>
 #include <QLabel>
 #include <QMimeData>
 #include <QPushButton>
@@ -26,24 +25,6 @@
 namespace headroom {
 namespace {
 
-enum MachineColumn { NameColumn, HardwareColumn, VerdictColumn, PriceColumn, PriceSourceColumn };
-
-QTreeWidget* machineList(const char* name, const QStringList& titles)
-{
-    auto* list = new QTreeWidget;
-    list->setObjectName(name);
-    list->setHeaderLabels(titles);
-    list->setRootIsDecorated(false);
-    list->setUniformRowHeights(true);
-    list->setAllColumnsShowFocus(true);
-    list->setEditTriggers(QAbstractItemView::NoEditTriggers);
-    list->header()->setStretchLastSection(false);
-    list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    list->header()->setSectionResizeMode(HardwareColumn, QHeaderView::Stretch);
-    list->header()->setMaximumSectionSize(list->fontMetrics().averageCharWidth() * 75);
-    return list;
-}
-
 // Output that names no GPU, such as free's, speaks of the plan's own machine.
 Hardware hardwareForPlan(const Machine& machine, const Plan& plan)
 {
@@ -53,18 +34,6 @@ Hardware hardwareForPlan(const Machine& machine, const Plan& plan)
         hardware.gpusPerNode = hardware.gpusPerNode ? hardware.gpusPerNode : plan.hardware.gpusPerNode;
     }
     return hardware;
-}
-
-void showMachineRow(QTreeWidgetItem& row, const Machine& machine, Plan plan)
-{
-    row.setText(NameColumn, machine.name);
-    row.setText(HardwareColumn, describeMachine(machine));
-    row.setToolTip(HardwareColumn, plainTip(describeMachine(machine)));
-    plan.hardware = machine.hardware;
-    const auto result = estimate(plan);
-    row.setText(VerdictColumn, result ? markOf(result->verdict) + ' ' + label(result->verdict) : QStringLiteral("–"));
-    row.setToolTip(VerdictColumn, plainTip(result ? headline(*result) : result.error().message));
-    row.setForeground(VerdictColumn, result ? theme().verdicts[result->verdict].strong : theme().muted);
 }
 
 bool isSameMachine(const Machine& a, const Machine& b)
@@ -134,7 +103,7 @@ InventoryDialog::InventoryDialog(Plan plan, QWidget* parent)
     report({}, Severity::Note);
     showCatalog();
     showMachines(0);
-    resize(fontMetrics().averageCharWidth() * 170, fontMetrics().height() * 38);
+    resize(fontMetrics().averageCharWidth() * 180, fontMetrics().height() * 38);
 }
 
 QWidget* InventoryDialog::makeOwnPage()
@@ -146,7 +115,7 @@ QWidget* InventoryDialog::makeOwnPage()
         report(Tr::tr("Reading this machine…"), Severity::Note);
         m_detection.start([] { return detectMachine(); }, [this](const Result<Inventory>& read) { take(read); });
     });
-    auto* add = namedButton(Tr::tr("Add the Plan's"), "add");
+    auto* add = namedButton(Tr::tr("New from Plan"), "add");
     connect(add, &QPushButton::clicked, this, [this] {
         take(Inventory{{{Tr::tr("Machine %1").arg(m_inventory.machines.size() + 1), m_plan.hardware}}});
     });
@@ -314,7 +283,7 @@ void InventoryDialog::showCatalog()
         if (!row) {
             row = new QTreeWidgetItem(m_catalog);
             showMachineRow(*row, {offer.name, hardwareOf(offer)}, m_plan);
-            row->setTextAlignment(PriceColumn, Qt::AlignRight | Qt::AlignVCenter);
+
             row->setForeground(PriceSourceColumn, theme().muted);
         }
         const QString price = formatDollars(m_inventory.prices.value(offer.name, offer.price));

@@ -11,7 +11,7 @@
 
 #include <QCheckBox>
 #include <QComboBox>
-#include <QDoubleSpinBox>
+
 #include <QFormLayout>
 #include <QLabel>
 #include <QPrintDialog>
@@ -30,17 +30,16 @@ Widget* termEditor(const char* name)
     return widget;
 }
 
-QDoubleSpinBox* limitBox(const char* name, double step)
+QLineEdit* figureBox(const char* name)
 {
-    auto* box = termEditor<QDoubleSpinBox>(name);
-    box->setLocale(QLocale::c());
-    box->setRange(0, 1e9);
-    box->setDecimals(0);
-    box->setSingleStep(step);
-    box->setSpecialValueText(Tr::tr("None"));
-    box->setKeyboardTracking(false);
-    box->setButtonSymbols(QAbstractSpinBox::NoButtons);
+    auto* box = termEditor<QLineEdit>(name);
+    box->setPlaceholderText(Tr::tr("None"));
     return box;
+}
+
+Result<std::optional<double>> figureIn(const QLineEdit* box)
+{
+    return box->text().trimmed().isEmpty() ? Result<std::optional<double>>() : positiveFigure(box->text());
 }
 
 } // namespace
@@ -50,12 +49,12 @@ ProposalDialog::ProposalDialog(Plan plan, QWidget* parent)
     , m_plan(std::move(plan))
     , m_title(termEditor<QLineEdit>("title"))
     , m_author(termEditor<QLineEdit>("author"))
-    , m_deadline(limitBox("deadline", 24))
-    , m_budget(limitBox("budget", 100))
+    , m_deadline(figureBox("deadline"))
+    , m_budget(figureBox("budget"))
     , m_provider(termEditor<QComboBox>("provider"))
     , m_ownMachines(termEditor<QCheckBox>("ownMachines"))
     , m_currency(termEditor<QLineEdit>("currency"))
-    , m_rate(limitBox("rate", 0.01))
+    , m_rate(figureBox("rate"))
     , m_paper(termEditor<QComboBox>("paper"))
     , m_status(wrappedLabel({}, "status"))
     , m_preview(new QPrintPreviewWidget(&m_printer))
@@ -95,7 +94,7 @@ QWidget* ProposalDialog::makeTerms()
     m_title->setPlaceholderText(m_plan.name.value_or(QString()));
     m_author->setText(kept.value("proposal/author").toString());
     m_currency->setPlaceholderText("USD");
-    m_rate->setDecimals(4);
+
     m_provider->addItems(QStringList{Tr::tr("Any, or buy")} + providers());
     m_ownMachines->setText(Tr::tr("Include my machines"));
     m_ownMachines->setChecked(true);
@@ -112,13 +111,13 @@ QWidget* ProposalDialog::makeTerms()
         connect(dialog, &QDialog::finished, this, &ProposalDialog::search);
         dialog->open();
     });
-    for (QDoubleSpinBox* limit : {m_deadline, m_budget})
-        connect(limit, &QDoubleSpinBox::valueChanged, this, &ProposalDialog::search);
+    for (QLineEdit* limit : {m_deadline, m_budget})
+        connect(limit, &QLineEdit::textChanged, this, &ProposalDialog::search);
     connect(m_provider, &QComboBox::currentIndexChanged, this, &ProposalDialog::search);
     connect(m_ownMachines, &QCheckBox::toggled, this, &ProposalDialog::search);
-    for (QLineEdit* box : {m_title, m_author, m_currency})
+    for (QLineEdit* box : {m_title, m_author, m_currency, m_rate})
         connect(box, &QLineEdit::textChanged, &m_typing, qOverload<>(&QTimer::start));
-    connect(m_rate, &QDoubleSpinBox::valueChanged, this, &ProposalDialog::rewrite);
+
     connect(m_paper, &QComboBox::currentIndexChanged, this, &ProposalDialog::rewrite);
 
     auto* terms = new QWidget;
@@ -175,13 +174,20 @@ void ProposalDialog::search()
         terms.inventory.machines.clear();
     if (m_provider->currentIndex() > 0)
         terms.providers << m_provider->currentText();
-    if (m_deadline->value() > 0)
-        terms.deadline = hour * m_deadline->value();
-    if (m_budget->value() > 0)
-        terms.budget = m_budget->value();
+
     m_proposal.reset();
     for (QPushButton* button : std::as_const(m_outputs))
         button->setEnabled(false);
+    const auto hours = figureIn(m_deadline);
+    const auto budget = figureIn(m_budget);
+    if (!hours || !budget) {
+        m_job.cancel();
+        report((hours ? budget : hours).error().message, true);
+        return;
+    }
+    if (*hours)
+        terms.deadline = hour * **hours;
+    terms.budget = *budget;
     report(Tr::tr("Trying every machine…"));
     m_job.start([plan = m_plan, terms] { return propose(plan, terms); },
                 [this](const Result<Proposal>& proposal) { take(proposal); });
@@ -207,11 +213,13 @@ void ProposalDialog::rewrite()
         return;
     const QString currency = m_currency->text().trimmed();
     const bool isForeign = !currency.isEmpty() && currency.compare(u"USD", Qt::CaseInsensitive) != 0;
-    const bool converts = isForeign && m_rate->value() > 0;
-    report(isForeign && !converts ? Tr::tr("Prices stay in dollars until you give the rate.") : QString());
+    const auto rate = figureIn(m_rate).value_or(std::nullopt);
+    const bool converts = isForeign && rate;
+    report(isForeign && !converts ? Tr::tr("Prices stay in dollars until you give the rate, such as 0.92.")
+                                  : QString());
     m_document = writeUp(
         *m_proposal,
-        {m_title->text(), m_author->text(), converts ? currency : QString(), m_rate->value(), QDate::currentDate()});
+        {m_title->text(), m_author->text(), converts ? currency : QString(), rate.value_or(1), QDate::currentDate()});
     QSettings kept;
     kept.setValue("proposal/author", m_author->text());
     kept.setValue("proposal/paper", m_paper->currentText());

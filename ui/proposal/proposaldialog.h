@@ -11,7 +11,6 @@
 
 class QCheckBox;
 class QComboBox;
-class QDoubleSpinBox;
 class QLabel;
 class QLineEdit;
 class QPrintPreviewWidget;
@@ -51,12 +50,12 @@ private:
     QPrinter m_printer{QPrinter::HighResolution};
     QLineEdit* m_title;
     QLineEdit* m_author;
-    QDoubleSpinBox* m_deadline;
-    QDoubleSpinBox* m_budget;
+    QLineEdit* m_deadline;
+    QLineEdit* m_budget;
     QComboBox* m_provider;
     QCheckBox* m_ownMachines;
     QLineEdit* m_currency;
-    QDoubleSpinBox* m_rate;
+    QLineEdit* m_rate;
     QComboBox* m_paper;
     QLabel* m_status;
     QPrintPreviewWidget* m_preview;

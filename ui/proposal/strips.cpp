@@ -1,5 +1,6 @@
-#include "ui/charts/memorybar.h"
+
 #include "ui/proposal/paper.h"
+#include "ui/theme.h"
 
 #include <QPainter>
 #include <QTextLayout>
@@ -90,8 +91,8 @@ public:
 
     void operator()(const block::Paragraph& paragraph)
     {
-        addText(paragraph.text, paperFont(paragraph.small ? smallPoints : bodyPoints), strips.size() == 1 ? 110 : 50,
-                paragraph.text.endsWith(':'));
+        addText(paragraph.text, paperFont(paragraph.small ? smallPoints : bodyPoints),
+                strips.size() == 1 || paragraph.small ? 110 : 50, paragraph.text.endsWith(':'));
     }
 
     void operator()(const block::Bullets& bullets)
@@ -246,28 +247,6 @@ private:
 };
 
 } // namespace
-
-Strip barsStrip(const Estimate& estimate, double width)
-{
-    auto bars = memoryBars(estimate);
-    // The specification gives the size of the others, where nothing limits them.
-    std::erase_if(bars, [](const MemoryBar& bar) { return bar.pool > Pool::Host && !bar.capacity; });
-    const QFont font = paperFont(8);
-    const QFontMetricsF metrics(font);
-    const double barHeight = metrics.height() * 3;
-    const double pitch = barHeight + 40;
-    const double legendTop = pitch * static_cast<double>(bars.size());
-    const auto paint = [=](QPainter& painter) {
-        painter.setFont(font);
-        double top = 0;
-        for (const MemoryBar& bar : bars) {
-            paintMemoryBar(painter, {0, top, width, barHeight}, bar, lightTheme(), capacityShare(bars));
-            top += pitch;
-        }
-        paintLegend(painter, {0, legendTop, width, 0}, bars, lightTheme());
-    };
-    return {40, legendTop + legendHeight(metrics, width, bars), paint};
-}
 
 std::vector<Strip> stripsOf(const Document& document, double width)
 {
