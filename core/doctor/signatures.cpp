@@ -95,8 +95,13 @@ qsizetype lastMatchIn(const QRegularExpression& pattern, const QString& text, qs
 qsizetype tracebackStart(const QString& text, qsizetype position)
 {
     const qsizetype from = std::max<qsizetype>(0, position - tracebackReach);
-    return from
-        + std::max<qsizetype>(0, QStringView(text).sliced(from, position - from).lastIndexOf(u"Traceback (most"));
+    const QStringView before = QStringView(text).sliced(from, position - from);
+    if (const qsizetype header = before.lastIndexOf(u"Traceback (most"); header >= 0)
+        return from + header;
+    // With no frame in sight, what stands further up is the user's own code or words.
+    constexpr qsizetype lastLines = 300;
+    return before.contains(u".py\", line") || before.contains(u"-packages/") ? from
+                                                                             : std::max(from, position - lastLines);
 }
 
 // By the traceback's frames or, where a signal left none, by the last thing that the log reports.

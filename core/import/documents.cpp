@@ -51,6 +51,20 @@ void keepOtherOptions(const Json& document, Facts& facts)
     }
 }
 
+// Outside a code fence, a web page drops the indentation: a section is then empty, and its keys follow it.
+Json withLostIndentation(const Json& document)
+{
+    const auto isEmptied = [&](const char* key) { return document.contains(key) && document[key].is_null(); };
+    if (!isEmptied("deepspeed_config") && !isEmptied("fsdp_config"))
+        return document;
+    Json flat = Json::object();
+    for (const auto& [key, value] : document.items()) {
+        if (!value.is_null() && isAccelerateKey(QString::fromStdString(key)))
+            flat[key] = value;
+    }
+    return nestAccelerateKeys(flat);
+}
+
 bool readTrainerDocument(const Json& document, Facts& facts)
 {
     Json options = Json::object();
@@ -96,7 +110,8 @@ Result<bool> readDocument(const Json& document, const QString& folder, Facts& fa
         return true;
     }
     if (isAccelerateConfig(document)) {
-        readAccelerateConfig(document, Weight::Config, facts);
+        const Json config = withLostIndentation(document);
+        readAccelerateConfig(config, Weight::Config, facts);
         // In a paste, a trainer's own YAML may follow without a break.
         Json rest = document;
         for (const auto& item : document.items()) {
@@ -104,7 +119,7 @@ Result<bool> readDocument(const Json& document, const QString& folder, Facts& fa
                 rest.erase(item.key());
         }
         if (!readTrainerDocument(rest, facts))
-            noteUnknownAccelerateKeys(document, facts);
+            noteUnknownAccelerateKeys(config, facts);
         return true;
     }
     const auto items = document.items();

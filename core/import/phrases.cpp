@@ -104,6 +104,9 @@ void readCounts(const QString& text, Facts& facts)
     static const auto nodes = textPattern(R"((?<![\w.=/-])()" + countPattern
                                           + R"()(?:[ -](?:nodes?|machines?|servers?)\b| ?(?:机|台|个?节点)))");
     static const QRegularExpression listed(R"(\bGPU (\d{1,2}): (?:NVIDIA|Tesla|AMD))");
+    static const auto labelled = textPattern(R"((?:GPU (?:number|count)|number of GPUs) ?: ?(\d{1,3})\b)");
+    if (const auto count = agreedCount(labelled, text))
+        facts.gpus.push_back({{}, count});
     if (const auto count = agreedCount(nodes, text))
         facts.plan.put("hardware.nodes", *count, Weight::Phrase);
     if (const auto count = agreedCount(gpus, text))
@@ -120,7 +123,7 @@ void readMemorySizes(const QString& text, Facts& facts)
     static const auto hostRam =
         textPattern(R"((?|(?<![\w.])(?<!uses )(?<!used )(?<!takes )(?<!needs )(?<!占用))" + size + " ?(?:of |的)?" + ram
                     + '|' + ram + R"((?: size| is| of|[ \t:=*：为是有]|大小){0,6})" + size + ')');
-    static const auto shm = textPattern(R"(shm[-_]size[=: "']{1,3}(\d+(?:\.\d+)?) ?([KMGT]))");
+    static const auto shm = textPattern(R"((?:shm[-_]size[=: "']{1,3}|/dev/shm\) size \.+ )(\d+(?:\.\d+)?) ?([KMGT]))");
     if (const auto match = hostRam.match(text); match.hasMatch())
         facts.plan.put("hardware.host_ram_gib", jsonNumber(sizeWithUnit(match.captured(1), match.captured(2)) / GiB),
                        Weight::Phrase);

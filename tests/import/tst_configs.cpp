@@ -54,6 +54,10 @@ private Q_SLOTS:
             << "strategy.engine=fsdp2 strategy.sharding=shard_grad_op training.checkpointing=full "
                "strategy.sequence_parallel=2 hardware.nodes=2 hardware.gpus_per_node=8 "
                "strategy.fsdp={fsdp_auto_wrap_policy:TRANSFORMER_BASED_WRAP} -unknown_key";
+        QTest::newRow("accelerate without its indentation")
+            << "distributed_type: FSDP\nfsdp_config:\nfsdp_offload_params: true\nfsdp_sharding_strategy: "
+               "2\nnum_processes: 8"
+            << "strategy.offload_param=cpu strategy.sharding=shard_grad_op hardware.gpus_per_node=8 -unknown_key";
         QTest::newRow("accelerate with a typo") << "distributed_type: MULTI_GPU\n"
                                                    "num_procesess: 4"
                                                 << "+unknown_key ?hardware.gpus_per_node";

@@ -69,6 +69,8 @@ private Q_SLOTS:
         QTest::newRow("advice is no setting")
             << "On an H200: If memory is large try setting PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True to avoid"
             << "software.expandable_segments=null";
+        QTest::newRow("environment reports") << "- GPU number: 8\nshared memory (/dev/shm) size .... 64.00 MB"
+                                             << "hardware.gpus_per_node=8 hardware.shm_gib=0.0625";
         QTest::newRow("plain phrases")
             << "5 x V100 32G, 62GB RAM"
             << "hardware.gpu=V100-SXM2-32GB hardware.gpus_per_node=5 hardware.host_ram_gib=62";
