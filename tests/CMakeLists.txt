@@ -31,6 +31,14 @@ foreach(folder IN LISTS folders)
     set_tests_properties(${folder} PROPERTIES ENVIRONMENT "LC_ALL=C.UTF-8")
 endforeach()
 
+find_program(XVFB_RUN xvfb-run)
+if(XVFB_RUN)
+    add_test(NAME window_x11 COMMAND "${XVFB_RUN}" -a -s "-screen 0 1600x1000x24" $<TARGET_FILE:tst_ui> TestWholeJob)
+    set_tests_properties(window_x11 PROPERTIES ENVIRONMENT "LC_ALL=C.UTF-8;HEADROOM_TEST_PLATFORM=xcb")
+elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    message(WARNING "xvfb-run is missing, so no test will open a real X window.")
+endif()
+
 add_test(NAME rooms COMMAND "${CMAKE_COMMAND}" -DROOT=${PROJECT_SOURCE_DIR} -P "${PROJECT_SOURCE_DIR}/cmake/CheckRooms.cmake")
 
 if(UNIX)

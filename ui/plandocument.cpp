@@ -16,6 +16,12 @@ Result<AssessmentPtr> assess(const Plan& plan)
         [&](const Run& run) { return std::make_shared<const Assessment>(Assessment{plan, run, estimate(run)}); });
 }
 
+Draft draftOfExample(Plan plan)
+{
+    const QString name = std::exchange(plan.name, std::nullopt).value_or(QString());
+    return {.plan = std::move(plan), .example = name};
+}
+
 bool keysOverlap(const QString& first, const QString& second)
 {
     const auto [shorter, longer] = std::minmax(first, second);
@@ -55,7 +61,7 @@ PlanDocument::PlanDocument(QObject* parent)
     : QObject(parent)
 {
     connect(&m_undo, &QUndoStack::cleanChanged, this, &PlanDocument::fileChanged);
-    show({starterPlan()});
+    show(draftOfExample(starterPlan()));
 }
 
 PlanDocument::~PlanDocument()
@@ -70,7 +76,9 @@ bool PlanDocument::isAssumed(const QString& key) const
 
 QString PlanDocument::title() const
 {
-    return m_path.isEmpty() ? plan().name.value_or(Tr::tr("Untitled plan")) : QFileInfo(m_path).fileName();
+    if (!m_path.isEmpty())
+        return QFileInfo(m_path).fileName();
+    return plan().name.value_or(m_draft.example.isEmpty() || isModified() ? Tr::tr("Untitled plan") : m_draft.example);
 }
 
 void PlanDocument::edit(const Plan& plan, const QString& what)
@@ -78,7 +86,8 @@ void PlanDocument::edit(const Plan& plan, const QString& what)
     const Json changes = differences(m_draft.plan, plan);
     if (changes.empty())
         return;
-    Draft next{plan, m_draft.assumed, m_draft.importFindings};
+    Draft next = m_draft;
+    next.plan = plan;
     for (const auto& change : changes.items()) {
         const QString key = QString::fromStdString(change.key());
         next.assumed.removeIf([&](const QString& assumed) { return keysOverlap(assumed, key); });

@@ -23,7 +23,11 @@ struct Draft {
     Plan plan;
     QStringList assumed; // keys that an import filled in, until the user sets them
     Findings importFindings;
+    QString example; // the name of the example that it grew from
 };
+
+// The example's name stays in the title bar: in the plan it would reach exports and proposals that it no longer fits.
+Draft draftOfExample(Plan plan);
 
 // The plan in the window. Every change goes through here, and can be undone.
 class PlanDocument : public QObject {

@@ -220,6 +220,7 @@ private Q_SLOTS:
             user.typeText(words);
             user.press(Qt::Key_Return);
         }
+        QVERIFY(!user.plan().name && !user.plan().hardware.pricePerGpuHour); // both were about an A100
         QCOMPARE(user.run().modelId, "acme/tiny-llama");
         QCOMPARE(user.run().shape().hidden, 64);
         QVERIFY(user.run().hardware.gpu.name.contains("4090"));
@@ -251,18 +252,19 @@ private Q_SLOTS:
     {
         WindowDriver user(m_twoSmallGpus);
         QStringList reached;
-        for (int presses = 0; presses < 80; ++presses) {
+        for (int presses = 0; presses < 60; ++presses) {
             user.press(Qt::Key_Tab);
             QWidget* focused = QApplication::focusWidget();
             reached << focused->objectName();
             QVERIFY2(!QAccessible::queryAccessibleInterface(focused)->text(QAccessible::Name).isEmpty(),
                      qPrintable(reached.back()));
         }
-        qsizetype last = reached.indexOf("openButton");
+        qsizetype last = 0;
         for (const char* name : {"exportButton", "modelPicker", "gpuPicker", "gpusBox", "gpusSlider", "strategy.engine",
                                  "offloadSlider", "launchFold", "bars", "timeline", "act", "formats", "copyConfig"}) {
             const qsizetype at = reached.indexOf(name, last);
-            QVERIFY2(at > last && !reached.mid(last + 1, at - last).contains("openButton"), name);
+            QVERIFY2(at > last && !reached.mid(last + 1, at - last).contains("openButton"),
+                     qPrintable(name + (" in " + reached.join(' '))));
             last = at;
         }
 

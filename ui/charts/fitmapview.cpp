@@ -18,9 +18,12 @@ QString columnLabel(const QString& label)
     return number > 0 && number % 1024 == 0 ? QString::number(number / 1024) + 'k' : label;
 }
 
-QString cellFigure(Bytes need)
+// The GPU's need, or else the name of what runs out in its place.
+QString cellFigure(const Estimate& estimate)
 {
-    const double gib = need / GiB;
+    if (estimate.limit != Limit::None && estimate.limit != Limit::Gpu)
+        return estimate.limit == Limit::Host ? QStringLiteral("RAM") : QString();
+    const double gib = estimate.need(Pool::Gpu) / GiB;
     return gib < 1000 ? formatNumber(gib, gib < 10 ? 1 : 0) : QString();
 }
 
@@ -49,8 +52,7 @@ FitMapView::Map FitMapView::survey(const Plan& plan, PlanAxis down, PlanAxis acr
     Map map{std::move(down), std::move(across), {}};
     for (std::size_t cell = 0; cell < map.down.notches.size() * map.across.notches.size(); ++cell) {
         if (const auto there = estimate(map.planAt(plan, cell)))
-            map.cells.push_back(
-                {there->verdict, there->need(Pool::Gpu), headline(*there) + '\n' + verdictDetail(*there)});
+            map.cells.push_back({there->verdict, cellFigure(*there), headline(*there) + '\n' + verdictDetail(*there)});
         else
             map.cells.push_back({.outcome = there.error().message});
     }
@@ -141,7 +143,7 @@ void FitMapView::paintChart(QPainter& painter) const
         const Theme::Tone& tone = colors.verdicts[cell.verdict];
         const bool fails = cell.verdict == Verdict::Fails;
         const QString mark = cell.verdict == Verdict::Fits ? QString() : markOf(cell.verdict);
-        const QString text = (mark + ' ' + (cell.need.count > 0 ? cellFigure(cell.need) : QString())).trimmed();
+        const QString text = (mark + ' ' + cell.figure).trimmed();
         painter.fillRect(area, fails ? tone.wash : tone.tint);
         painter.setPen(fails ? tone.strong : textOn(tone.tint));
         painter.drawText(area, Qt::AlignCenter | Qt::TextDontClip,

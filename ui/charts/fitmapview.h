@@ -24,7 +24,7 @@ protected:
 private:
     struct Cell {
         Verdict verdict = Verdict::Unknown;
-        Bytes need;
+        QString figure;
         QString outcome;
     };
     struct Map {

@@ -132,7 +132,8 @@ BarGeometry layOutMemoryBar(const MemoryBar& bar, const QRectF& area, double lin
 {
     BarGeometry geometry{.track = area.adjusted(0, lineHeight * 1.3, 0, -lineHeight * 0.2)};
     const QRectF track = geometry.track;
-    const Bytes full = bar.capacity ? *bar.capacity / (share > 0 ? share : widestCapacity) : bar.total / widestCapacity;
+    // With no capacity, a bar ends short of the others' marks, so that it does not look overfull.
+    const Bytes full = bar.capacity.value_or(bar.total * 1.25) / (share > 0 ? share : widestCapacity);
     const Bytes whole = std::max({full, bar.total, Bytes{1}});
     double left = track.left();
     for (const BarSegment& segment : bar.segments) {

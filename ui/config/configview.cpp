@@ -55,19 +55,21 @@ void ConfigView::showFile(const QString& text)
 void ConfigView::showChange(const QString& text)
 {
     const QString old = toPlainText();
+    if (old == text) {
+        setExtraSelections({});
+        return;
+    }
     // Only what lies between the common start and the common end is laid out and coloured again.
     const qsizetype start = std::ranges::mismatch(old, text).in1 - old.begin();
     const qsizetype end =
         std::min<qsizetype>(std::mismatch(old.rbegin(), old.rend(), text.rbegin(), text.rend()).first - old.rbegin(),
                             std::min(old.size(), text.size()) - start);
-    if (old != text) {
-        const int place = verticalScrollBar()->value();
-        QTextCursor cursor(document());
-        cursor.setPosition(static_cast<int>(start));
-        cursor.setPosition(static_cast<int>(old.size() - end), QTextCursor::KeepAnchor);
-        cursor.insertText(text.mid(start, text.size() - start - end));
-        verticalScrollBar()->setValue(place);
-    }
+    const int place = verticalScrollBar()->value();
+    QTextCursor cursor(document());
+    cursor.setPosition(static_cast<int>(start));
+    cursor.setPosition(static_cast<int>(old.size() - end), QTextCursor::KeepAnchor);
+    cursor.insertText(text.mid(start, text.size() - start - end));
+    verticalScrollBar()->setValue(place);
 
     QList<QTextEdit::ExtraSelection> marks;
     QTextCharFormat format;

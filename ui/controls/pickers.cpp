@@ -27,6 +27,10 @@ void useGpu(PlanDocument& document, const GpuChoice& gpu)
 {
     Plan plan = document.plan();
     plan.hardware.gpu = gpu;
+    if (gpu.name != document.run().hardware.gpu.name) { // the price was the old GPU's
+        plan.hardware.pricePerHour.reset();
+        plan.hardware.pricePerGpuHour.reset();
+    }
     document.edit(plan, Tr::tr("GPU"));
 }
 

@@ -114,25 +114,27 @@ void PlanDesk::adopt(const Draft& draft, const QString& what, const std::vector<
 
 void PlanDesk::noteAssumptions(const std::vector<Reply>& replies)
 {
-    constexpr qsizetype mostNamed = 8;
-    // The model and the hardware matter most, and come first.
+    constexpr qsizetype mostNamed = 5;
+    const QStringList weightiest{"model", "hardware.gpu", "hardware.gpus_per_node", "training.seq_len",
+                                 "training.micro_batch"};
     QStringList labels;
-    for (const QString& key : m_document.draft().assumed)
-        labels.insert(key == "model" || key.startsWith("hardware.gpu") ? 0 : labels.size(), labelOfKey(key));
+    for (const QString& key : weightiest + m_document.draft().assumed) {
+        if (m_document.isAssumed(key))
+            labels << labelOfKey(key);
+    }
     labels.removeDuplicates();
     if (labels.isEmpty())
         return;
+    QString list = labels.mid(0, mostNamed).join(Tr::tr(", "));
     if (labels.size() > mostNamed)
-        labels = labels.mid(0, mostNamed) << "…";
-    Q_EMIT noticed(
-        Severity::Warning,
-        Tr::tr("Not stated, so assumed: %1. They are marked on the left; check them.").arg(labels.join(Tr::tr(", "))),
-        replies);
+        list = Tr::tr("%1 and %2 more").arg(list, QString::number(labels.size() - mostNamed));
+    Q_EMIT noticed(Severity::Warning,
+                   Tr::tr("Not stated, so assumed: %1. They are marked on the left; check them.").arg(list), replies);
 }
 
 void PlanDesk::startFrom(const Plan& plan)
 {
-    afterSavePrompt([this, plan] { m_document.reset({plan}); });
+    afterSavePrompt([this, plan] { m_document.reset(draftOfExample(plan)); });
 }
 
 void PlanDesk::save(const std::function<void()>& then)

@@ -12,19 +12,61 @@
 #include <QScrollBar>
 
 namespace headroom {
+namespace {
 
-QLabel* plainLabel(const QString& text, const QString& objectName)
+// A wrapped QLabel lays its text out several times whenever a neighbour changes, which a drag cannot afford.
+class WrappedLabel : public QLabel {
+public:
+    int heightForWidth(int width) const override
+    {
+        if (text() != m_text || font() != m_font) {
+            m_text = text();
+            m_font = font();
+            m_heights.clear();
+        }
+        constexpr qsizetype mostWidths = 8;
+        if (m_heights.size() > mostWidths)
+            m_heights.clear();
+        if (!m_heights.contains(width))
+            m_heights.insert(width, QLabel::heightForWidth(width));
+        return m_heights.value(width);
+    }
+
+    QSize sizeHint() const override
+    {
+        const int usualWidth = fontMetrics().averageCharWidth() * std::min(static_cast<int>(text().size()) + 4, 70);
+        return wordWrap() ? QSize(usualWidth, heightForWidth(isVisible() ? width() : usualWidth)) : QLabel::sizeHint();
+    }
+
+    QSize minimumSizeHint() const override
+    {
+        return wordWrap() ? QSize(1, fontMetrics().height()) : QLabel::minimumSizeHint();
+    }
+
+private:
+    mutable QString m_text;
+    mutable QFont m_font;
+    mutable QHash<int, int> m_heights;
+};
+
+QLabel* withPlainText(QLabel* label, const QString& text, const QString& objectName)
 {
-    auto* label = new QLabel;
     label->setTextFormat(Qt::PlainText);
     label->setText(text);
     label->setObjectName(objectName);
     return label;
 }
 
+} // namespace
+
+QLabel* plainLabel(const QString& text, const QString& objectName)
+{
+    return withPlainText(new QLabel, text, objectName);
+}
+
 QLabel* wrappedLabel(const QString& text, const QString& objectName)
 {
-    QLabel* label = plainLabel(text, objectName);
+    QLabel* label = withPlainText(new WrappedLabel, text, objectName);
     label->setWordWrap(true);
     label->setMinimumWidth(1); // a long path must not widen the panel
     return label;
