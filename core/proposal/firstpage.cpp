@@ -50,6 +50,9 @@ block::Decision recommendation(const Writer& writer)
     QStringList detail{particularsOf(choice)};
     if (hardware.hostRam)
         detail << Tr::tr("%1 of RAM").arg(formatBytes(*hardware.hostRam * static_cast<double>(hardware.nodes)));
+    else
+        detail << Tr::tr("needs %1 of RAM, not checked")
+                      .arg(formatBytes(comfortableCapacity(choice.estimate, Pool::Host)));
     const QString hourly = writer.money(choice.dollarsPerHour());
     if (choice.acquire == Acquire::Rent)
         detail << Tr::tr("%1 an hour (price: %2)").arg(hourly, writer.priceSource(choice));
@@ -91,15 +94,15 @@ std::optional<QString> memorySentence(const Choice& choice)
 {
     Plan alone = choice.plan;
     alone.hardware = {.gpu = choice.plan.hardware.gpu};
-    const bool hasMaster = choice.run.isDeepSpeed() || choice.run.isFsdp();
-    alone.strategy = {.engine = hasMaster ? choice.run.strategy.engine : Engine::Ddp};
+    alone.strategy = {.engine = choice.run.strategy.engine, .zeroStage = choice.run.strategy.zeroStage};
     const auto result = estimate(alone);
     if (!result)
         return std::nullopt;
-    const Peak& step = result->usage(Pool::Gpu).phases[Phase::Step];
-    const Bytes state = step.parts[Part::Weights] + step.parts[Part::Gradients] + step.parts[Part::Optimizer];
-    return Tr::tr("The model and its training state take %1 before any data is added. That must be in GPU memory or, "
-                  "at a cost in speed, in RAM; a run that lacks it stops.")
+    // Between steps, where no engine holds copies that another would not.
+    const Peak& peak = result->usage(Pool::Gpu).phases[Phase::Forward];
+    const Bytes state = peak.parts[Part::Weights] + peak.parts[Part::Optimizer];
+    return Tr::tr("The model and its optimizer take %1 before any training begins. That must be in GPU memory or, at a "
+                  "cost in speed, in RAM; a run that lacks it stops.")
         .arg(formatBytes(state));
 }
 
