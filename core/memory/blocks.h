@@ -61,6 +61,7 @@ public:
 
     const std::size_t kindIndex;
     const LayerKind& kind;
+    Bytes heldByRouterLogits; // AutoEP caches them, and with them all that was saved before
     Tensor attentionWeights; // eager attention returns them, and the layer holds them until it ends
 
 private:

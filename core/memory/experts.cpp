@@ -65,6 +65,7 @@ Tensor dispatchedExperts(LayerBlocks& blocks, const Tensor& x, double rows)
         }
         return blocks.tape.apply(op, input);
     };
+    blocks.heldByRouterLogits = blocks.tape.live() - x.bytes() * 2; // less the two residuals
     const auto moved = [&](const Tensor& t) { return blocks.copy("experts", t); };
     Tensor arrived = moved(blocks.copy("experts", x, rows / blocks.batch.tokens()));
     arrived = moved(moved(arrived));

@@ -71,6 +71,8 @@ void applyCheckpointing(LayerCost& cost, const Profile& profile, const LayerBloc
     if (checkpointing == Checkpointing::Offload)
         std::swap(cost.kept, cost.offloaded);
     cost.keptInForward = blocks.cachedCopies;
+    // Recomputation stops before AutoEP clears its cache.
+    cost.leftByRecomputation = reentrant ? Bytes{} : blocks.heldByRouterLogits;
     cost.forwardPeak = profile.peakWithoutSaving + blocks.cachedCopies + selected;
     const Widest recomputing{(reentrant ? profile.forwardPeak : profile.recomputePeak) + input, {}};
     for (Widest* widest : {&cost.piling, &cost.draining}) {

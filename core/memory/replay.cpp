@@ -94,6 +94,8 @@ public:
                 m_gpu.flash(Item::NewGradients, 1, widest.gradients);
                 m_gpu.hold(Item::WorkingSet, m_hidden);
             }
+            if (cost.leftByRecomputation.count > 0)
+                m_gpu.add(Item::RecomputedLeftovers, cost.leftByRecomputation * visit.layers);
             m_engine.leaveBackward(visit);
         }
 

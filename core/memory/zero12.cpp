@@ -102,9 +102,10 @@ public:
             m_gpu.flash(Item::Scratch, m_behaviour.copiesMasterThroughGpu() ? m_shard : 0, fp32Size);
             return;
         }
-        m_gpu.flash(Item::OverflowCheck, std::min(m_largest, m_shard), checkSize());
-        m_gpu.hold(Item::Fp32Gradients, m_shard, fp32Size);
-        m_gpu.flash(Item::Scratch, m_each == fp32Size ? 0 : m_shard, m_each);
+        const double group = largestGroupShard();
+        m_gpu.flash(Item::OverflowCheck, std::min(m_largest, group), checkSize());
+        m_gpu.hold(Item::Fp32Gradients, group, fp32Size);
+        m_gpu.flash(Item::Scratch, m_each == fp32Size ? 0 : group, m_each);
         // With two parameter groups, the second one's views keep the buffer alive.
         if (m_options.namesOptimizer || m_run.isLora())
             m_gpu.release(Item::GradientShards);
@@ -116,6 +117,18 @@ public:
 private:
     bool pinsGradients() const { return m_run.strategy.pinMemory || m_behaviour.alwaysPinsGradients(); }
     Bytes checkSize() const { return m_behaviour.checksOverflowInFp32() ? overflowCheckSize : normCheckSize; }
+
+    // The step takes one parameter group at a time, and moe/utils.py cuts AutoEP's experts into many.
+    double largestGroupShard() const
+    {
+        const auto spread = static_cast<double>(m_run.strategy.expertParallel);
+        if (spread == 1 || m_run.isLora())
+            return m_shard;
+        constexpr double largestExpertGroup = 178'956'971;
+        const double experts = expertWeights(m_run.shape()) / spread;
+        const double group = std::min(experts, std::max(largestExpertGroup, m_census.largestMatrix / 2));
+        return std::min(m_shard, std::max(m_trainable - experts, group * spread) / m_replay.ranks());
+    }
 
     void initOnHost()
     {

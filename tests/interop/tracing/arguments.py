@@ -43,6 +43,8 @@ def deepspeed_config(strategy: Json) -> Json:
     }
     if strategy.get("tensor_parallel", 1) > 1:
         config["tensor_parallel"] = {"autotp_size": strategy["tensor_parallel"]}
+    if strategy.get("expert_parallel", 1) > 1:
+        config["expert_parallel"] = {"enabled": True, "autoep_size": strategy["expert_parallel"]}
     return merged(config, strategy.get("deepspeed", {}))
 
 

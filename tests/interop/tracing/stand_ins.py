@@ -10,6 +10,7 @@ from unittest.mock import Mock, patch
 
 import deepspeed
 import torch
+from deepspeed.module_inject.auto_ep_layer import SplitPlan
 from deepspeed.ops.op_builder import CPUAdamBuilder, FusedAdamBuilder
 from deepspeed.runtime.utils import get_global_norm_of_tensors
 from torch.overrides import TorchFunctionMode
@@ -90,6 +91,28 @@ def gather_equal_lengths(seq_len: int) -> None:
     patch("deepspeed.comm.all_gather", gather).start()
 
 
+def dispatch_evenly() -> None:
+    """AutoEP asks every rank how many tokens it sends, and orders and multiplies them with Triton kernels."""
+
+    def plan(selected_experts: torch.Tensor, ep_size: int, num_local_experts: int, **_: Any) -> SplitPlan:
+        splits = [selected_experts.numel() // ep_size] * ep_size
+        counts = selected_experts.new_empty(ep_size, num_local_experts)
+        return SplitPlan(splits, splits, counts.sum(dim=0), counts)
+
+    def indices(counts: torch.Tensor, *sizes: Any) -> torch.Tensor:
+        return counts.new_empty(sizes[4], dtype=torch.int32)
+
+    patch("deepspeed.module_inject.auto_ep_layer.compute_split_plan", plan).start()
+    patch("deepspeed.moe.ep_kernels.fill_indices_wrapper", indices).start()
+    patch.object(deepspeed.get_accelerator(), "prefer_triton_grouped_mm", lambda: False).start()
+
+
+def drop_stale_parameters() -> None:
+    """AutoEP replaces the experts after the Trainer has listed them. The exported script does the same as this."""
+    initialize = deepspeed.initialize
+    patch("deepspeed.initialize", lambda **options: initialize(**options | {"model_parameters": None})).start()
+
+
 def drop_recurrent_masks() -> None:
     """Linear attention takes no mask when the batch has no padding."""
     for name, module in list(sys.modules.items()):
@@ -106,6 +129,9 @@ def install(plan: Json) -> None:
     patch("deepspeed.runtime.bf16_optimizer.get_global_norm_of_tensors", positive_norm).start()
     for builder in CPUAdamBuilder, FusedAdamBuilder:
         patch.object(builder, "load", Mock(return_value=InPlaceKernels())).start()
+    if plan["strategy"]["engine"] == "deepspeed" and plan["strategy"].get("expert_parallel", 1) > 1:
+        dispatch_evenly()
+        drop_stale_parameters()
     if uses_ulysses(plan):
         gather_equal_lengths(plan["training"]["seq_len"])
         patch("transformers.masking_utils.find_packed_sequence_indices", lambda _: None).start()  # one document each
