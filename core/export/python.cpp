@@ -140,6 +140,8 @@ QHash<QString, bool> trainingSwitches(const Run& run)
     return {
         {"dpo", dpo},
         {"copy", copy},
+        {"trl_may_forget",
+         dpo && run.training.reference == Reference::Precomputed && software.transformers < Version{4, 46}},
         {"trl_fuses", dpo && exports(Feature::FusedLoss, run)},
         // Handed a model that has adapters and no reference, TRL would keep a copy of them.
         {"trl_adapts", dpo && run.isLora() && !copy},
