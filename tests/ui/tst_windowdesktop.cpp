@@ -35,7 +35,9 @@ private Q_SLOTS:
         user.press(QKeySequence::Save);
         user.answerFileDialog(path);
         QVERIFY(!user.window.isWindowModified() && user.window.windowTitle().startsWith("R&D plan.json"));
-        user.drag("batchSlider", {"8"});
+        user.click("batchBox");
+        user.press(QKeySequence::SelectAll);
+        user.typeText("8"); // with no Enter
         user.click("saveButton");
         QCOMPARE(loadPlan(path).value().training.microBatch.value(), 8);
 

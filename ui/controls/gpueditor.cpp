@@ -50,7 +50,8 @@ GpuEditor::GpuEditor(const Assessment& current, QWidget* parent)
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     judge();
-    resize(QSize(30, 30) * fontMetrics().height());
+    const int width = fontMetrics().height() * 30;
+    resize(width, layout->totalHeightForWidth(width) + fontMetrics().height()); // and a line for an error
 }
 
 // Enter takes a field's value. It must not also close the dialog, perhaps over a value that was refused.

@@ -23,13 +23,26 @@
 namespace headroom {
 namespace {
 
+// A shortcut leaves the focus in its box, and Save or Export would miss the value that is typed there.
+void commitTyping()
+{
+    QWidget* editor = QApplication::focusWidget();
+    if (editor && editor->testAttribute(Qt::WA_InputMethodEnabled)) {
+        editor->clearFocus();
+        editor->setFocus();
+    }
+}
+
 QAction* addCommand(QMenu* menu, const QString& name, const QString& text, const QKeySequence& keys,
                     const std::function<void()>& act)
 {
     QAction* action = menu->addAction(text);
     action->setObjectName(name);
     action->setShortcut(keys);
-    QObject::connect(action, &QAction::triggered, menu, act);
+    QObject::connect(action, &QAction::triggered, menu, [act] {
+        commitTyping();
+        act();
+    });
     return action;
 }
 
