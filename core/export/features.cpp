@@ -43,6 +43,9 @@ FeatureRule parallelismRule(Feature feature, const Run& run)
     const bool sft = run.training.objective != Objective::Dpo && !exportsLoop(run);
     const char* plainTraining = unless(sft, "training.objective=sft, software.trainer=transformers");
     const Count group = std::max(strategy.tensorParallel, strategy.expertParallel);
+    // PEFT would size its adapters by the shards.
+    const bool splitsAdapted = strategy.tensorParallel > 1 && run.isLora();
+    constexpr const char* noAdapters = "training.method=full";
     switch (feature) {
     case Feature::Ulysses:
         return {.wanted = run.isDeepSpeed() && strategy.sequenceParallel > 1,
@@ -63,6 +66,7 @@ FeatureRule parallelismRule(Feature feature, const Run& run)
     case Feature::DeepSpeedTensorParallel:
         return {.wanted = run.isDeepSpeed() && strategy.tensorParallel > 1,
                 .name = "strategy.tensor_parallel",
+                .lacks = unless(!strategy.shardedLoad, "strategy.sharded_load=false"), // from_pretrained refuses both
                 .transformers = {4, 51},
                 .accelerate = {1, 6},
                 .deepspeed = run.isZero3() ? Version{0, 19} : Version{0, 16, 4}};
@@ -77,14 +81,17 @@ FeatureRule parallelismRule(Feature feature, const Run& run)
                 .name = "strategy.tensor_parallel",
                 .lacks = run.software.transformers >= Version{5, 1}
                     ? "strategy.engine=ddp|deepspeed, or transformers 4.57 to 5.0"
-                    : plainTraining,
+                    : splitsAdapted ? noAdapters
+                                    : plainTraining,
                 .transformers = {4, 57},
                 .accelerate = {1, 12}};
     default: // transformers splits a model as it loads it, over all the GPUs
         return {.wanted = !run.isDeepSpeed() && group > 1 && (!second || strategy.expertParallel > 1),
                 .name = strategy.expertParallel > 1 ? "strategy.expert_parallel" : "strategy.tensor_parallel",
-                .lacks = unless(strategy.engine == Engine::Ddp && group == run.gpus() && !exportsLoop(run),
-                                "strategy.engine=deepspeed, or ddp and one group of all the GPUs"),
+                .lacks = splitsAdapted
+                    ? noAdapters
+                    : unless(strategy.engine == Engine::Ddp && group == run.gpus() && !exportsLoop(run),
+                             "strategy.engine=deepspeed, or ddp and one group of all the GPUs"),
                 .torch = {2, 5},
                 .transformers = {4, 57},
                 .accelerate = {1, 12}};

@@ -122,7 +122,11 @@ def check_model(trainer, loading, plan, left_out):
     if not left_out("sequence_parallel") and "sequence_parallel" in strategy:
         mesh = trainer.accelerator.parallelism_config
         assert (mesh.sp_size, mesh.cp_size) == ((2, 1) if strategy["engine"] == "deepspeed" else (1, 2))
-    if strategy["engine"] == "ddp" and strategy.keys() & {"tensor_parallel", "expert_parallel"}:
+    if (
+        strategy["engine"] == "ddp"
+        and strategy.keys() & {"tensor_parallel", "expert_parallel"}
+        and not left_out("_parallel")
+    ):
         assert trainer.get_tp_size() == 2
 
 

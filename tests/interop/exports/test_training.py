@@ -107,7 +107,7 @@ LOOP = {"trainer": "loop"}
         case("dpo-precomputed", None, DPO | {"reference": "precomputed"}),
         case("dpo-zero3", zero(3), DPO | {"reference": "copy"}),
         case("ulysses", zero(3, sequence_parallel=2), newest=True),
-        case("zero3-tensor-parallel", zero(3, tensor_parallel=2), newest=True),
+        case("zero3-tensor-parallel", zero(3, tensor_parallel=2, sharded_load=False), newest=True),
         case("zero2-autocast", zero(2), {"autocast": True}, newest=True),
         case("deepspeed-tensor-parallel", zero(1, tensor_parallel=2), newest=True),
         case(
