@@ -12,6 +12,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden) # calls within the program then need no indirection
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # for libraries from conda-forge
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 find_package(Qt6 6.4 REQUIRED COMPONENTS Core Widgets PrintSupport Concurrent Svg LinguistTools)
@@ -25,7 +28,7 @@ endif()
 include(cmake/Targets.cmake)
 
 add_library(headroom_core STATIC)
-headroom_sources(headroom_core core)
+headroom_sources(headroom_core core EXCEPT core/headroom)
 target_link_libraries(headroom_core PUBLIC Qt6::Core nlohmann_json::nlohmann_json tl::expected yaml-cpp::yaml-cpp)
 target_compile_definitions(headroom_core PUBLIC HEADROOM_VERSION="${PROJECT_VERSION}")
 file(GLOB_RECURSE resources CONFIGURE_DEPENDS resources/*)
@@ -45,6 +48,8 @@ qt_add_translations(headroom_ui TS_FILES translations/headroom_zh_CN.ts SOURCES 
 add_executable(headroom)
 headroom_sources(headroom app)
 target_link_libraries(headroom PRIVATE headroom_ui)
+
+include(cmake/Install.cmake)
 
 if(HEADROOM_TESTS)
     enable_testing()

@@ -1,6 +1,10 @@
-# Gives a target every C++ file under a folder, and the project's compile options.
+# Gives a target every C++ file under a folder, but those in EXCEPT, and the project's compile options.
 function(headroom_sources target folder)
+    cmake_parse_arguments(PARSE_ARGV 2 arg "" EXCEPT "")
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp" "${folder}/*.h")
+    if(arg_EXCEPT)
+        list(FILTER sources EXCLUDE REGEX "/${arg_EXCEPT}/[^/]*$")
+    endif()
     target_sources(${target} PRIVATE ${sources})
     target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
     target_compile_definitions(${target} PRIVATE QT_NO_KEYWORDS)

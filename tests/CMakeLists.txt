@@ -26,6 +26,7 @@ foreach(folder IN LISTS folders)
     endif()
     if(folder MATCHES "^app")
         add_dependencies(tst_${folder} headroom)
+        target_link_libraries(tst_${folder} PRIVATE headroom_library)
     endif()
     add_test(NAME ${folder} COMMAND tst_${folder})
     set_tests_properties(${folder} PROPERTIES ENVIRONMENT "LC_ALL=C.UTF-8")
@@ -43,4 +44,19 @@ add_test(NAME rooms COMMAND "${CMAKE_COMMAND}" -DROOT=${PROJECT_SOURCE_DIR} -P "
 
 if(UNIX)
     add_subdirectory(bench)
+endif()
+
+if(UNIX)
+    add_test(NAME library COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/library/check" "${PROJECT_BINARY_DIR}")
+endif()
+
+# Every build compiles the fuzzer, so that it cannot rot. scripts/fuzz links it.
+add_library(fuzz_readers OBJECT)
+headroom_sources(fuzz_readers fuzz)
+target_compile_options(fuzz_readers PRIVATE ${unoptimised})
+target_link_libraries(fuzz_readers PUBLIC headroom_core)
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+    add_executable(fuzz $<TARGET_OBJECTS:fuzz_readers>)
+    target_link_libraries(fuzz PRIVATE headroom_core)
+    target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 endif()

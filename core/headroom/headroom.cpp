@@ -1,0 +1,105 @@
+#include "core/headroom/headroom.h"
+
+#include "core/advice/search.h"
+#include "core/base/format.h"
+#include "core/base/json.h"
+#include "core/base/text.h"
+#include "core/base/tr.h"
+#include "core/doctor/diagnosis.h"
+#include "core/estimate/estimatejson.h"
+#include "core/export/export.h"
+#include "core/inventory/inventory.h"
+#include "core/plan/planjson.h"
+#include "core/plan/resolve.h"
+
+namespace headroom::api {
+namespace {
+
+std::string reply(const Result<Json>& result)
+{
+    return compactJson(result ? *result : Json{{"error", result.error().message}}).toStdString();
+}
+
+Result<QString> textOf(std::string_view bytes)
+{
+    if (std::ssize(bytes) > wholeBytes(documentLimit))
+        return fail(Tr::tr("longer than the limit of %1.").arg(formatBytes(documentLimit)));
+    return decodeText(QByteArray::fromRawData(bytes.data(), std::ssize(bytes)));
+}
+
+template <class Choice>
+Result<Choice> choiceNamed(std::string_view name)
+{
+    const auto& names = choiceNames<Choice>;
+    if (const auto* found = std::ranges::find(names, name); found != names.end())
+        return static_cast<Choice>(found - names.begin());
+    return fail(Tr::tr("%1 is not one of: %2.").arg(quoted(QString::fromUtf8(name.data(), std::ssize(name))), QStringList(names.begin(), names.end()).join(", ")));
+}
+
+template <class Answer>
+std::string answerPlan(std::string_view planJson, Answer answer)
+{
+    const auto plan = textOf(planJson).and_then(parseJson).and_then([](const Json& json) { return planFromJson(json); });
+    return reply(plan.and_then([](const Plan& read) { return resolve(read); }).and_then([&](const Run& run) -> Result<Json> { return answer(*plan, run); }));
+}
+
+template <class Read>
+std::string answerText(std::string_view bytes, Read read)
+{
+    return reply(textOf(bytes).and_then(read).map([](const auto& result) { return toJson(result); }));
+}
+
+} // namespace
+
+std::string version()
+{
+    return HEADROOM_VERSION;
+}
+
+std::string estimate(std::string_view planJson)
+{
+    return answerPlan(planJson, [](const Plan& /*plan*/, const Run& run) { return toJson(headroom::estimate(run)); });
+}
+
+std::string fixes(std::string_view planJson)
+{
+    return answerPlan(planJson, [](const Plan& plan, const Run& /*run*/) {
+        Json list = Json::array();
+        for (const Fix& fix : findFixes(plan))
+            list.push_back(toJson(fix, plan));
+        return Json{{"fixes", list}};
+    });
+}
+
+std::string search(std::string_view planJson, std::string_view goal)
+{
+    return answerPlan(planJson, [&](const Plan& plan, const Run& /*run*/) {
+        return choiceNamed<Goal>(goal).and_then([&](Goal chosen) { return headroom::search(plan, {.goal = chosen}); }).map([&](const SearchResult& result) { return toJson(result, plan); });
+    });
+}
+
+std::string exportFile(std::string_view planJson, std::string_view format)
+{
+    return answerPlan(planJson, [&](const Plan& /*plan*/, const Run& run) {
+        return choiceNamed<Format>(format).and_then([&](Format chosen) {
+            return exportText(chosen, run).map([&](const QString& text) { return Json{{"file", fileName(chosen)}, {"text", text}}; });
+        });
+    });
+}
+
+std::string importText(std::string_view text)
+{
+    return answerText(text, [](const QString& decoded) { return importSources({{{}, decoded}}); });
+}
+
+std::string diagnose(std::string_view text)
+{
+    return answerText(text, [](const QString& decoded) { return headroom::diagnose({{{}, decoded}}); });
+}
+
+std::string inventory(std::string_view text)
+{
+    return answerText(text, [](const QString& decoded) { return readInventory({{"text", decoded}}); });
+}
+
+} // namespace headroom::api

@@ -1,0 +1,91 @@
+#include "core/base/json.h"
+#include "core/base/text.h"
+#include "core/doctor/diagnosis.h"
+#include "core/estimate/estimatejson.h"
+#include "core/export/export.h"
+#include "core/inventory/inventory.h"
+#include "core/plan/planjson.h"
+#include "core/plan/resolve.h"
+
+#include <QRegularExpression>
+
+#include <cstdlib>
+
+// One libFuzzer program for every reader; HEADROOM_READER picks one. What a reader accepts must also be usable.
+namespace {
+
+using namespace headroom;
+
+void require(bool holds)
+{
+    if (!holds)
+        std::abort();
+}
+
+void usePlan(const Plan& plan)
+{
+    require(planFromJson(toSavedJson(plan)).has_value());
+    const auto run = resolve(plan);
+    if (!run)
+        return;
+    const Estimate result = estimate(*run);
+    require(std::isfinite(result.memory.gpu.high.count) && std::isfinite(result.need(Pool::Host).count) && std::isfinite(result.speed.step.count));
+    compactJson(toJson(result));
+    for (const Format format : allFormats)
+        static_cast<void>(exportText(format, *run));
+}
+
+// A model's path is kept away from real files.
+void readPlan(const QString& text)
+{
+    const auto json = parseJson(text);
+    if (!json || (jsonAt(*json, "model").is_string() && jsonAt(*json, "model").get<QString>().contains(QRegularExpression("^/|\\.\\."))))
+        return;
+    if (const auto plan = planFromJson(*json, "/nonexistent"))
+        usePlan(*plan);
+}
+
+void readModel(const QString& text)
+{
+    const auto model = parseJson(text).and_then([](const Json& config) { return modelFromConfig(config); });
+    if (!model)
+        return;
+    Plan plan{.model = std::make_shared<const Model>(*model), .hardware = {.gpu = {.name = "H200"}}};
+    usePlan(plan);
+    plan.training.method = Method::Lora;
+    plan.strategy.zeroStage = 3;
+    usePlan(plan);
+}
+
+void readConfig(const QString& text)
+{
+    const QStringList rest{"model=gpt2", "hardware.gpu=T4"};
+    if (const auto imported = importSources({{{}, text}}, {.assignments = rest})) {
+        compactJson(toJson(*imported));
+        usePlan(imported->plan);
+    }
+}
+
+void readLog(const QString& text)
+{
+    if (const auto diagnosis = diagnose({{{}, text}}))
+        compactJson(toJson(*diagnosis));
+}
+
+void readMachines(const QString& text)
+{
+    if (const auto inventory = readInventory({{"input", text}}))
+        require(inventoryFromJson(toJson(*inventory)).has_value());
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size)
+{
+    static const auto reader = QHash<QString, void (*)(const QString&)>{
+        {"plan", readPlan}, {"model", readModel}, {"ds_config", readConfig}, {"yaml", readConfig}, {"shell", readConfig}, {"log", readLog}, {"inventory", readMachines},
+    }.value(qEnvironmentVariable("HEADROOM_READER"), readPlan);
+    if (const auto text = decodeText(QByteArray(reinterpret_cast<const char*>(data), static_cast<qsizetype>(size))))
+        reader(*text);
+    return 0;
+}
