@@ -23,9 +23,11 @@ Phase firstPhaseOver(const Estimate& estimate, Pool pool)
 {
     const Usage& usage = estimate.usage(pool);
     const Bytes overhead = leastNeed(estimate, pool) - usage.peak().total;
+    // The replay is of a late step. Earlier ones are lighter, so within a step the run dies where it is fullest.
+    const auto inStep = [](Phase phase) { return phase >= Phase::Forward && phase <= Phase::Step; };
     for (const Phase phase : allPhases) {
         if (estimate.memory.happens[phase] && usage.phases[phase].total + overhead > usage.capacity)
-            return phase;
+            return inStep(phase) && inStep(usage.peakPhase) ? usage.peakPhase : phase;
     }
     return usage.peakPhase;
 }
