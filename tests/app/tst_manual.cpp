@@ -22,7 +22,19 @@ QStringList manualPages()
 const QMap<QString, QString> standIns{
     {"plan.json", "resources/examples/starter.json"},
     {"train.log", "tests/data/reports/origin-five-v100-fsdp-oom/input.txt"},
+    {"slurm-4711.out", "tests/data/reports/docker-default-shm-exit-7/input.txt"},
+    {"launch.sh", "tests/fuzz/seeds/shell/zero3-launch.txt"},
+    {"ds_config.json", "tests/fuzz/seeds/ds_config/zero3-ds_config.txt"},
+    {"nodes.json", "tests/data/inventories/kubectl-get-nodes-json/input.json"},
+    {"lab.csv", "tests/data/inventories/sheet-semicolons/input.csv"},
+    {"lab.json", "tests/data/format-1/inventory.json"},
+    {"smi.txt", "tests/data/inventories/smi-535-a100-pcie/input.txt"},
 };
+
+// The same for the programs, and for the files that are easier to make than to keep.
+constexpr const char* prelude = "set -eo pipefail; headroom() { \"$HEADROOM\" \"$@\"; }; nvidia-smi() { cat smi.txt; }; "
+                                "free() { :; }; lscpu() { :; }; pip() { echo torch==2.6.0; }; pip >freeze.txt; "
+                                "[ ! -f plan.json ] || tr -d '\\n' <plan.json >plans.jsonl; ";
 
 } // namespace
 
@@ -33,10 +45,13 @@ private Q_SLOTS:
     void everyCommandRuns_data()
     {
         QTest::addColumn<QString>("command");
-        static const QRegularExpression shown("^(?:\\$ )?(?:build/)?headroom ([^#\\n]*)", QRegularExpression::MultilineOption);
+        static const QRegularExpression block("```sh\\n(.*?)```", QRegularExpression::DotMatchesEverythingOption);
+        static const QRegularExpression callsHeadroom("(^|\\| )headroom ");
         for (const QString& page : manualPages()) {
-            for (const auto& match : shown.globalMatch(readText(page).value().replace("\\\n", " ")))
-                QTest::newRow(qPrintable(QFileInfo(page).fileName() + ": " + match.captured(1).trimmed())) << match.captured(1);
+            for (const auto& match : block.globalMatch(readText(page).value().replace("\\\n", " "))) {
+                for (const QString& line : match.captured(1).split('\n').filter(callsHeadroom))
+                    QTest::newRow(qPrintable(QFileInfo(page).fileName() + ": " + line)) << line;
+            }
         }
     }
 
@@ -44,14 +59,16 @@ private Q_SLOTS:
     {
         QFETCH(QString, command);
         const QTemporaryDir folder;
-        for (const auto& [name, source] : standIns.asKeyValueRange())
-            QVERIFY(QFile::copy(sourcePath(source), folder.filePath(name)));
-        QVERIFY(writeFile(folder.filePath("plans.jsonl"), readBytes(folder.filePath("plan.json"))->simplified(), Overwrite::No));
-        const QString before = QDir::currentPath();
-        QDir::setCurrent(folder.path());
-        const Outcome outcome = runHeadroom(QProcess::splitCommand(command));
-        QDir::setCurrent(before);
-        QVERIFY2(outcome.status == 0, qPrintable(outcome.errors));
+        for (const auto& [name, source] : standIns.asKeyValueRange()) {
+            if (!command.contains("-o " + name))
+                QVERIFY(QFile::copy(sourcePath(source), folder.filePath(name)));
+        }
+        QProcess shell;
+        shell.setWorkingDirectory(folder.path());
+        qputenv("HEADROOM", headroomBinary().toLocal8Bit());
+        shell.start("bash", {"-c", prelude + command});
+        QVERIFY(shell.waitForFinished(-1));
+        QVERIFY2(shell.exitCode() == 0, shell.readAllStandardError());
     }
 
     void everyLinkLeadsToAFile()

@@ -63,11 +63,16 @@ Json Outcome::json() const
     return Json::parse(output.toStdString());
 }
 
+QString headroomBinary()
+{
+    return HEADROOM_BINARY;
+}
+
 Outcome runHeadroom(const QStringList& arguments, const QByteArray& input, const QProcessEnvironment& environment)
 {
     QProcess process;
     process.setProcessEnvironment(environment);
-    process.start(HEADROOM_BINARY, arguments);
+    process.start(headroomBinary(), arguments);
     process.write(input);
     process.closeWriteChannel();
     constexpr int patienceMs = 300'000;
@@ -84,6 +89,7 @@ int main(int argc, char** argv)
     for (const char* variable : {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "HF_HOME"})
         qputenv(variable, home.path().toLocal8Bit());
     qputenv("QT_QPA_PLATFORM", qEnvironmentVariable("HEADROOM_TEST_PLATFORM", "offscreen").toLocal8Bit());
+    qputenv("QTEST_DISABLE_STACK_DUMP", "1"); // it starts a debugger, which can hang
     const QApplication application(argc, argv);
     std::setlocale(LC_NUMERIC, "C");
 

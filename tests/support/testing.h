@@ -36,6 +36,8 @@ struct Outcome {
     Json json() const;
 };
 
+QString headroomBinary();
+
 // Runs the real program.
 Outcome runHeadroom(const QStringList& arguments, const QByteArray& input = {},
                     const QProcessEnvironment& environment = QProcessEnvironment::systemEnvironment());
