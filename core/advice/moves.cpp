@@ -71,18 +71,10 @@ void shrinkZeroBuckets(Plan& plan, const Run& run)
     plan.strategy.deepspeed = JsonObject(std::move(config));
 }
 
-// Whether PEFT adapts fused experts is in doubt, so a mixture of experts gets adapters on its attention only.
 template <std::size_t stop>
-void useAdapters(Plan& plan, const Run& run)
+void useAdapters(Plan& plan, const Run& /*run*/)
 {
     methodStops()[stop].apply(plan);
-    if (run.isLora() || run.shape().experts == 0 || plan.training.lora.targets)
-        return;
-    QStringList& targets = plan.training.lora.targets.emplace();
-    for (const Matrix& matrix : run.shape().kinds.back().matrices) {
-        if (matrix.role <= Role::Output)
-            targets << matrix.path.section('.', -1);
-    }
 }
 
 // Takes a key out of a free-form object, in any of its spellings.

@@ -33,14 +33,20 @@ Result<Choice> choiceNamed(std::string_view name)
     const auto& names = choiceNames<Choice>;
     if (const auto* found = std::ranges::find(names, name); found != names.end())
         return static_cast<Choice>(found - names.begin());
-    return fail(Tr::tr("%1 is not one of: %2.").arg(quoted(QString::fromUtf8(name.data(), std::ssize(name))), QStringList(names.begin(), names.end()).join(", ")));
+    return fail(Tr::tr("%1 is not one of: %2.")
+                    .arg(quoted(QString::fromUtf8(name.data(), std::ssize(name))),
+                         QStringList(names.begin(), names.end()).join(", ")));
 }
 
 template <class Answer>
 std::string answerPlan(std::string_view planJson, Answer answer)
 {
-    const auto plan = textOf(planJson).and_then(parseJson).and_then([](const Json& json) { return planFromJson(json); });
-    return reply(plan.and_then([](const Plan& read) { return resolve(read); }).and_then([&](const Run& run) -> Result<Json> { return answer(*plan, run); }));
+    const auto plan =
+        textOf(planJson).and_then(parseJson).and_then([](const Json& json) { return planFromJson(json); });
+    return reply(
+        plan.and_then([](const Plan& read) { return resolve(read); }).and_then([&](const Run& run) -> Result<Json> {
+            return answer(*plan, run);
+        }));
 }
 
 template <class Read>
@@ -74,7 +80,9 @@ std::string fixes(std::string_view planJson)
 std::string search(std::string_view planJson, std::string_view goal)
 {
     return answerPlan(planJson, [&](const Plan& plan, const Run& /*run*/) {
-        return choiceNamed<Goal>(goal).and_then([&](Goal chosen) { return headroom::search(plan, {.goal = chosen}); }).map([&](const SearchResult& result) { return toJson(result, plan); });
+        return choiceNamed<Goal>(goal)
+            .and_then([&](Goal chosen) { return headroom::search(plan, {.goal = chosen}); })
+            .map([&](const SearchResult& result) { return toJson(result, plan); });
     });
 }
 
@@ -82,7 +90,9 @@ std::string exportFile(std::string_view planJson, std::string_view format)
 {
     return answerPlan(planJson, [&](const Plan& /*plan*/, const Run& run) {
         return choiceNamed<Format>(format).and_then([&](Format chosen) {
-            return exportText(chosen, run).map([&](const QString& text) { return Json{{"file", fileName(chosen)}, {"text", text}}; });
+            return exportText(chosen, run).map([&](const QString& text) {
+                return Json{{"file", fileName(chosen)}, {"text", text}};
+            });
         });
     });
 }

@@ -11,7 +11,7 @@ namespace {
 constexpr FindingType noDefaultTargets{
     "no_default_targets", Severity::Note, "training.lora.targets",
     QT_TRANSLATE_NOOP("headroom::Tr",
-                      "PEFT has no default LoRA targets for %1, so all-linear is used. Pass it as target_modules.")};
+                      "PEFT has no default LoRA targets for %1, so these are used: %2. Pass them as target_modules.")};
 constexpr FindingType unmatchedTarget{
     "unmatched_target", Severity::Warning, "training.lora.targets",
     QT_TRANSLATE_NOOP("headroom::Tr", "This model has no module %1, so it gets no adapter. Check the name.")};
@@ -85,6 +85,20 @@ bool namesWrapperInTowers(const QString& target, const Towers& towers)
     });
 }
 
+// PEFT may or may not adapt stacked experts under all-linear, so a mixture without defaults adapts its attention.
+QStringList attentionTargets(const Shape& shape)
+{
+    QStringList names;
+    for (const LayerKind& kind : shape.kinds) {
+        for (const Matrix& matrix : kind.matrices) {
+            if (matrix.role <= Role::Output)
+                names << matrix.path.section('.', -1);
+        }
+    }
+    names.removeDuplicates();
+    return names;
+}
+
 bool matchTarget(const QString& target, Run& run, bool& wantsFusedExperts)
 {
     const Shape& shape = run.shape();
@@ -145,7 +159,10 @@ Result<void> fillAdapters(const LoraSection<Stated>& stated, Run& run)
     const Family& family = *run.shape().family;
     auto& lora = run.training.lora;
     lora.rank = stated.rank.value_or(8);
-    lora.targets = stated.targets ? *stated.targets : defaultTargets(family);
+    const bool adaptsAttention = run.isLora() && !*family.loraTargets && run.shape().experts > 0;
+    lora.targets = stated.targets ? *stated.targets
+        : adaptsAttention         ? attentionTargets(run.shape())
+                                  : defaultTargets(family);
     lora.dropout = stated.dropout.value_or(0);
     lora.dtype = stated.dtype.value_or(DType::Fp32);
     lora.alsoTrain = stated.alsoTrain.value_or(QStringList());
@@ -153,7 +170,7 @@ Result<void> fillAdapters(const LoraSection<Stated>& stated, Run& run)
         return {};
 
     if (!stated.targets && !*family.loraTargets)
-        run.findings.append({&noDefaultTargets, {family.type}});
+        run.findings.append({&noDefaultTargets, {family.type, lora.targets.join(", ")}});
     bool anyMatched = false;
     bool wantsFusedExperts = false;
     for (const QString& target : std::as_const(lora.targets)) {

@@ -188,8 +188,8 @@ const Setting settingsTable[] = {
         QT_TRANSLATE_NOOP("headroom::Tr", "The width of each adapter. Default: 8."), withLora),
     row("training.lora.targets", HEADROOM_FIELD(training.lora.targets), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "LoRA targets"),
-        QT_TRANSLATE_NOOP("headroom::Tr", "Module names, or all-linear. Default: PEFT's for the model, or all-linear "
-                                          "where PEFT has none."), withLora),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Module names, or all-linear. Default: PEFT's for the model. Where it has "
+                                          "none, all-linear, or the attention of a mixture of experts."), withLora),
     row("training.lora.dropout", HEADROOM_FIELD(training.lora.dropout), {0, 1},
         QT_TRANSLATE_NOOP("headroom::Tr", "LoRA dropout"),
         QT_TRANSLATE_NOOP("headroom::Tr", "Above 0, each adapter keeps a mask and its own copy of its input. Default:"

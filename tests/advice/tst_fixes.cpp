@@ -67,7 +67,7 @@ private Q_SLOTS:
             << lora + QStringList{"training.micro_batch=16"} << "training.micro_batch training.grad_accum";
         QTest::newRow("adapters on the attention of a mixture of experts")
             << QStringList{"model=Qwen3-30B-A3B", "hardware.gpu=H200", "hardware.host_ram_gib=128"}
-            << "training.method training.lora.targets";
+            << "training.method";
         QTest::newRow("checkpointing") << lora + QStringList{"training.seq_len=32768"} << "training.checkpointing";
         QTest::newRow("fp16 on a V100") << lora
                 + QStringList{"hardware.gpu=V100-SXM2-32GB", "training.precision=bf16", "training.seq_len=512"}

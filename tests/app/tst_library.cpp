@@ -9,7 +9,10 @@ class TestLibrary : public QObject {
     Q_OBJECT
 
     static QByteArray contents(const char* path) { return readBytes(sourcePath(path)).value(); }
-    static Json printed(const QString& command, const QByteArray& input) { return runHeadroom({command, "-", "--json"}, input).json(); }
+    static Json printed(const QString& command, const QByteArray& input)
+    {
+        return runHeadroom({command, "-", "--json"}, input).json();
+    }
 
 private Q_SLOTS:
     void answersAsTheCommandsDo()
@@ -29,7 +32,8 @@ private Q_SLOTS:
     void badInputIsAnErrorObject()
     {
         const std::string plan = contents("resources/examples/starter.json").toStdString();
-        for (const std::string& answer : {api::estimate("{"), api::estimate("{}"), api::search(plan, "best"), api::exportFile(plan, "pdf"), api::inventory("")})
+        for (const std::string& answer : {api::estimate("{"), api::estimate("{}"), api::search(plan, "best"),
+                                          api::exportFile(plan, "pdf"), api::inventory("")})
             QVERIFY2(Json::parse(answer).at("error").is_string(), answer.c_str());
     }
 };

@@ -32,9 +32,10 @@ const QMap<QString, QString> standIns{
 };
 
 // The same for the programs, and for the files that are easier to make than to keep.
-constexpr const char* prelude = "set -eo pipefail; headroom() { \"$HEADROOM\" \"$@\"; }; nvidia-smi() { cat smi.txt; }; "
-                                "free() { :; }; lscpu() { :; }; pip() { echo torch==2.6.0; }; pip >freeze.txt; "
-                                "[ ! -f plan.json ] || tr -d '\\n' <plan.json >plans.jsonl; ";
+constexpr const char* prelude =
+    "set -eo pipefail; headroom() { \"$HEADROOM\" \"$@\"; }; nvidia-smi() { cat smi.txt; }; "
+    "free() { :; }; lscpu() { :; }; pip() { echo torch==2.6.0; }; pip >freeze.txt; "
+    "[ ! -f plan.json ] || tr -d '\\n' <plan.json >plans.jsonl; ";
 
 } // namespace
 

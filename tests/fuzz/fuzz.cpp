@@ -29,7 +29,8 @@ void usePlan(const Plan& plan)
     if (!run)
         return;
     const Estimate result = estimate(*run);
-    require(std::isfinite(result.memory.gpu.high.count) && std::isfinite(result.need(Pool::Host).count) && std::isfinite(result.speed.step.count));
+    require(std::isfinite(result.memory.gpu.high.count) && std::isfinite(result.need(Pool::Host).count)
+            && std::isfinite(result.speed.step.count));
     compactJson(toJson(result));
     for (const Format format : allFormats)
         static_cast<void>(exportText(format, *run));
@@ -39,7 +40,9 @@ void usePlan(const Plan& plan)
 void readPlan(const QString& text)
 {
     const auto json = parseJson(text);
-    if (!json || (jsonAt(*json, "model").is_string() && jsonAt(*json, "model").get<QString>().contains(QRegularExpression("^/|\\.\\."))))
+    if (!json
+        || (jsonAt(*json, "model").is_string()
+            && jsonAt(*json, "model").get<QString>().contains(QRegularExpression("^/|\\.\\."))))
         return;
     if (const auto plan = planFromJson(*json, "/nonexistent"))
         usePlan(*plan);
@@ -82,9 +85,12 @@ void readMachines(const QString& text)
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size)
 {
-    static const auto reader = QHash<QString, void (*)(const QString&)>{
-        {"plan", readPlan}, {"model", readModel}, {"ds_config", readConfig}, {"yaml", readConfig}, {"shell", readConfig}, {"log", readLog}, {"inventory", readMachines},
-    }.value(qEnvironmentVariable("HEADROOM_READER"), readPlan);
+    static const auto reader =
+        QHash<QString, void (*)(const QString&)>{
+            {"plan", readPlan},    {"model", readModel}, {"ds_config", readConfig},   {"yaml", readConfig},
+            {"shell", readConfig}, {"log", readLog},     {"inventory", readMachines},
+        }
+            .value(qEnvironmentVariable("HEADROOM_READER"), readPlan);
     if (const auto text = decodeText(QByteArray(reinterpret_cast<const char*>(data), static_cast<qsizetype>(size))))
         reader(*text);
     return 0;

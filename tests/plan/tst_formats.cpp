@@ -18,7 +18,10 @@ Json schemaOf(const Setting& setting)
     switch (setting.type) {
     case SettingType::Flag: return {{"type", "boolean"}};
     case SettingType::Integer:
-    case SettingType::Number: return {{"type", setting.type == SettingType::Integer ? "integer" : "number"}, {"minimum", jsonNumber(setting.least)}, {"maximum", jsonNumber(setting.most)}};
+    case SettingType::Number:
+        return {{"type", setting.type == SettingType::Integer ? "integer" : "number"},
+                {"minimum", jsonNumber(setting.least)},
+                {"maximum", jsonNumber(setting.most)}};
     case SettingType::Choice: return {{"enum", QStringList(setting.choices.begin(), setting.choices.end())}};
     case SettingType::Text: return {{"type", "string"}};
     case SettingType::TextList: return {{"type", Json::array({"array", "string"})}, {"items", {{"type", "string"}}}};
@@ -38,7 +41,11 @@ Json titled(const char* title, const Json& properties)
 
 Json planSchema()
 {
-    Json schema = titled("Headroom plan", {{"$schema", {{"type", "string"}}}, {"model", {{"type", Json::array({"string", "object"})}, {"description", "A catalog name, the path of a config.json, or such a config."}}}});
+    Json schema = titled("Headroom plan",
+                         {{"$schema", {{"type", "string"}}},
+                          {"model",
+                           {{"type", Json::array({"string", "object"})},
+                            {"description", "A catalog name, the path of a config.json, or such a config."}}}});
     for (const Setting& setting : settings()) {
         Json* section = &schema;
         for (const QString& name : setting.key().split('.')) {
@@ -55,8 +62,13 @@ Json planSchema()
 
 Json inventorySchema()
 {
-    const Json machine = closedObject({{"name", {{"type", "string"}}}, {"hardware", jsonAt(planSchema(), "properties.hardware")}, {"unsettled_gpu", {{"type", "string"}}}});
-    Json schema = titled("Headroom inventory", {{"machines", {{"type", "array"}, {"maxItems", mostMachines}, {"items", machine}}}, {"prices", {{"type", "object"}, {"additionalProperties", {{"type", "number"}}}}}, {"findings", {{"type", "array"}}}});
+    const Json machine = closedObject({{"name", {{"type", "string"}}},
+                                       {"hardware", jsonAt(planSchema(), "properties.hardware")},
+                                       {"unsettled_gpu", {{"type", "string"}}}});
+    Json schema = titled("Headroom inventory",
+                         {{"machines", {{"type", "array"}, {"maxItems", mostMachines}, {"items", machine}}},
+                          {"prices", {{"type", "object"}, {"additionalProperties", {{"type", "number"}}}}},
+                          {"findings", {{"type", "array"}}}});
     schema["required"] = Json::array({"machines"});
     return schema;
 }
@@ -75,7 +87,8 @@ private Q_SLOTS:
     // HEADROOM_UPDATE_DOCS=1 rewrites them.
     void theSchemasAreTheSettingsTable()
     {
-        for (const auto& [path, schema] : {std::pair{"packaging/plan.schema.json", planSchema()}, {"packaging/inventory.schema.json", inventorySchema()}}) {
+        for (const auto& [path, schema] : {std::pair{"packaging/plan.schema.json", planSchema()},
+                                           {"packaging/inventory.schema.json", inventorySchema()}}) {
             if (qEnvironmentVariableIsSet("HEADROOM_UPDATE_DOCS"))
                 QVERIFY(writeFile(sourcePath(path), prettyJson(schema), Overwrite::Yes));
             QVERIFY2(storedJson(path) == schema, "out of date: run this test with HEADROOM_UPDATE_DOCS=1");
