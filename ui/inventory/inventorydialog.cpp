@@ -57,8 +57,8 @@ InventoryDialog::InventoryDialog(Plan plan, QWidget* parent)
                               "Slurm or Kubernetes, a hostfile or a spreadsheet.")))
     , m_report(wrappedLabel({}, "report"))
     , m_remove(namedButton(Tr::tr("Remove"), "remove"))
-    , m_restore(namedButton(Tr::tr("Put Back"), "restore"))
-    , m_use(namedButton(Tr::tr("Use This Machine"), "use"))
+    , m_restore(namedButton(Tr::tr("Put back"), "restore"))
+    , m_use(namedButton(Tr::tr("Use this machine"), "use"))
 {
     setObjectName("inventoryDialog");
     setWindowTitle(Tr::tr("Machines"));
@@ -70,9 +70,9 @@ InventoryDialog::InventoryDialog(Plan plan, QWidget* parent)
 
     auto* open = namedButton(Tr::tr("Open…"), "open");
     connect(open, &QPushButton::clicked, this, [this] {
-        askForFiles(this, Tr::tr("Add Machines"), [this](const QStringList& paths) { openFiles(paths); });
+        askForFiles(this, Tr::tr("Add machines"), [this](const QStringList& paths) { openFiles(paths); });
     });
-    auto* save = namedButton(Tr::tr("Save As…"), "save");
+    auto* save = namedButton(Tr::tr("Save as…"), "save");
     connect(save, &QPushButton::clicked, this, [this] {
         askWhereToSave(this, Tr::tr("Save the Inventory"), "inventory.json", [this](const QString& path) {
             const auto saved = saveInventory(m_inventory, path, Overwrite::Yes);
@@ -110,7 +110,7 @@ QWidget* InventoryDialog::makeOwnPage()
 {
     auto* paste = namedButton(Tr::tr("Paste"), "paste");
     connect(paste, &QPushButton::clicked, this, [this] { setText(QGuiApplication::clipboard()->text()); });
-    auto* detect = namedButton(Tr::tr("Detect This Machine"), "detect");
+    auto* detect = namedButton(Tr::tr("Detect this machine"), "detect");
     connect(detect, &QPushButton::clicked, this, [this] {
         report(Tr::tr("Reading this machine…"), Severity::Note);
         m_detection.start([] { return detectMachine(); }, [this](const Result<Inventory>& read) { take(read); });
