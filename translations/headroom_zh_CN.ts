@@ -153,7 +153,7 @@
     </message>
     <message>
         <source>Activation checkpointing</source>
-        <translation>激活检查点</translation>
+        <translation>激活重计算</translation>
     </message>
     <message>
         <source>Dataset and length of run</source>
@@ -301,7 +301,7 @@
     </message>
     <message>
         <source>What would make it fit</source>
-        <translation>怎样才能放得下</translation>
+        <translation>怎样才能运行</translation>
     </message>
     <message>
         <source>Apply</source>
@@ -326,6 +326,4873 @@
     <message>
         <source>Write &quot;auto&quot; for the Hugging Face Trainer</source>
         <translation>为 Hugging Face Trainer 写入 &quot;auto&quot;</translation>
+    </message>
+    <message>
+        <source>This is the plan as it stands.</source>
+        <translation>这就是现有方案。</translation>
+    </message>
+    <message>
+        <source>(indicative)</source>
+        <translation>（参考价）</translation>
+    </message>
+    <message>
+        <source>%1 an hour</source>
+        <translation>每小时 %1</translation>
+    </message>
+    <message>
+        <source>%1 is not one of: %2.</source>
+        <translation>%1 不在可选值之中：%2。</translation>
+    </message>
+    <message>
+        <source>List the models, GPUs or machines that Headroom knows.</source>
+        <translation>列出 Headroom 已知的模型、GPU 或机器。</translation>
+    </message>
+    <message>
+        <source>Set a plan key, such as training.micro_batch=4; null unsets it.</source>
+        <translation>设置方案的配置项，如 training.micro_batch=4；null 表示取消设置。</translation>
+    </message>
+    <message>
+        <source>Print JSON.</source>
+        <translation>输出 JSON。</translation>
+    </message>
+    <message>
+        <source>The language: en or zh_CN. Default: the system&apos;s.</source>
+        <translation>语言：en 或 zh_CN。默认：跟随系统。</translation>
+    </message>
+    <message>
+        <source>Show this help.</source>
+        <translation>显示此帮助。</translation>
+    </message>
+    <message>
+        <source>Show the version.</source>
+        <translation>显示版本。</translation>
+    </message>
+    <message>
+        <source>%1 is missing. Usage: %2</source>
+        <translation>缺少 %1。用法：%2</translation>
+    </message>
+    <message>
+        <source>%1 is one argument too many. Usage: %2</source>
+        <translation>参数 %1 是多余的。用法：%2</translation>
+    </message>
+    <message>
+        <source>%1 is neither a command nor a file.</source>
+        <translation>%1 既不是命令，也不是文件。</translation>
+    </message>
+    <message>
+        <source>The commands are: %1.</source>
+        <translation>可用命令：%1。</translation>
+    </message>
+    <message>
+        <source>there is no option %1.</source>
+        <translation>没有 %1 这个选项。</translation>
+    </message>
+    <message>
+        <source>--help lists the options.</source>
+        <translation>用 --help 可列出所有选项。</translation>
+    </message>
+    <message>
+        <source>Usage: %1 [OPTIONS]</source>
+        <translation>用法：%1 [选项]</translation>
+    </message>
+    <message>
+        <source>Commands (each has its own --help):</source>
+        <translation>命令（各有自己的 --help）：</translation>
+    </message>
+    <message>
+        <source>Options:</source>
+        <translation>选项：</translation>
+    </message>
+    <message>
+        <source>In the log</source>
+        <translation>日志中</translation>
+    </message>
+    <message>
+        <source>Estimated</source>
+        <translation>估算值</translation>
+    </message>
+    <message>
+        <source>Evidence</source>
+        <translation>依据</translation>
+    </message>
+    <message>
+        <source>The run</source>
+        <translation>本次训练</translation>
+    </message>
+    <message>
+        <source>What else does this</source>
+        <translation>其他可能的原因</translation>
+    </message>
+    <message>
+        <source>Fixes</source>
+        <translation>解决办法</translation>
+    </message>
+    <message>
+        <source>Findings</source>
+        <translation>提示</translation>
+    </message>
+    <message>
+        <source>Assumed</source>
+        <translation>假定值</translation>
+    </message>
+    <message>
+        <source>Say why a run failed, from its log, and how to mend it.</source>
+        <translation>根据日志分析训练失败的原因，并给出解决办法。</translation>
+    </message>
+    <message>
+        <source>Write an answer for a bug thread, without paths, hosts or tokens.</source>
+        <translation>生成可用于问题反馈的回复，不含路径、主机名和令牌。</translation>
+    </message>
+    <message>
+        <source>longer than the limit of %1.</source>
+        <translation>长度超过 %1 的上限。</translation>
+    </message>
+    <message>
+        <source>give either a plan or --batch, not both.</source>
+        <translation>方案和 --batch 只能指定其一。</translation>
+    </message>
+    <message>
+        <source>Say whether a plan fits, and what it needs.</source>
+        <translation>判断方案能否运行，以及需要哪些资源。</translation>
+    </message>
+    <message>
+        <source>List what is alive at each peak, with its arithmetic.</source>
+        <translation>列出各峰值时刻的占用项及其算式。</translation>
+    </message>
+    <message>
+        <source>Exit with 1 unless the plan fits.</source>
+        <translation>方案不是“可运行”时以状态码 1 退出。</translation>
+    </message>
+    <message>
+        <source>Read a plan per line, and print a JSON result per line.</source>
+        <translation>每行读取一个方案，每行输出一个 JSON 结果。</translation>
+    </message>
+    <message>
+        <source>%1 of %2, %3</source>
+        <translation>%1 / %2，%3</translation>
+    </message>
+    <message>
+        <source>%1 %2; the plan gives no capacity to check</source>
+        <translation>%2 %1；方案未给出容量，无法检查</translation>
+    </message>
+    <message>
+        <source>%1 per step</source>
+        <translation>每步 %1</translation>
+    </message>
+    <message>
+        <source>%1 tokens/s per GPU</source>
+        <translation>每卡 %1 token/s</translation>
+    </message>
+    <message>
+        <source>%1 in all</source>
+        <translation>共 %1</translation>
+    </message>
+    <message>
+        <source>bound by %1</source>
+        <translation>瓶颈：%1</translation>
+    </message>
+    <message>
+        <source>Speed</source>
+        <translation>速度</translation>
+    </message>
+    <message>
+        <source>Error</source>
+        <translation>错误</translation>
+    </message>
+    <message>
+        <source>Warning</source>
+        <translation>警告</translation>
+    </message>
+    <message>
+        <source>Note</source>
+        <translation>说明</translation>
+    </message>
+    <message>
+        <source>%1 at its peak, %2:</source>
+        <translation>%1 的峰值（%2）：</translation>
+    </message>
+    <message>
+        <source>Cached by PyTorch&apos;s allocator, and not in use</source>
+        <translation>PyTorch 分配器已缓存但未使用</translation>
+    </message>
+    <message>
+        <source>Outside PyTorch: the CUDA context, NCCL and paged state</source>
+        <translation>PyTorch 之外：CUDA 上下文、NCCL 和分页状态</translation>
+    </message>
+    <message>
+        <source>In all</source>
+        <translation>合计</translation>
+    </message>
+    <message>
+        <source>give either --format, with or without -o, or --bundle.</source>
+        <translation>请指定 --format（可带 -o）或 --bundle 之一。</translation>
+    </message>
+    <message>
+        <source>Write the configs and scripts that start a plan&apos;s run.</source>
+        <translation>生成按方案启动训练所需的配置和脚本。</translation>
+    </message>
+    <message>
+        <source>ds-config, accelerate, launch, slurm, kubernetes, python or fsdp-config.</source>
+        <translation>ds-config、accelerate、launch、slurm、kubernetes、python 或 fsdp-config。</translation>
+    </message>
+    <message>
+        <source>Write to this file instead of standard output.</source>
+        <translation>写入此文件，而不是标准输出。</translation>
+    </message>
+    <message>
+        <source>Write every format that applies, and plan.json, into this folder.</source>
+        <translation>将所有适用的格式及 plan.json 写入此文件夹。</translation>
+    </message>
+    <message>
+        <source>In ds_config.json, write &quot;auto&quot; where the Trainer fills it in.</source>
+        <translation>在 ds_config.json 中，由 Trainer 填充的值写为 &quot;auto&quot;。</translation>
+    </message>
+    <message>
+        <source>Replace files that exist.</source>
+        <translation>替换已有的文件。</translation>
+    </message>
+    <message>
+        <source>%1: %2</source>
+        <translation>%1：%2</translation>
+    </message>
+    <message>
+        <source>Make a plan from configs, launch commands, scripts and logs.</source>
+        <translation>根据配置、启动命令、脚本和日志生成方案。</translation>
+    </message>
+    <message>
+        <source>Save the plan to a file.</source>
+        <translation>将方案保存到文件。</translation>
+    </message>
+    <message>
+        <source>Replace a file that exists.</source>
+        <translation>替换已有的文件。</translation>
+    </message>
+    <message>
+        <source>give either files or --detect.</source>
+        <translation>请指定文件或 --detect 之一。</translation>
+    </message>
+    <message>
+        <source>Read machines from nvidia-smi, Slurm, Kubernetes, a sheet and more.</source>
+        <translation>从 nvidia-smi、Slurm、Kubernetes、表格等读取机器信息。</translation>
+    </message>
+    <message>
+        <source>Read this machine, with a container&apos;s limits.</source>
+        <translation>读取本机信息，并计入容器的限额。</translation>
+    </message>
+    <message>
+        <source>Also save the machines as an inventory file.</source>
+        <translation>同时将这些机器保存为清单文件。</translation>
+    </message>
+    <message>
+        <source>cannot write to standard output.</source>
+        <translation>无法写入标准输出。</translation>
+    </message>
+    <message>
+        <source>%1 is not of the form NAME=DOLLARS.</source>
+        <translation>%1 不符合 NAME=DOLLARS 的格式。</translation>
+    </message>
+    <message>
+        <source>give --currency and --rate together, such as --currency EUR --rate 0.92.</source>
+        <translation>--currency 和 --rate 须同时指定，如 --currency EUR --rate 0.92。</translation>
+    </message>
+    <message>
+        <source>Say which machine to use, rent or buy, and write the case for it.</source>
+        <translation>建议使用、租用或购买哪台机器，并生成建议书。</translation>
+    </message>
+    <message>
+        <source>Write it as .pdf, .html or .md.</source>
+        <translation>输出为 .pdf、.html 或 .md。</translation>
+    </message>
+    <message>
+        <source>Your own machines: an inventory, or anything that inventory reads.</source>
+        <translation>自有机器：清单文件，或 inventory 命令能读取的任何内容。</translation>
+    </message>
+    <message>
+        <source>Beside your own machines, offer only this provider&apos;s.</source>
+        <translation>除自有机器外，只考虑此供应商的机器。</translation>
+    </message>
+    <message>
+        <source>The longest that the run may take.</source>
+        <translation>训练允许的最长耗时。</translation>
+    </message>
+    <message>
+        <source>The most for purchase plus run.</source>
+        <translation>购置费加运行费的上限。</translation>
+    </message>
+    <message>
+        <source>Your price for a machine, a GPU, ram, disk or electricity.</source>
+        <translation>机器、GPU、ram、disk 或 electricity 的自定价格。</translation>
+    </message>
+    <message>
+        <source>The title. Default: the plan&apos;s name.</source>
+        <translation>标题。默认：方案名称。</translation>
+    </message>
+    <message>
+        <source>Who proposes it.</source>
+        <translation>建议人。</translation>
+    </message>
+    <message>
+        <source>Show prices in this currency.</source>
+        <translation>以此货币显示价格。</translation>
+    </message>
+    <message>
+        <source>Units of that currency to the US dollar.</source>
+        <translation>1 美元可兑换的该货币数额。</translation>
+    </message>
+    <message>
+        <source>a4 (the default) or letter.</source>
+        <translation>a4（默认）或 letter。</translation>
+    </message>
+    <message>
+        <source>Find the best way to run a plan on its hardware.</source>
+        <translation>查找方案在其硬件上的最佳运行方式。</translation>
+    </message>
+    <message>
+        <source>fastest (the default), cheapest, largest-batch or longest-sequence.</source>
+        <translation>fastest（默认）、cheapest、largest-batch 或 longest-sequence。</translation>
+    </message>
+    <message>
+        <source>Keep a key, or a whole section, as it is. May be repeated.</source>
+        <translation>保持某个配置项或整个部分不变。可重复指定。</translation>
+    </message>
+    <message>
+        <source>%1 is not a size from 640x480 to 8000x8000.</source>
+        <translation>%1 不是 640x480 到 8000x8000 之间的尺寸。</translation>
+    </message>
+    <message>
+        <source>there is no display to open the window on. The commands need none; try:</source>
+        <translation>没有可用于打开窗口的显示环境。各命令无需显示环境，可以试试：</translation>
+    </message>
+    <message>
+        <source>Plans the memory, time and cost of fine-tuning a language model. With no command it opens the window.</source>
+        <translation>规划语言模型微调所需的显存、内存、时间和费用。不带命令时打开窗口。</translation>
+    </message>
+    <message>
+        <source>Save a picture of the window and exit. It needs no display.</source>
+        <translation>保存窗口截图后退出。无需显示环境。</translation>
+    </message>
+    <message>
+        <source>The window&apos;s size, such as 1280x720.</source>
+        <translation>窗口大小，如 1280x720。</translation>
+    </message>
+    <message>
+        <source>The colours: system, light or dark.</source>
+        <translation>配色：system、light 或 dark。</translation>
+    </message>
+    <message>
+        <source>Replace the picture if it exists.</source>
+        <translation>图片已存在时将其替换。</translation>
+    </message>
+    <message>
+        <source>give each node %1 GiB of RAM</source>
+        <translation>为每个节点配备 %1 GiB 内存</translation>
+    </message>
+    <message>
+        <source>raise /dev/shm to %1 GiB</source>
+        <translation>将 /dev/shm 增大到 %1 GiB</translation>
+    </message>
+    <message>
+        <source>free %1 GiB of disk</source>
+        <translation>腾出 %1 GiB 磁盘空间</translation>
+    </message>
+    <message>
+        <source>give each node %1 GiB of NVMe</source>
+        <translation>为每个节点配备 %1 GiB NVMe</translation>
+    </message>
+    <message>
+        <source>run on %1</source>
+        <translation>改在 %1 上运行</translation>
+    </message>
+    <message>
+        <source>use all %1 GPUs</source>
+        <translation>使用全部 %1 块 GPU</translation>
+    </message>
+    <message>
+        <source>This needs other hardware.</source>
+        <translation>这需要其他硬件。</translation>
+    </message>
+    <message>
+        <source>switch to %1</source>
+        <translation>改用 %1</translation>
+    </message>
+    <message>
+        <source>split each sequence over %1 GPUs</source>
+        <translation>将每条序列切分到 %1 块 GPU</translation>
+    </message>
+    <message>
+        <source>drop sequence parallelism</source>
+        <translation>取消序列并行</translation>
+    </message>
+    <message>
+        <source>split each matrix over %1 GPUs</source>
+        <translation>将每个矩阵切分到 %1 块 GPU</translation>
+    </message>
+    <message>
+        <source>drop tensor parallelism</source>
+        <translation>取消张量并行</translation>
+    </message>
+    <message>
+        <source>spread the experts over %1 GPUs</source>
+        <translation>将专家分布到 %1 块 GPU</translation>
+    </message>
+    <message>
+        <source>drop expert parallelism</source>
+        <translation>取消专家并行</translation>
+    </message>
+    <message>
+        <source>%1 and %2</source>
+        <translation>%1，%2</translation>
+    </message>
+    <message>
+        <source>, </source>
+        <translation>，</translation>
+    </message>
+    <message>
+        <source>The global batch goes from %1 to %2.</source>
+        <translation>全局批大小由 %1 变为 %2。</translation>
+    </message>
+    <message>
+        <source>train in fp16</source>
+        <translation>用 fp16 训练</translation>
+    </message>
+    <message>
+        <source>fp16 has less range than bf16: watch the loss scale.</source>
+        <translation>fp16 的数值范围比 bf16 小：请留意损失缩放系数。</translation>
+    </message>
+    <message>
+        <source>use %1 attention</source>
+        <translation>使用 %1 注意力</translation>
+    </message>
+    <message>
+        <source>turn off TF32</source>
+        <translation>关闭 TF32</translation>
+    </message>
+    <message>
+        <source>load the weights in %1</source>
+        <translation>以 %1 加载权重</translation>
+    </message>
+    <message>
+        <source>keep the adapters in fp32</source>
+        <translation>适配器保持 fp32</translation>
+    </message>
+    <message>
+        <source>start one process for each GPU</source>
+        <translation>每块 GPU 启动一个进程</translation>
+    </message>
+    <message>
+        <source>cut sequences to %1 tokens</source>
+        <translation>将序列缩短到 %1 token</translation>
+    </message>
+    <message>
+        <source>Longer samples are truncated.</source>
+        <translation>更长的样本会被截断。</translation>
+    </message>
+    <message>
+        <source>offload the whole optimizer</source>
+        <translation>卸载整个优化器</translation>
+    </message>
+    <message>
+        <source>use a copy of the model as the reference</source>
+        <translation>用模型副本作参考模型</translation>
+    </message>
+    <message>
+        <source>let the NVMe buffers hold the largest shard</source>
+        <translation>让 NVMe 缓冲区能容纳最大的分片</translation>
+    </message>
+    <message>
+        <source>use the fused AdamW</source>
+        <translation>使用融合版 AdamW</translation>
+    </message>
+    <message>
+        <source>turn on expandable segments</source>
+        <translation>开启可扩展显存段</translation>
+    </message>
+    <message>
+        <source>turn off the KV cache</source>
+        <translation>关闭 KV 缓存</translation>
+    </message>
+    <message>
+        <source>load the model once, not on every rank</source>
+        <translation>模型只加载一次，而非每个 rank 各加载一次</translation>
+    </message>
+    <message>
+        <source>use FlashAttention</source>
+        <translation>使用 FlashAttention</translation>
+    </message>
+    <message>
+        <source>It needs the flash-attn package.</source>
+        <translation>需要安装 flash-attn。</translation>
+    </message>
+    <message>
+        <source>pin SDPA to its memory-efficient kernel</source>
+        <translation>让 SDPA 固定使用 memory-efficient 内核</translation>
+    </message>
+    <message>
+        <source>wrap each layer for FSDP</source>
+        <translation>让 FSDP 逐层包装</translation>
+    </message>
+    <message>
+        <source>set OMP_NUM_THREADS to %1</source>
+        <translation>将 OMP_NUM_THREADS 设为 %1</translation>
+    </message>
+    <message>
+        <source>use Liger&apos;s kernels</source>
+        <translation>使用 Liger 内核</translation>
+    </message>
+    <message>
+        <source>It needs the liger-kernel package.</source>
+        <translation>需要安装 liger-kernel。</translation>
+    </message>
+    <message>
+        <source>use the fused loss</source>
+        <translation>使用融合损失</translation>
+    </message>
+    <message>
+        <source>compute the loss in chunks</source>
+        <translation>分块计算损失</translation>
+    </message>
+    <message>
+        <source>shrink DeepSpeed&apos;s buckets</source>
+        <translation>缩小 DeepSpeed 的通信桶</translation>
+    </message>
+    <message>
+        <source>reduce gradients at every micro-batch</source>
+        <translation>每个微批都归约梯度</translation>
+    </message>
+    <message>
+        <source>pin the offload buffers</source>
+        <translation>对卸载缓冲区锁页</translation>
+    </message>
+    <message>
+        <source>unpin the offload buffers</source>
+        <translation>取消卸载缓冲区的锁页</translation>
+    </message>
+    <message>
+        <source>accumulate over micro-batches of %1</source>
+        <translation>将微批大小改为 %1 并累积梯度</translation>
+    </message>
+    <message>
+        <source>accumulate less, with micro-batches of %1</source>
+        <translation>减少累积，将微批大小改为 %1</translation>
+    </message>
+    <message>
+        <source>turn on activation checkpointing</source>
+        <translation>开启激活重计算</translation>
+    </message>
+    <message>
+        <source>offload activation checkpoints to the host</source>
+        <translation>将激活检查点卸载到主机</translation>
+    </message>
+    <message>
+        <source>precompute the reference&apos;s log-probabilities</source>
+        <translation>预先计算参考模型的对数概率</translation>
+    </message>
+    <message>
+        <source>evaluate one sample at a time</source>
+        <translation>每次只评估一个样本</translation>
+    </message>
+    <message>
+        <source>load data without worker processes</source>
+        <translation>加载数据时不使用子进程</translation>
+    </message>
+    <message>
+        <source>keep only the newest checkpoint</source>
+        <translation>只保留最新的检查点</translation>
+    </message>
+    <message>
+        <source>save only the weights</source>
+        <translation>只保存权重</translation>
+    </message>
+    <message>
+        <source>The run cannot be resumed from such a checkpoint.</source>
+        <translation>无法从这样的检查点恢复训练。</translation>
+    </message>
+    <message>
+        <source>train LoRA adapters</source>
+        <translation>训练 LoRA 适配器</translation>
+    </message>
+    <message>
+        <source>This changes what is learned: the base weights stay frozen.</source>
+        <translation>这会影响训练效果：基座权重保持冻结。</translation>
+    </message>
+    <message>
+        <source>train adapters on 4-bit weights (QLoRA)</source>
+        <translation>在 4 位权重上训练适配器（QLoRA）</translation>
+    </message>
+    <message>
+        <source>This changes what is learned: the base weights are frozen and rounded to 4 bits.</source>
+        <translation>这会影响训练效果：基座权重被冻结并量化到 4 位。</translation>
+    </message>
+    <message>
+        <source>use the 8-bit AdamW</source>
+        <translation>使用 8 位 AdamW</translation>
+    </message>
+    <message>
+        <source>This changes what is learned: the optimizer&apos;s moments are rounded to 8 bits.</source>
+        <translation>这会影响训练效果：优化器的矩估计被量化到 8 位。</translation>
+    </message>
+    <message>
+        <source>This changes what is learned: longer samples are truncated.</source>
+        <translation>这会影响训练效果：更长的样本会被截断。</translation>
+    </message>
+    <message>
+        <source>accumulate %1 micro-batches for each step</source>
+        <translation>每步累积 %1 个微批</translation>
+    </message>
+    <message>
+        <source>This changes what is learned: fewer, larger steps over the same data.</source>
+        <translation>这会影响训练效果：数据相同，但步数更少、每步批量更大。</translation>
+    </message>
+    <message>
+        <source>on</source>
+        <translation>开</translation>
+    </message>
+    <message>
+        <source>off</source>
+        <translation>关</translation>
+    </message>
+    <message>
+        <source>default</source>
+        <translation>默认</translation>
+    </message>
+    <message>
+        <source>sequences split over %1 GPUs</source>
+        <translation>序列切分到 %1 块 GPU</translation>
+    </message>
+    <message>
+        <source>matrices split over %1 GPUs</source>
+        <translation>矩阵切分到 %1 块 GPU</translation>
+    </message>
+    <message>
+        <source>experts spread over %1 GPUs</source>
+        <translation>专家分布到 %1 块 GPU</translation>
+    </message>
+    <message>
+        <source>batch %1 × %2 of %3 tokens</source>
+        <translation>批大小 %1 × %2，序列长度 %3</translation>
+    </message>
+    <message>
+        <source>offloaded checkpoints</source>
+        <translation>激活检查点卸载</translation>
+    </message>
+    <message>
+        <source>selective checkpointing</source>
+        <translation>选择性重计算</translation>
+    </message>
+    <message>
+        <source>checkpointing</source>
+        <translation>激活重计算</translation>
+    </message>
+    <message>
+        <source>fused loss</source>
+        <translation>融合损失</translation>
+    </message>
+    <message>
+        <source>chunked loss</source>
+        <translation>分块损失</translation>
+    </message>
+    <message>
+        <source>%1 of %2 GiB per GPU</source>
+        <translation>每卡 %1 / %2 GiB</translation>
+    </message>
+    <message>
+        <source>%1 of RAM</source>
+        <translation>%1 内存</translation>
+    </message>
+    <message>
+        <source>Stopped. Plans tried: %1.</source>
+        <translation>已停止。已尝试 %1 个方案。</translation>
+    </message>
+    <message>
+        <source>These fit, best first. Plans tried: %1.</source>
+        <translation>以下方案可运行，最优的在前。已尝试 %1 个方案。</translation>
+    </message>
+    <message>
+        <source>No plan fits this hardware. Plans tried: %1.</source>
+        <translation>没有方案能在此硬件上运行。已尝试 %1 个方案。</translation>
+    </message>
+    <message>
+        <source>No plan fits this hardware; these would. Plans tried: %1.</source>
+        <translation>没有方案能在此硬件上运行，但以下方案可行。已尝试 %1 个方案。</translation>
+    </message>
+    <message>
+        <source>No plan can be said to fit, for this reason:</source>
+        <translation>无法断定任何方案可运行，原因如下：</translation>
+    </message>
+    <message>
+        <source>standard input</source>
+        <translation>标准输入</translation>
+    </message>
+    <message>
+        <source>%1: this is a folder, not a file.</source>
+        <translation>%1：这是文件夹，不是文件。</translation>
+    </message>
+    <message>
+        <source>%1: cannot read it: %2.</source>
+        <translation>%1：无法读取：%2。</translation>
+    </message>
+    <message>
+        <source>%1: larger than the limit of %2.</source>
+        <translation>%1：大小超过 %2 的上限。</translation>
+    </message>
+    <message>
+        <source>%1: it exists already. Add --force to replace it.</source>
+        <translation>%1：已存在。加上 --force 可替换。</translation>
+    </message>
+    <message>
+        <source>%1: cannot write it: %2.</source>
+        <translation>%1：无法写入：%2。</translation>
+    </message>
+    <message>
+        <source>%1 s</source>
+        <translation>%1 秒</translation>
+    </message>
+    <message>
+        <source>%1 min</source>
+        <translation>%1 分钟</translation>
+    </message>
+    <message>
+        <source>%1 h</source>
+        <translation>%1 小时</translation>
+    </message>
+    <message>
+        <source>%1: the key is given twice. Keep one.</source>
+        <translation>%1：此键出现了两次。请只保留一个。</translation>
+    </message>
+    <message>
+        <source>an object has more than %1 keys.</source>
+        <translation>某个对象的键超过 %1 个。</translation>
+    </message>
+    <message>
+        <source>line %1, column %2: not valid JSON: %3.</source>
+        <translation>第 %1 行第 %2 列：不是有效的 JSON：%3。</translation>
+    </message>
+    <message>
+        <source>the JSON has more than %1 values.</source>
+        <translation>JSON 中的值超过 %1 个。</translation>
+    </message>
+    <message>
+        <source>the JSON is nested more than %1 levels deep.</source>
+        <translation>JSON 嵌套超过 %1 层。</translation>
+    </message>
+    <message>
+        <source>it is empty.</source>
+        <translation>内容为空。</translation>
+    </message>
+    <message>
+        <source>an object</source>
+        <translation>对象</translation>
+    </message>
+    <message>
+        <source>a list</source>
+        <translation>列表</translation>
+    </message>
+    <message>
+        <source>Did you mean %1?</source>
+        <translation>是否想输入 %1？</translation>
+    </message>
+    <message>
+        <source>this is binary data, not text.</source>
+        <translation>这是二进制数据，不是文本。</translation>
+    </message>
+    <message>
+        <source>the text is empty. Give the log of the run, with its command and config if you have them.</source>
+        <translation>文本为空。请提供训练日志，如有启动命令和配置也请一并提供。</translation>
+    </message>
+    <message>
+        <source>No activations are alive at that point, so a smaller batch cannot help.</source>
+        <translation>此时没有激活值占用显存，减小批大小无济于事。</translation>
+    </message>
+    <message>
+        <source>GPU capacity</source>
+        <translation>显存容量</translation>
+    </message>
+    <message>
+        <source>Allocated</source>
+        <translation>已分配</translation>
+    </message>
+    <message>
+        <source>%1, and asked for %2 more</source>
+        <translation>%1，又申请了 %2</translation>
+    </message>
+    <message>
+        <source>%1 at its peak, %2</source>
+        <translation>峰值 %1（%2）</translation>
+    </message>
+    <message>
+        <source>Cached but not in use</source>
+        <translation>已缓存但未使用</translation>
+    </message>
+    <message>
+        <source>Outside PyTorch</source>
+        <translation>PyTorch 之外</translation>
+    </message>
+    <message>
+        <source>Host RAM in use</source>
+        <translation>已占用主机内存</translation>
+    </message>
+    <message>
+        <source>Trainable parameters</source>
+        <translation>可训练参数</translation>
+    </message>
+    <message>
+        <source>One step</source>
+        <translation>单步耗时</translation>
+    </message>
+    <message>
+        <source>Sequences or batches are larger than the plan has them.</source>
+        <translation>实际的序列长度或批大小比方案中的大。</translation>
+    </message>
+    <message>
+        <source>Evaluation with compute_metrics keeps every logit on the GPU, unless eval_accumulation_steps is set.</source>
+        <translation>使用 compute_metrics 评估时，除非设置了 eval_accumulation_steps，否则所有 logits 都会留在 GPU 上。</translation>
+    </message>
+    <message>
+        <source>The script keeps tensors from step to step, loads a second model, or loads in fp32.</source>
+        <translation>脚本跨步保留了张量、加载了第二个模型，或以 fp32 加载。</translation>
+    </message>
+    <message>
+        <source>datasets.map pickles its function. If that refers to the model, the weights are held three times over.</source>
+        <translation>datasets.map 会用 pickle 序列化传入的函数。如果函数引用了模型，权重就会占用三份内存。</translation>
+    </message>
+    <message>
+        <source>Each process, and each data loader worker, holds its own copy of the data.</source>
+        <translation>每个进程、每个数据加载子进程都各持有一份数据。</translation>
+    </message>
+    <message>
+        <source>A container or a Slurm job has a lower limit than the machine, or other programs use the RAM.</source>
+        <translation>容器或 Slurm 作业的限额低于机器的实际容量，或内存被其他程序占用。</translation>
+    </message>
+    <message>
+        <source>Data loader workers pass large batches, or earlier runs have left files in /dev/shm.</source>
+        <translation>数据加载进程传递的批次很大，或之前的任务在 /dev/shm 中留下了文件。</translation>
+    </message>
+    <message>
+        <source>Old checkpoints, downloads and dataset caches take room too.</source>
+        <translation>旧检查点、下载的文件和数据集缓存也会占用空间。</translation>
+    </message>
+    <message>
+        <source>If the optimizer is offloaded, the plan needs %1.</source>
+        <translation>如果卸载了优化器，方案需要 %1。</translation>
+    </message>
+    <message>
+        <source>If every process loads the whole model, the plan needs %1.</source>
+        <translation>如果每个进程都加载完整模型，方案需要 %1。</translation>
+    </message>
+    <message>
+        <source>If every process loads the whole model in fp32, as from_pretrained long did by default, the plan needs %1.</source>
+        <translation>如果每个进程都以 fp32 加载完整模型（from_pretrained 长期以来的默认行为），方案需要 %1。</translation>
+    </message>
+    <message>
+        <source>%1: the plan needs %2 %3, and the text does not say how much there is.</source>
+        <translation>%1：方案在%3需要 %2，而文本未说明实际容量。</translation>
+    </message>
+    <message>
+        <source>The estimate agrees: the plan needs %1 %2, and there is %3.</source>
+        <translation>估算与此相符：方案在%2需要 %1，现有 %3。</translation>
+    </message>
+    <message>
+        <source>The estimate is at the limit: the plan needs %1 %2, and there is %3.</source>
+        <translation>估算已接近极限：方案在%2需要 %1，现有 %3。</translation>
+    </message>
+    <message>
+        <source>The plan does not explain it: it needs %1 at most, and there is %2.</source>
+        <translation>方案无法解释此故障：它最多需要 %1，而现有 %2。</translation>
+    </message>
+    <message>
+        <source>The run uses something that Headroom does not model; see the findings.</source>
+        <translation>训练用到了 Headroom 未建模的内容，详见提示。</translation>
+    </message>
+    <message>
+        <source>Which model is it? Its name or its config.json will do.</source>
+        <translation>用的是哪个模型？提供名称或 config.json 即可。</translation>
+    </message>
+    <message>
+        <source>Which GPU is it? The output of nvidia-smi will do.</source>
+        <translation>用的是哪款 GPU？提供 nvidia-smi 的输出即可。</translation>
+    </message>
+    <message>
+        <source>How much RAM does the machine have? The output of free -h will do.</source>
+        <translation>机器有多少内存？提供 free -h 的输出即可。</translation>
+    </message>
+    <message>
+        <source>What is in the DeepSpeed config?</source>
+        <translation>DeepSpeed 配置的内容是什么？</translation>
+    </message>
+    <message>
+        <source>How long is the longest sequence, in tokens?</source>
+        <translation>最长的序列有多少 token？</translation>
+    </message>
+    <message>
+        <source>By the estimate a step takes %1, and the largest part of that goes to %2.</source>
+        <translation>估算每步耗时 %1，其中占比最大的是：%2。</translation>
+    </message>
+    <message>
+        <source>The estimate for this plan: %1. %2</source>
+        <translation>此方案的估算结果：%1。%2</translation>
+    </message>
+    <message>
+        <source>That rests on settings that are assumed.</source>
+        <translation>该结论基于假定的设置。</translation>
+    </message>
+    <message>
+        <source>Nothing in the text says that the run failed.</source>
+        <translation>文本中没有任何训练失败的迹象。</translation>
+    </message>
+    <message>
+        <source>The run failed, but in no way that Headroom knows.</source>
+        <translation>训练失败了，但不属于 Headroom 已知的故障。</translation>
+    </message>
+    <message>
+        <source>What is the first error of the rank that failed first? Paste the log from there on.</source>
+        <translation>最先失败的 rank 报的第一个错误是什么？请粘贴从那里开始的日志。</translation>
+    </message>
+    <message>
+        <source>Run it on one GPU, so that the first error is the only one</source>
+        <translation>在单块 GPU 上运行，这样只会看到最初的错误</translation>
+    </message>
+    <message>
+        <source>A kernel was handed an index out of range: often a token id past the embedding table, or a sequence past the position table. It is not a lack of memory.</source>
+        <translation>内核收到了越界的索引：通常是 token ID 超出了嵌入表，或序列长度超出了位置表。这不是显存不足。</translation>
+    </message>
+    <message>
+        <source>Is len(tokenizer) larger than the model&apos;s vocab_size?</source>
+        <translation>len(tokenizer) 是否大于模型的 vocab_size？</translation>
+    </message>
+    <message>
+        <source>If tokens were added, grow the embedding</source>
+        <translation>如果添加过 token，请扩大嵌入层</translation>
+    </message>
+    <message>
+        <source>Find the operation that fails</source>
+        <translation>找出出错的算子</translation>
+    </message>
+    <message>
+        <source>The scheduler ended the job. The run itself shows no fault.</source>
+        <translation>调度器终止了作业。训练本身未见异常。</translation>
+    </message>
+    <message>
+        <source>Ask for more time, and resume from the last checkpoint</source>
+        <translation>申请更长的时间，并从最近的检查点恢复</translation>
+    </message>
+    <message>
+        <source>The run stands still, and the text does not show why.</source>
+        <translation>训练卡住了，文本中看不出原因。</translation>
+    </message>
+    <message>
+        <source>Where is each process waiting? Paste what py-spy prints.</source>
+        <translation>各进程卡在哪里？请粘贴 py-spy 的输出。</translation>
+    </message>
+    <message>
+        <source>See where each process waits</source>
+        <translation>查看各进程卡在哪里</translation>
+    </message>
+    <message>
+        <source>See whether the GPUs can reach each other</source>
+        <translation>检查 GPU 之间能否通信</translation>
+    </message>
+    <message>
+        <source>The run needed more memory than the GPU has.</source>
+        <translation>训练所需的显存超过了 GPU 的容量。</translation>
+    </message>
+    <message>
+        <source>What is the whole error line, with its figures?</source>
+        <translation>包含具体数字的完整报错是什么？</translation>
+    </message>
+    <message>
+        <source>Turn on activation checkpointing</source>
+        <translation>开启激活重计算</translation>
+    </message>
+    <message>
+        <source>Use a micro-batch of 1, and accumulate more</source>
+        <translation>将微批大小设为 1，并增加梯度累积</translation>
+    </message>
+    <message>
+        <source>Shard the weights, gradients and optimizer with ZeRO-3</source>
+        <translation>用 ZeRO-3 对权重、梯度和优化器分片</translation>
+    </message>
+    <message>
+        <source>Train adapters on 4-bit weights (QLoRA)</source>
+        <translation>在 4 位权重上训练适配器（QLoRA）</translation>
+    </message>
+    <message>
+        <source>PyTorch&apos;s cache held enough memory for the request, but in pieces that were each too small.</source>
+        <translation>PyTorch 缓存的显存总量足以满足这次申请，但都是过小的碎片。</translation>
+    </message>
+    <message>
+        <source>Does it still fail with expandable segments?</source>
+        <translation>开启可扩展显存段后还会失败吗？</translation>
+    </message>
+    <message>
+        <source>Let the allocator grow its segments (torch 2.1 or newer)</source>
+        <translation>允许分配器扩展显存段（torch 2.1 及以上）</translation>
+    </message>
+    <message>
+        <source>On older torch, keep it from splitting large blocks</source>
+        <translation>在旧版 torch 上，禁止分配器拆分大块显存</translation>
+    </message>
+    <message>
+        <source>Pack or pad the batches to one length, so that blocks can be used again</source>
+        <translation>将批次打包或填充到相同长度，以便复用显存块</translation>
+    </message>
+    <message>
+        <source>Something else holds this GPU: another job, a dead run&apos;s processes, or other ranks that all chose it. The message numbers GPUs within CUDA_VISIBLE_DEVICES.</source>
+        <translation>这块 GPU 被占用了：可能是其他任务、已终止任务的残留进程，或多个 rank 都选中了它。报错中的 GPU 编号是 CUDA_VISIBLE_DEVICES 内的序号。</translation>
+    </message>
+    <message>
+        <source>What does nvidia-smi list just before the run starts?</source>
+        <translation>训练即将启动时，nvidia-smi 列出了什么？</translation>
+    </message>
+    <message>
+        <source>See what holds the GPU</source>
+        <translation>查看谁占用了 GPU</translation>
+    </message>
+    <message>
+        <source>Choose a free GPU, on the launch command itself</source>
+        <translation>直接在启动命令中指定空闲的 GPU</translation>
+    </message>
+    <message>
+        <source>Give each rank its own GPU when it loads</source>
+        <translation>加载时为每个 rank 指定各自的 GPU</translation>
+    </message>
+    <message>
+        <source>The machine, or its container, ran out of RAM. Linux then kills the largest process with signal 9, which leaves no traceback.</source>
+        <translation>机器或容器的内存耗尽。此时 Linux 会用信号 9 杀掉占用最大的进程，不会留下 traceback。</translation>
+    </message>
+    <message>
+        <source>Does the kernel&apos;s log show an out-of-memory kill at that time?</source>
+        <translation>内核日志在那个时间是否有 OOM kill 记录？</translation>
+    </message>
+    <message>
+        <source>Confirm it in the kernel&apos;s log</source>
+        <translation>在内核日志中确认</translation>
+    </message>
+    <message>
+        <source>Check the container&apos;s or the job&apos;s own limit</source>
+        <translation>检查容器或作业自身的限额</translation>
+    </message>
+    <message>
+        <source>Load the weights in 16 bits, and tokenize before the model is loaded</source>
+        <translation>以 16 位加载权重，并在加载模型之前完成分词</translation>
+    </message>
+    <message>
+        <source>Under ZeRO-3, create TrainingArguments before the model, so that each rank loads only its shard</source>
+        <translation>使用 ZeRO-3 时，先创建 TrainingArguments 再创建模型，这样每个 rank 只加载自己的分片</translation>
+    </message>
+    <message>
+        <source>CUDA could not page-lock host memory for the offload buffers. The GPU is not what ran out. WSL2 and some containers allow only a little.</source>
+        <translation>CUDA 无法为卸载缓冲区分配锁页内存，耗尽的并不是显存。WSL2 和部分容器只允许少量锁页内存。</translation>
+    </message>
+    <message>
+        <source>Does it start with pin_memory set to false?</source>
+        <translation>将 pin_memory 设为 false 后能启动吗？</translation>
+    </message>
+    <message>
+        <source>Do not pin the offload buffers</source>
+        <translation>不对卸载缓冲区锁页</translation>
+    </message>
+    <message>
+        <source>Keep the parameters on the GPU: their offload buffer is always pinned</source>
+        <translation>将参数留在 GPU 上：参数的卸载缓冲区总是锁页的</translation>
+    </message>
+    <message>
+        <source>In a container, lift the limit on locked memory</source>
+        <translation>在容器中，解除锁定内存的限额</translation>
+    </message>
+    <message>
+        <source>Under WSL2, move to native Linux</source>
+        <translation>如果在用 WSL2，改用原生 Linux</translation>
+    </message>
+    <message>
+        <source>NCCL and the data loaders pass data through /dev/shm, and it filled up. Containers get 64 MiB by default. Older NCCL then dies of SIGBUS, with no message.</source>
+        <translation>NCCL 和数据加载器通过 /dev/shm 传递数据，而它已被写满。容器默认只有 64 MiB。旧版 NCCL 此时会因 SIGBUS 退出，且没有任何提示。</translation>
+    </message>
+    <message>
+        <source>What does df -h /dev/shm print inside the container?</source>
+        <translation>在容器内运行 df -h /dev/shm 的输出是什么？</translation>
+    </message>
+    <message>
+        <source>In Docker, raise it</source>
+        <translation>在 Docker 中，调大它</translation>
+    </message>
+    <message>
+        <source>In Kubernetes, mount a memory-backed volume on /dev/shm</source>
+        <translation>在 Kubernetes 中，向 /dev/shm 挂载内存卷</translation>
+    </message>
+    <message>
+        <source>Where neither is possible, do without it, more slowly</source>
+        <translation>两者都不可行时就不用它，速度会慢一些</translation>
+    </message>
+    <message>
+        <source>A disk or a quota filled up. A checkpoint with its optimizer state is up to eight times the size of the 16-bit weights, and the old one goes only after the new one is written.</source>
+        <translation>磁盘或配额已满。含优化器状态的检查点最大可达 16 位权重的八倍，而且新检查点写完后才会删除旧的。</translation>
+    </message>
+    <message>
+        <source>What does df -h print for the output folder?</source>
+        <translation>对输出文件夹运行 df -h 的结果是什么？</translation>
+    </message>
+    <message>
+        <source>Keep one checkpoint</source>
+        <translation>只保留一个检查点</translation>
+    </message>
+    <message>
+        <source>Save the weights without the optimizer</source>
+        <translation>只保存权重，不保存优化器</translation>
+    </message>
+    <message>
+        <source>Find the disk that is full</source>
+        <translation>找出写满的磁盘</translation>
+    </message>
+    <message>
+        <source>Move the caches to a larger disk</source>
+        <translation>将缓存移到更大的磁盘</translation>
+    </message>
+    <message>
+        <source>The process ran an instruction that this CPU lacks. DeepSpeed builds cpu_adam for the CPU that builds it, so a cached build or an image from another machine can do this.</source>
+        <translation>进程执行了此 CPU 不支持的指令。DeepSpeed 会针对编译时所在机器的 CPU 编译 cpu_adam，因此来自其他机器的编译缓存或镜像可能导致此问题。</translation>
+    </message>
+    <message>
+        <source>Was cpu_adam built on another machine, and does lscpu list avx512f here?</source>
+        <translation>cpu_adam 是在其他机器上编译的吗？本机的 lscpu 是否列出了 avx512f？</translation>
+    </message>
+    <message>
+        <source>Delete the cached build, so that it is made again here</source>
+        <translation>删除编译缓存，让它在本机重新编译</translation>
+    </message>
+    <message>
+        <source>If the ops came prebuilt, reinstall on this machine</source>
+        <translation>如果算子是预编译的，请在本机重新安装</translation>
+    </message>
+    <message>
+        <source>On a mixed cluster, give each node its own cache</source>
+        <translation>在异构集群上，为每个节点设置各自的缓存</translation>
+    </message>
+    <message>
+        <source>An op that is compiled on first use, such as DeepSpeed&apos;s cpu_adam, did not build. The compiler&apos;s first error says what is missing.</source>
+        <translation>首次使用时才编译的算子（如 DeepSpeed 的 cpu_adam）编译失败。编译器的第一个错误会指出缺少什么。</translation>
+    </message>
+    <message>
+        <source>What is the compiler&apos;s first error?</source>
+        <translation>编译器报的第一个错误是什么？</translation>
+    </message>
+    <message>
+        <source>Build it alone, to see that error</source>
+        <translation>单独编译它，以查看该错误</translation>
+    </message>
+    <message>
+        <source>Point the build at a whole CUDA toolkit</source>
+        <translation>让编译使用完整的 CUDA 工具包</translation>
+    </message>
+    <message>
+        <source>Delete what a failed build has left</source>
+        <translation>删除编译失败的残留文件</translation>
+    </message>
+    <message>
+        <source>An op is compiled on first use, and the CUDA toolkit that it finds is missing, too old for the GPU, or not the one that torch was built with.</source>
+        <translation>某个算子在首次使用时编译，但 CUDA 工具包缺失、对这块 GPU 而言太旧，或与编译 torch 所用的版本不同。</translation>
+    </message>
+    <message>
+        <source>Compare the two versions</source>
+        <translation>对比两个版本</translation>
+    </message>
+    <message>
+        <source>Point the build at the matching toolkit</source>
+        <translation>让编译使用版本匹配的工具包</translation>
+    </message>
+    <message>
+        <source>If only the minor versions differ, skip DeepSpeed&apos;s check</source>
+        <translation>如果只是次版本号不同，可跳过 DeepSpeed 的检查</translation>
+    </message>
+    <message>
+        <source>Two packages are from different times: one uses something that the other does not have yet, or has dropped.</source>
+        <translation>两个软件包的版本不同期：一个用到了另一个尚未提供或已经移除的功能。</translation>
+    </message>
+    <message>
+        <source>What does pip freeze print?</source>
+        <translation>pip freeze 的输出是什么？</translation>
+    </message>
+    <message>
+        <source>List the conflicts that pip knows of</source>
+        <translation>列出 pip 已知的冲突</translation>
+    </message>
+    <message>
+        <source>Install the versions that the script pins, or upgrade these together</source>
+        <translation>安装脚本指定的版本，或将这些包一起升级</translation>
+    </message>
+    <message>
+        <source>From 0.16 on DeepSpeed refuses no_sync in stages 2 and 3, and older Trainers call it while they accumulate. The config is fine.</source>
+        <translation>DeepSpeed 从 0.16 起不允许在阶段 2 和 3 使用 no_sync，而旧版 Trainer 在累积梯度时会调用它。配置本身没有问题。</translation>
+    </message>
+    <message>
+        <source>Go back to the last DeepSpeed that allows it</source>
+        <translation>退回到仍允许它的最后一个 DeepSpeed 版本</translation>
+    </message>
+    <message>
+        <source>Or upgrade the callers</source>
+        <translation>或升级调用方</translation>
+    </message>
+    <message>
+        <source>From 0.15 on DeepSpeed wants whole numbers, and transformers before 4.45 fills &quot;auto&quot; with a fraction.</source>
+        <translation>DeepSpeed 从 0.15 起要求整数，而 4.45 之前的 transformers 会把 &quot;auto&quot; 填成小数。</translation>
+    </message>
+    <message>
+        <source>Write the number in the config</source>
+        <translation>在配置中直接写出数值</translation>
+    </message>
+    <message>
+        <source>Or upgrade transformers</source>
+        <translation>或升级 transformers</translation>
+    </message>
+    <message>
+        <source>A compiled package was built for another torch, CUDA, driver or GPU than this one.</source>
+        <translation>某个已编译的软件包针对的 torch、CUDA、驱动或 GPU 与当前环境不同。</translation>
+    </message>
+    <message>
+        <source>See what torch was built for</source>
+        <translation>查看 torch 是针对什么环境编译的</translation>
+    </message>
+    <message>
+        <source>Build the package again, against the installed torch</source>
+        <translation>基于已安装的 torch 重新编译该软件包</translation>
+    </message>
+    <message>
+        <source>bf16 needs an Ampere GPU or newer, and a torch that sees it.</source>
+        <translation>bf16 需要 Ampere 或更新的 GPU，且 torch 能识别它。</translation>
+    </message>
+    <message>
+        <source>Use fp16</source>
+        <translation>使用 fp16</translation>
+    </message>
+    <message>
+        <source>If the GPU is new enough, check that torch sees it</source>
+        <translation>如果 GPU 够新，请检查 torch 能否识别它</translation>
+    </message>
+    <message>
+        <source>TF32 needs an Ampere GPU or newer.</source>
+        <translation>TF32 需要 Ampere 或更新的 GPU。</translation>
+    </message>
+    <message>
+        <source>Turn TF32 off</source>
+        <translation>关闭 TF32</translation>
+    </message>
+    <message>
+        <source>FlashAttention 2 needs an Ampere GPU or newer, and 16-bit inputs.</source>
+        <translation>FlashAttention 2 需要 Ampere 或更新的 GPU，以及 16 位输入。</translation>
+    </message>
+    <message>
+        <source>Use PyTorch&apos;s SDPA</source>
+        <translation>使用 PyTorch 的 SDPA</translation>
+    </message>
+    <message>
+        <source>fp16 weights met something that needs fp32: the gradient scaler, or a kernel on the CPU.</source>
+        <translation>fp16 权重遇到了需要 fp32 的环节：梯度缩放器，或 CPU 上的内核。</translation>
+    </message>
+    <message>
+        <source>Use bf16, where the GPU has it</source>
+        <translation>GPU 支持时使用 bf16</translation>
+    </message>
+    <message>
+        <source>Keep what is trained in fp32</source>
+        <translation>让参与训练的参数保持 fp32</translation>
+    </message>
+    <message>
+        <source>The gradients overflow fp16 at every loss scale, so no step is taken. Models that were pretrained in bf16 often do this.</source>
+        <translation>无论损失缩放系数取多少，梯度都会在 fp16 下溢出，因此无法更新参数。用 bf16 预训练的模型常有此问题。</translation>
+    </message>
+    <message>
+        <source>Does the loss stay finite in bf16 or fp32?</source>
+        <translation>改用 bf16 或 fp32 后，损失能否保持有限值？</translation>
+    </message>
+    <message>
+        <source>Otherwise lower the learning rate, warm up for longer, and drop samples that have no labels</source>
+        <translation>否则请降低学习率、延长预热，并去掉没有标签的样本</translation>
+    </message>
+    <message>
+        <source>The global batch must equal the micro-batch times the accumulation times the GPUs, and here it does not.</source>
+        <translation>全局批大小必须等于微批大小 × 累积步数 × GPU 数，而这里不相等。</translation>
+    </message>
+    <message>
+        <source>Choose a global batch that divides by the micro-batch times the GPUs</source>
+        <translation>选择能被“微批大小 × GPU 数”整除的全局批大小</translation>
+    </message>
+    <message>
+        <source>Under the Trainer, let it work the number out</source>
+        <translation>使用 Trainer 时，让它自行计算该值</translation>
+    </message>
+    <message>
+        <source>The DeepSpeed or accelerate config and the Trainer&apos;s flags disagree. A number in quotes counts as another value.</source>
+        <translation>DeepSpeed 或 accelerate 的配置与 Trainer 的参数不一致。带引号的数字会被视为不同的值。</translation>
+    </message>
+    <message>
+        <source>Write &quot;auto&quot; in the config for each value that the message lists</source>
+        <translation>将报错列出的每个值在配置中写为 &quot;auto&quot;</translation>
+    </message>
+    <message>
+        <source>A framework refused the configuration before training began. The quoted lines name the setting.</source>
+        <translation>框架在训练开始前拒绝了该配置。引用的日志行指出了相关设置。</translation>
+    </message>
+    <message>
+        <source>Correct that setting, or export a fresh config from the plan</source>
+        <translation>更正该设置，或从方案重新导出配置</translation>
+    </message>
+    <message>
+        <source>The script refused an argument. It is misspelt, has lost its value, or belongs to another version.</source>
+        <translation>脚本拒绝了某个参数：可能拼写有误、缺少取值，或属于其他版本。</translation>
+    </message>
+    <message>
+        <source>List the arguments that this version takes</source>
+        <translation>列出此版本接受的参数</translation>
+    </message>
+    <message>
+        <source>The launcher started more processes than there are visible GPUs.</source>
+        <translation>启动器启动的进程数多于可见的 GPU 数。</translation>
+    </message>
+    <message>
+        <source>Start one process for each GPU</source>
+        <translation>每块 GPU 启动一个进程</translation>
+    </message>
+    <message>
+        <source>Count the GPUs that torch can see</source>
+        <translation>统计 torch 可见的 GPU 数</translation>
+    </message>
+    <message>
+        <source>The port on which the processes meet is taken, often by an earlier run that is still alive.</source>
+        <translation>各进程建立连接所用的端口已被占用，通常是之前的任务仍在运行。</translation>
+    </message>
+    <message>
+        <source>Choose another port, before the script&apos;s name (accelerate: --main_process_port)</source>
+        <translation>换一个端口，写在脚本名之前（accelerate：--main_process_port）</translation>
+    </message>
+    <message>
+        <source>See what holds it</source>
+        <translation>查看谁占用了端口</translation>
+    </message>
+    <message>
+        <source>Some ranks waited for another until the time ran out. That rank was busy (tokenizing, saving), had died, or had taken another path through the code.</source>
+        <translation>部分 rank 等待另一个 rank 直至超时。那个 rank 可能正忙（分词、保存）、已退出，或走了不同的代码分支。</translation>
+    </message>
+    <message>
+        <source>If one rank prepares the data, do that beforehand, or wait longer</source>
+        <translation>如果由一个 rank 准备数据，请提前处理好，或延长等待时间</translation>
+    </message>
+    <message>
+        <source>Otherwise see what the missing rank does</source>
+        <translation>否则查看缺席的 rank 在做什么</translation>
+    </message>
+    <message>
+        <source>If it hangs at the very first step, try it without peer access</source>
+        <translation>如果第一步就卡住，试试禁用 P2P 访问</translation>
+    </message>
+    <message>
+        <source>The processes could not reach each other: NCCL chose the wrong network interface, a firewall is in the way, or a peer died first.</source>
+        <translation>各进程之间无法通信：NCCL 选错了网卡、被防火墙阻挡，或某个对端已先退出。</translation>
+    </message>
+    <message>
+        <source>What does the first NCCL WARN line say under NCCL_DEBUG=INFO, on each node?</source>
+        <translation>设置 NCCL_DEBUG=INFO 后，各节点的第一行 NCCL WARN 是什么？</translation>
+    </message>
+    <message>
+        <source>See which interface and transport it chooses</source>
+        <translation>查看它选择了哪个网卡和传输方式</translation>
+    </message>
+    <message>
+        <source>Name the interface that joins the nodes, on each of them (ip -br addr lists them)</source>
+        <translation>在每个节点上指定连接各节点的网卡（可用 ip -br addr 列出）</translation>
+    </message>
+    <message>
+        <source>Rule out InfiniBand and peer access</source>
+        <translation>排除 InfiniBand 和 P2P 访问的影响</translation>
+    </message>
+    <message>
+        <source>NCCL could not use InfiniBand or RoCE. Often the limit on locked memory is too low.</source>
+        <translation>NCCL 无法使用 InfiniBand 或 RoCE。常见原因是锁定内存的限额太低。</translation>
+    </message>
+    <message>
+        <source>Lift the limit (Docker: --ulimit memlock=-1)</source>
+        <translation>解除限额（Docker：--ulimit memlock=-1）</translation>
+    </message>
+    <message>
+        <source>Fall back on TCP, more slowly</source>
+        <translation>退回到 TCP，速度会慢一些</translation>
+    </message>
+    <message>
+        <source>These GPUs cannot reach each other&apos;s memory directly, as is so for GeForce cards since the RTX 40 series.</source>
+        <translation>这些 GPU 无法直接访问彼此的显存，RTX 40 系列起的 GeForce 显卡均是如此。</translation>
+    </message>
+    <message>
+        <source>Tell NCCL to go through the host</source>
+        <translation>让 NCCL 经由主机传输</translation>
+    </message>
+    <message>
+        <source>With offload, every optimizer step runs on the CPU and crosses PCIe, while the GPUs wait. torchrun and accelerate leave each process one CPU thread for it.</source>
+        <translation>开启卸载后，每次优化器更新都在 CPU 上进行并经 PCIe 传输，GPU 只能等待。而 torchrun 和 accelerate 只给每个进程留一个 CPU 线程。</translation>
+    </message>
+    <message>
+        <source>How long does a step take without offload, or with more threads?</source>
+        <translation>不卸载或增加线程后，每步耗时多少？</translation>
+    </message>
+    <message>
+        <source>Give each process its share of the cores</source>
+        <translation>将 CPU 核均分给各进程</translation>
+    </message>
+    <message>
+        <source>Accumulate more, so that the optimizer runs less often</source>
+        <translation>增加梯度累积，降低优化器的运行频率</translation>
+    </message>
+    <message>
+        <source>Keep the state on the GPUs, sharded with ZeRO-3</source>
+        <translation>将状态留在 GPU 上，用 ZeRO-3 分片</translation>
+    </message>
+    <message>
+        <source>The text shows no failure</source>
+        <translation>文本中未见故障</translation>
+    </message>
+    <message>
+        <source>The cause is unknown</source>
+        <translation>原因不明</translation>
+    </message>
+    <message>
+        <source>Out of GPU memory</source>
+        <translation>显存不足</translation>
+    </message>
+    <message>
+        <source>The GPU&apos;s memory is fragmented</source>
+        <translation>显存碎片化</translation>
+    </message>
+    <message>
+        <source>The GPU is taken by something else</source>
+        <translation>GPU 被其他进程占用</translation>
+    </message>
+    <message>
+        <source>Out of host RAM</source>
+        <translation>主机内存不足</translation>
+    </message>
+    <message>
+        <source>Host memory cannot be pinned</source>
+        <translation>无法分配锁页内存</translation>
+    </message>
+    <message>
+        <source>/dev/shm is too small</source>
+        <translation>/dev/shm 太小</translation>
+    </message>
+    <message>
+        <source>The disk is full</source>
+        <translation>磁盘已满</translation>
+    </message>
+    <message>
+        <source>Code built for another CPU</source>
+        <translation>代码是为其他 CPU 编译的</translation>
+    </message>
+    <message>
+        <source>An extension did not build</source>
+        <translation>扩展编译失败</translation>
+    </message>
+    <message>
+        <source>Versions that do not go together</source>
+        <translation>版本不兼容</translation>
+    </message>
+    <message>
+        <source>A precision or kernel that is not supported</source>
+        <translation>精度或内核不受支持</translation>
+    </message>
+    <message>
+        <source>fp16 overflows</source>
+        <translation>fp16 溢出</translation>
+    </message>
+    <message>
+        <source>The batch settings disagree</source>
+        <translation>批大小设置不一致</translation>
+    </message>
+    <message>
+        <source>The configuration is refused</source>
+        <translation>配置被拒绝</translation>
+    </message>
+    <message>
+        <source>More processes than GPUs</source>
+        <translation>进程数多于 GPU 数</translation>
+    </message>
+    <message>
+        <source>The port is in use</source>
+        <translation>端口被占用</translation>
+    </message>
+    <message>
+        <source>The ranks timed out waiting for each other</source>
+        <translation>各 rank 相互等待超时</translation>
+    </message>
+    <message>
+        <source>The ranks cannot reach each other</source>
+        <translation>各 rank 之间无法通信</translation>
+    </message>
+    <message>
+        <source>Offload slows the run</source>
+        <translation>卸载拖慢了训练</translation>
+    </message>
+    <message>
+        <source>%1, %2</source>
+        <translation>%1（%2）</translation>
+    </message>
+    <message>
+        <source>Likely: %1</source>
+        <translation>可能原因：%1</translation>
+    </message>
+    <message>
+        <source>Not checked: the plan lacks its model or its GPU.</source>
+        <translation>未检查：方案缺少模型或 GPU。</translation>
+    </message>
+    <message>
+        <source>The job uses %1 of the node&apos;s %2 GPUs. Use them all for more speed, and for smaller shards.</source>
+        <translation>任务只用了节点上 %2 块 GPU 中的 %1 块。全部用上可以更快，分片也更小。</translation>
+    </message>
+    <message>
+        <source>While it accumulates, FSDP keeps whole gradients on every GPU: %1. Turn on sync_each_batch, or do not accumulate.</source>
+        <translation>累积期间，FSDP 会在每块 GPU 上保留完整梯度：%1。请开启 sync_each_batch，或不做梯度累积。</translation>
+    </message>
+    <message>
+        <source>While it accumulates, FSDP keeps whole gradients on every GPU: %1. These versions have no working sync_each_batch, so do not accumulate, or use ZeRO-3.</source>
+        <translation>累积期间，FSDP 会在每块 GPU 上保留完整梯度：%1。这些版本的 sync_each_batch 不可用，请不要做梯度累积，或改用 ZeRO-3。</translation>
+    </message>
+    <message>
+        <source>While it accumulates, FSDP keeps whole gradients on every GPU: %1. They fit, and save traffic; stop that first if memory gets short.</source>
+        <translation>累积期间，FSDP 会在每块 GPU 上保留完整梯度：%1。目前放得下，还能减少通信；显存紧张时请先改这一项。</translation>
+    </message>
+    <message>
+        <source>The optimizer runs on one CPU thread for each GPU, and takes %1 a step. Set OMP_NUM_THREADS to the cores that each process can have, such as %2.</source>
+        <translation>每块 GPU 的优化器只用一个 CPU 线程运行，每步耗时 %1。请将 OMP_NUM_THREADS 设为每个进程可用的核数，如 %2。</translation>
+    </message>
+    <message>
+        <source>With a vocabulary of %1, the embedding is large and the loss takes %2 for each micro-batch. Use the fused loss, or a smaller micro-batch.</source>
+        <translation>词表大小为 %1，嵌入层很大，每个微批的损失计算要占用 %2。请使用融合损失，或减小微批。</translation>
+    </message>
+    <message>
+        <source>Each of a node&apos;s %1 processes loads the whole model into RAM. Turn on sharded loading: zero.Init, or FSDP&apos;s cpu_ram_efficient_loading.</source>
+        <translation>节点上的 %1 个进程各自都会把完整模型加载到内存。请开启分片加载：zero.Init，或 FSDP 的 cpu_ram_efficient_loading。</translation>
+    </message>
+    <message>
+        <source>With no wrap policy, FSDP gathers the whole model at once. Use TRANSFORMER_BASED_WRAP.</source>
+        <translation>没有包装策略时，FSDP 会一次聚合整个模型。请使用 TRANSFORMER_BASED_WRAP。</translation>
+    </message>
+    <message>
+        <source>Eager attention writes out a score for each pair of tokens, which is slow and large at this length. Use sdpa or flash.</source>
+        <translation>eager 注意力会为每对 token 写出一个分数，在此长度下既慢又占显存。请使用 sdpa 或 flash。</translation>
+    </message>
+    <message>
+        <source>With grouped heads and no flash kernel, SDPA falls back on whole score matrices. Pass a padding mask, or pin it to the memory-efficient kernel.</source>
+        <translation>使用分组注意力头且没有 flash 内核时，SDPA 会退回到完整的分数矩阵。请传入填充掩码，或固定使用 memory-efficient 内核。</translation>
+    </message>
+    <message>
+        <source>The KV cache is of no use in training. Turn use_cache off.</source>
+        <translation>KV 缓存对训练没有用处。请关闭 use_cache。</translation>
+    </message>
+    <message>
+        <source>On one GPU there is nothing to shard, so the engine only adds buffers. Turn on offload, or use plain PyTorch.</source>
+        <translation>单块 GPU 无从分片，引擎只会增加缓冲区。请开启卸载，或使用原生 PyTorch。</translation>
+    </message>
+    <message>
+        <source>The adapters&apos; optimizer state is small, so offloading it saves almost nothing. Offload the parameters under ZeRO-3, or quantise them.</source>
+        <translation>适配器的优化器状态很小，卸载它几乎省不了显存。请在 ZeRO-3 下卸载参数，或将参数量化。</translation>
+    </message>
+    <message>
+        <source>The weights are updated in %1, with no fp32 copy, so small updates round away. Load them in fp32, or use DeepSpeed, if memory allows.</source>
+        <translation>权重直接以 %1 更新，没有 fp32 副本，微小的更新会被舍入掉。显存允许的话，请以 fp32 加载，或使用 DeepSpeed。</translation>
+    </message>
+    <message>
+        <source>This model is stored in bf16, and its activations may overflow in fp16. Use bf16, which this GPU has.</source>
+        <translation>此模型以 bf16 存储，其激活值在 fp16 下可能溢出。这块 GPU 支持 bf16，请改用它。</translation>
+    </message>
+    <message>
+        <source>In fp32 the tensor cores stand idle, and the run is several times slower. Use a 16-bit precision.</source>
+        <translation>fp32 用不上 Tensor Core，训练会慢好几倍。请使用 16 位精度。</translation>
+    </message>
+    <message>
+        <source>The run takes %1 and saves only at its end, so a crash would lose it all. Save every few hours.</source>
+        <translation>训练耗时 %1，却只在结束时保存，一旦崩溃将前功尽弃。请每隔几小时保存一次。</translation>
+    </message>
+    <message>
+        <source>The GPU waits for Python for %1 of each step. Use a larger micro-batch, or pack the samples.</source>
+        <translation>每步有 %1 的时间 GPU 在等待 Python。请增大微批，或将样本打包。</translation>
+    </message>
+    <message>
+        <source>The GPUs wait for one another for %1 of each step. Shard less, or give each GPU more tokens between exchanges.</source>
+        <translation>每步有 %1 的时间各 GPU 在相互等待。请减少分片，或让每块 GPU 在两次通信之间处理更多 token。</translation>
+    </message>
+    <message>
+        <source>The GPUs wait for the network for %1 of each step. Shard within each node only, or give each GPU more tokens between exchanges.</source>
+        <translation>每步有 %1 的时间 GPU 在等待网络。请只在节点内分片，或让每块 GPU 在两次通信之间处理更多 token。</translation>
+    </message>
+    <message>
+        <source>The GPUs wait for offloaded state for %1 of each step. Offload less, or put more tokens in each step.</source>
+        <translation>每步有 %1 的时间 GPU 在等待被卸载的状态。请减少卸载，或增加每步的 token 数。</translation>
+    </message>
+    <message>
+        <source>Without AVX2, CPU Adam is several times slower. Keep the optimizer on the GPU, or use a newer CPU.</source>
+        <translation>没有 AVX2 时，CPU Adam 会慢好几倍。请将优化器留在 GPU 上，或使用更新的 CPU。</translation>
+    </message>
+    <message>
+        <source>The time assumes a network of %1 Gbit/s for each node. Give the real rate; a slower one can multiply it.</source>
+        <translation>耗时按每节点 %1 Gbit/s 的网络估算。请填写实际带宽；网络更慢时耗时可能成倍增加。</translation>
+    </message>
+    <message>
+        <source>The time assumes NVMe drives that give %1 GB/s for each node. Give the real rate.</source>
+        <translation>耗时按每节点 %1 GB/s 的 NVMe 估算。请填写实际带宽。</translation>
+    </message>
+    <message>
+        <source>The time assumes %1 CPU cores for each node. Give the real count.</source>
+        <translation>耗时按每节点 %1 个 CPU 核估算。请填写实际核数。</translation>
+    </message>
+    <message>
+        <source>%1 of /dev/shm</source>
+        <translation>%1 /dev/shm</translation>
+    </message>
+    <message>
+        <source>%1 of disk</source>
+        <translation>%1 磁盘</translation>
+    </message>
+    <message>
+        <source>%1 of NVMe</source>
+        <translation>%1 NVMe</translation>
+    </message>
+    <message>
+        <source>Fits, given %1</source>
+        <translation>可运行，前提是有 %1</translation>
+    </message>
+    <message>
+        <source>Fits</source>
+        <translation>可运行</translation>
+    </message>
+    <message>
+        <source>Unknown</source>
+        <translation>未知</translation>
+    </message>
+    <message>
+        <source>Tight</source>
+        <translation>紧张</translation>
+    </message>
+    <message>
+        <source>Fails</source>
+        <translation>无法运行</translation>
+    </message>
+    <message>
+        <source>Eval</source>
+        <translation>评估</translation>
+    </message>
+    <message>
+        <source>Save</source>
+        <comment>the phase of a run</comment>
+        <translation>保存</translation>
+    </message>
+    <message>
+        <source>Logits</source>
+        <translation>Logits</translation>
+    </message>
+    <message>
+        <source>GPU compute</source>
+        <translation>GPU 计算</translation>
+    </message>
+    <message>
+        <source>the GPU link</source>
+        <translation>GPU 互联</translation>
+    </message>
+    <message>
+        <source>the network</source>
+        <translation>网络</translation>
+    </message>
+    <message>
+        <source>the CPU optimizer</source>
+        <translation>CPU 优化器</translation>
+    </message>
+    <message>
+        <source>in the optimizer step</source>
+        <translation>优化器更新时</translation>
+    </message>
+    <message>
+        <source>in evaluation</source>
+        <translation>评估时</translation>
+    </message>
+    <message>
+        <source>This run cannot start</source>
+        <translation>此训练无法启动</translation>
+    </message>
+    <message>
+        <source>Unknown: part of this run is not modelled</source>
+        <translation>未知：此训练有部分内容未建模</translation>
+    </message>
+    <message>
+        <source>host RAM</source>
+        <translation>主机内存</translation>
+    </message>
+    <message>
+        <source>disk space</source>
+        <translation>磁盘空间</translation>
+    </message>
+    <message>
+        <source>NVMe space</source>
+        <translation>NVMe 空间</translation>
+    </message>
+    <message>
+        <source>Tight: %1 may run out %2</source>
+        <translation>余量紧张：%2%1可能不足</translation>
+    </message>
+    <message>
+        <source>The checkpoints need %1, and there is %2.</source>
+        <translation>检查点需要 %1，现有 %2。</translation>
+    </message>
+    <message>
+        <source>Each node needs %1 and has %2.</source>
+        <translation>每个节点需要 %1，现有 %2。</translation>
+    </message>
+    <message>
+        <source>%1 nodes of %2</source>
+        <translation>%1 个节点，每节点 %2</translation>
+    </message>
+    <message>
+        <source>full training</source>
+        <translation>全参数训练</translation>
+    </message>
+    <message>
+        <source>%1 of rank %2</source>
+        <translation>%1（秩 %2）</translation>
+    </message>
+    <message>
+        <source>plain PyTorch</source>
+        <translation>原生 PyTorch</translation>
+    </message>
+    <message>
+        <source>%1 with NVMe offload</source>
+        <translation>%1 + NVMe 卸载</translation>
+    </message>
+    <message>
+        <source>%1 with optimizer and parameter offload</source>
+        <translation>%1 + 优化器与参数卸载</translation>
+    </message>
+    <message>
+        <source>%1 with parameter offload</source>
+        <translation>%1 + 参数卸载</translation>
+    </message>
+    <message>
+        <source>%1 with optimizer offload</source>
+        <translation>%1 + 优化器卸载</translation>
+    </message>
+    <message>
+        <source>%1 on %2: %3, %4, %5, batch %6 × %7 of %8 tokens</source>
+        <translation>%1，硬件 %2：%3，%4，%5，批大小 %6 × %7，序列长度 %8</translation>
+    </message>
+    <message>
+        <source>ds-config is for DeepSpeed, and this plan&apos;s engine is %1. Export accelerate instead.</source>
+        <translation>ds-config 用于 DeepSpeed，而此方案的引擎是 %1。请改为导出 accelerate。</translation>
+    </message>
+    <message>
+        <source>fsdp-config is for the Trainer&apos;s --fsdp in transformers 4.27 to 4.40. Export launch or accelerate instead.</source>
+        <translation>fsdp-config 用于 transformers 4.27 至 4.40 中 Trainer 的 --fsdp。请改为导出 launch 或 accelerate。</translation>
+    </message>
+    <message>
+        <source>%1: cannot make this folder.</source>
+        <translation>%1：无法创建此文件夹。</translation>
+    </message>
+    <message>
+        <source>%1 needs %2 %3 or newer, so the exported files leave it out. Upgrade, or change the plan.</source>
+        <translation>%1 需要 %2 %3 或更高版本，因此导出的文件未包含它。请升级，或修改方案。</translation>
+    </message>
+    <message>
+        <source>%1 can be exported only with %2, so the exported files leave it out. Change the plan, or set it up in your own script.</source>
+        <translation>%1 只能配合 %2 导出，因此导出的文件未包含它。请修改方案，或在自己的脚本中设置。</translation>
+    </message>
+    <message>
+        <source>The exported files do not set up %1. Your own script has to.</source>
+        <translation>导出的文件不会设置 %1，需要由你的脚本设置。</translation>
+    </message>
+    <message>
+        <source>The plan does not say where the model&apos;s weights are. Set model_id.</source>
+        <translation>方案未指明模型权重的位置。请设置 model_id。</translation>
+    </message>
+    <message>
+        <source>The command has the Trainer&apos;s flags, and your script does not use the Trainer. Rename them as it needs.</source>
+        <translation>命令使用的是 Trainer 的参数，而你的脚本没有使用 Trainer。请按脚本的需要修改参数名。</translation>
+    </message>
+    <message>
+        <source>Plain python cannot start this run, so the command uses %1.</source>
+        <translation>直接用 python 无法启动此训练，因此命令使用 %1。</translation>
+    </message>
+    <message>
+        <source>transformers %1 has deprecated FSDP1, and warns of it. Use fsdp2.</source>
+        <translation>transformers %1 已弃用 FSDP1，并会发出警告。请使用 fsdp2。</translation>
+    </message>
+    <message>
+        <source>launch.args gives %1 another value than the plan. The command has the plan&apos;s, %2.</source>
+        <translation>launch.args 中 %1 的值与方案不同。命令采用方案的值 %2。</translation>
+    </message>
+    <message>
+        <source>%1 can mean several GPUs. Name one of: %2.</source>
+        <translation>%1 可能指多款 GPU。请指定其中之一：%2。</translation>
+    </message>
+    <message>
+        <source>no GPU is called %1.</source>
+        <translation>没有名为 %1 的 GPU。</translation>
+    </message>
+    <message>
+        <source>See &quot;headroom catalog gpus&quot;, or define it as an object with memory_gib, half_tflops and bandwidth_gb_s.</source>
+        <translation>请查看“headroom catalog gpus”，或将其定义为含 memory_gib、half_tflops 和 bandwidth_gb_s 的对象。</translation>
+    </message>
+    <message>
+        <source>no machine is called %1.</source>
+        <translation>没有名为 %1 的机器。</translation>
+    </message>
+    <message>
+        <source>See &quot;headroom catalog machines&quot;.</source>
+        <translation>请查看“headroom catalog machines”。</translation>
+    </message>
+    <message>
+        <source>undated, superseded list</source>
+        <translation>无日期，价目表已过时</translation>
+    </message>
+    <message>
+        <source>undated</source>
+        <translation>无日期</translation>
+    </message>
+    <message>
+        <source>list of %1</source>
+        <translation>%1 的价目表</translation>
+    </message>
+    <message>
+        <source>%1, indicative</source>
+        <translation>%1，参考价</translation>
+    </message>
+    <message>
+        <source>machine_rank is %1, but with num_machines at %2 the highest rank is %3. Correct it.</source>
+        <translation>machine_rank 为 %1，但 num_machines 为 %2 时最大只能是 %3。请更正。</translation>
+    </message>
+    <message>
+        <source>accelerate has no key %1 there. Remove or move it.%2</source>
+        <translation>accelerate 在该位置没有配置项 %1。请删除或移动它。%2</translation>
+    </message>
+    <message>
+        <source>A value is left out of the plan. %1</source>
+        <translation>有一个值未纳入方案。%1</translation>
+    </message>
+    <message>
+        <source>The text names no model. Choose one, or add its config.json.</source>
+        <translation>文本未指明模型。请选择一个，或添加其 config.json。</translation>
+    </message>
+    <message>
+        <source>The catalog has no model called %1. Choose one, or add its config.json.</source>
+        <translation>目录中没有名为 %1 的模型。请选择一个，或添加其 config.json。</translation>
+    </message>
+    <message>
+        <source>The text names no GPU that the catalog has. Choose one, or add the output of nvidia-smi.</source>
+        <translation>文本未提到目录中已有的 GPU。请选择一款，或添加 nvidia-smi 的输出。</translation>
+    </message>
+    <message>
+        <source>The text starts several runs. The plan follows the one with the most settings; paste another alone to read it.</source>
+        <translation>文本启动了多个训练任务。方案采用设置最多的那个；如需读取其他任务，请单独粘贴。</translation>
+    </message>
+    <message>
+        <source>%1 is %2, which is not a value that it takes. It is left out; correct it.</source>
+        <translation>%1 的值 %2 无效，已忽略。请更正。</translation>
+    </message>
+    <message>
+        <source>%1 processes do not divide over %2 machines. num_processes counts those of all machines together.</source>
+        <translation>%1 个进程无法均分到 %2 台机器。num_processes 是所有机器的进程总数。</translation>
+    </message>
+    <message>
+        <source>The global batch is given as %1, but the micro-batch, the accumulation and the GPUs multiply to %2. DeepSpeed refuses that: make them agree.</source>
+        <translation>全局批大小设为 %1，但微批大小、累积步数和 GPU 数的乘积为 %2。DeepSpeed 会拒绝这样的配置，请使两者一致。</translation>
+    </message>
+    <message>
+        <source>nothing in it describes a training run. Give a launch command or script, a ds_config, an accelerate or trainer YAML file, a model&apos;s config.json, a log or a plan.</source>
+        <translation>其中没有任何描述训练任务的内容。请提供启动命令或脚本、ds_config、accelerate 或训练框架的 YAML 文件、模型的 config.json、日志或方案。</translation>
+    </message>
+    <message>
+        <source>Part of a config cannot be read (%1), so only its whole entries count. Paste it in full.</source>
+        <translation>配置有一部分无法读取（%1），因此只采用其中完整的条目。请粘贴完整内容。</translation>
+    </message>
+    <message>
+        <source>A config in the text is left out: %1</source>
+        <translation>已忽略文本中的一份配置：%1</translation>
+    </message>
+    <message>
+        <source>a bracket is not closed</source>
+        <translation>括号未闭合</translation>
+    </message>
+    <message>
+        <source>--%1 is %2, which the text does not define. Check the value that is assumed.</source>
+        <translation>--%1 的值为 %2，但文本中没有它的定义。请核对假定值。</translation>
+    </message>
+    <message>
+        <source>--%1 looks like a secret, so it is not in the plan. Pass it when you launch.</source>
+        <translation>--%1 疑似密钥，因此未写入方案。请在启动时传入。</translation>
+    </message>
+    <message>
+        <source>larger than the limit of %1. Give its first and last thousand lines instead.</source>
+        <translation>大小超过 %1 的上限。请只提供开头和结尾各一千行。</translation>
+    </message>
+    <message>
+        <source>reading was stopped.</source>
+        <translation>读取已停止。</translation>
+    </message>
+    <message>
+        <source>The name suggests %1, but the log counts the parameters of %2, so the plan uses that.</source>
+        <translation>从名称看是 %1，但日志中的参数量对应 %2，因此方案采用后者。</translation>
+    </message>
+    <message>
+        <source>The DeepSpeed config has %2 for %1, and the command has %3. The Trainer refuses that: make them agree, or write &quot;auto&quot; in the config. The plan follows the command.</source>
+        <translation>DeepSpeed 配置中 %1 为 %2，而命令中为 %3。Trainer 会拒绝这样的配置：请使两者一致，或在配置中写 &quot;auto&quot;。方案以命令为准。</translation>
+    </message>
+    <message>
+        <source>The DeepSpeed config is not in the text, so its stage and offload are assumed. Add the file.</source>
+        <translation>文本中没有 DeepSpeed 配置，因此其阶段和卸载设置为假定值。请添加该文件。</translation>
+    </message>
+    <message>
+        <source>a YAML file may have %1 characters at most.</source>
+        <translation>YAML 文件最多只能有 %1 个字符。</translation>
+    </message>
+    <message>
+        <source>with its aliases written out, the YAML has more than %1 values or %2 levels.</source>
+        <translation>展开别名后，YAML 的值超过 %1 个或嵌套超过 %2 层。</translation>
+    </message>
+    <message>
+        <source>line %1, column %2: not valid YAML: %3.</source>
+        <translation>第 %1 行第 %2 列：不是有效的 YAML：%3。</translation>
+    </message>
+    <message>
+        <source>%1: neither nvidia-smi nor rocm-smi shows a GPU.</source>
+        <translation>%1：nvidia-smi 和 rocm-smi 均未显示 GPU。</translation>
+    </message>
+    <message>
+        <source>%1: the container is limited to the time of %2 cores.</source>
+        <translation>%1：容器的 CPU 时间限额相当于 %2 个核。</translation>
+    </message>
+    <message>
+        <source>this machine shows neither a GPU nor its RAM. Describe it in an inventory file.</source>
+        <translation>未能读取本机的 GPU 和内存信息。请在清单文件中描述它。</translation>
+    </message>
+    <message>
+        <source>it names more than %1 nodes.</source>
+        <translation>其中的节点超过 %1 个。</translation>
+    </message>
+    <message>
+        <source>no machine is described here. Headroom reads nvidia-smi, rocm-smi, free, lscpu, df, scontrol, sinfo with its GRES column, slurm.conf, kubectl, hostfiles, collect_env, and sheets whose header names a GPU column.</source>
+        <translation>这里没有描述任何机器。Headroom 可读取 nvidia-smi、rocm-smi、free、lscpu、df、scontrol、带 GRES 列的 sinfo、slurm.conf、kubectl、hostfile、collect_env，以及表头含 GPU 列的表格。</translation>
+    </message>
+    <message>
+        <source>there are more than %1 kinds of machine.</source>
+        <translation>机器种类超过 %1 种。</translation>
+    </message>
+    <message>
+        <source>none of these nodes has a GPU.</source>
+        <translation>这些节点都没有 GPU。</translation>
+    </message>
+    <message>
+        <source>%1 is not an object. Write it as {&quot;key&quot;: value}.</source>
+        <translation>%1 不是对象。请写成 {&quot;key&quot;: value}。</translation>
+    </message>
+    <message>
+        <source>a machine needs a name, in quotes.</source>
+        <translation>机器需要有名称，并加上引号。</translation>
+    </message>
+    <message>
+        <source>the price of %1 must be from 0.001 to 10,000,000 dollars.</source>
+        <translation>%1 的价格必须在 0.001 到 10,000,000 美元之间。</translation>
+    </message>
+    <message>
+        <source>give a list of at most %1 machines.</source>
+        <translation>请提供不超过 %1 台机器的列表。</translation>
+    </message>
+    <message>
+        <source>%1 a GPU</source>
+        <translation>每卡 %1</translation>
+    </message>
+    <message>
+        <source>%1 cores</source>
+        <translation>%1 核</translation>
+    </message>
+    <message>
+        <source>%1: the GPU %2 is not in the catalog. Define it with memory_gib, half_tflops and bandwidth_gb_s.</source>
+        <translation>%1：目录中没有 GPU %2。请用 memory_gib、half_tflops 和 bandwidth_gb_s 定义它。</translation>
+    </message>
+    <message>
+        <source>%1: %2 does not say which GPU this is. Name one of: %3.</source>
+        <translation>%1：无法从 %2 确定是哪款 GPU。请指定其中之一：%3。</translation>
+    </message>
+    <message>
+        <source>%1: the name %2 is cut short; by its memory it is %3. &quot;nvidia-smi -L&quot; prints it whole.</source>
+        <translation>%1：名称 %2 被截断了，按显存判断应为 %3。“nvidia-smi -L”可输出完整名称。</translation>
+    </message>
+    <message>
+        <source>%1 has different GPUs (%2). All are planned as the smallest, %3.</source>
+        <translation>%1 装有不同的 GPU（%2）。均按最小的 %3 规划。</translation>
+    </message>
+    <message>
+        <source>%1: the GPU has %2, where the catalog&apos;s has %3. Its own figure is used.</source>
+        <translation>%1：此 GPU 的显存为 %2，而目录中为 %3。以实际值为准。</translation>
+    </message>
+    <message>
+        <source>%1: the GPU has %2 less than the catalog&apos;s, as with ECC on. That is counted as in use.</source>
+        <translation>%1：此 GPU 的显存比目录中少 %2（如开启了 ECC），这部分计为已占用。</translation>
+    </message>
+    <message>
+        <source>%1 is divided by MIG. A job gets one slice: the largest, with %2 and that share of the speed.</source>
+        <translation>%1 已用 MIG 切分。一个任务使用一个切片：按最大的切片计，显存为 %2，算力按比例折算。</translation>
+    </message>
+    <message>
+        <source>%1: the output of free shows no unit, and was read as %2. &quot;free -h&quot; shows it.</source>
+        <translation>%1：free 的输出没有单位，已按 %2 读取。“free -h”可显示单位。</translation>
+    </message>
+    <message>
+        <source>%1: the container is limited to %2 of RAM.</source>
+        <translation>%1：容器的内存限额为 %2。</translation>
+    </message>
+    <message>
+        <source>%1: the outputs disagree on the memory, and the smaller figure is used. If they are of different machines, read them one at a time.</source>
+        <translation>%1：各输出中的内存数值不一致，已采用较小值。如果它们来自不同机器，请逐台读取。</translation>
+    </message>
+    <message>
+        <source>These columns are not read: %1.</source>
+        <translation>以下列未读取：%1。</translation>
+    </message>
+    <message>
+        <source>Line %1, %2, names no GPU and is left out.</source>
+        <translation>第 %1 行（%2）未指明 GPU，已忽略。</translation>
+    </message>
+    <message>
+        <source>Line %1: the price is not in US dollars, and is left out.</source>
+        <translation>第 %1 行：价格不是美元，已忽略。</translation>
+    </message>
+    <message>
+        <source>line %1: a quotation mark is never closed.</source>
+        <translation>第 %1 行：引号未闭合。</translation>
+    </message>
+    <message>
+        <source>it has more cells than the header. Put quotes around a cell that holds the separator.</source>
+        <translation>单元格数多于表头。含分隔符的单元格请加上引号。</translation>
+    </message>
+    <message>
+        <source>line %1</source>
+        <translation>第 %1 行</translation>
+    </message>
+    <message>
+        <source>%1 could have a decimal mark or a thousands mark. Write it with two or four decimals.</source>
+        <translation>无法判断 %1 中的符号是小数点还是千位分隔符。请写成两位或四位小数。</translation>
+    </message>
+    <message>
+        <source>%1 is not a number in a unit that suits this column.</source>
+        <translation>%1 不是数字，或单位不适用于此列。</translation>
+    </message>
+    <message>
+        <source>Frozen weights</source>
+        <translation>冻结的权重</translation>
+    </message>
+    <message>
+        <source>Quantised weights, with their scales</source>
+        <translation>量化权重及其缩放系数</translation>
+    </message>
+    <message>
+        <source>LoRA adapters</source>
+        <translation>LoRA 适配器</translation>
+    </message>
+    <message>
+        <source>The reference model</source>
+        <translation>参考模型</translation>
+    </message>
+    <message>
+        <source>The reference model&apos;s gathered weights</source>
+        <translation>参考模型聚合后的权重</translation>
+    </message>
+    <message>
+        <source>The model, as each loading process holds it</source>
+        <translation>各加载进程持有的模型</translation>
+    </message>
+    <message>
+        <source>Zeros that stand for the weights on the other ranks</source>
+        <translation>其他 rank 上代替权重的全零张量</translation>
+    </message>
+    <message>
+        <source>The checkpoint, mapped and shared; the kernel can evict it</source>
+        <translation>映射并共享的检查点，可被系统内核回收</translation>
+    </message>
+    <message>
+        <source>Shards of the trainable weights</source>
+        <translation>可训练权重的分片</translation>
+    </message>
+    <message>
+        <source>Shards of the frozen weights</source>
+        <translation>冻结权重的分片</translation>
+    </message>
+    <message>
+        <source>Weights gathered for the modules that run now or soon</source>
+        <translation>为正在或即将运行的模块聚合的权重</translation>
+    </message>
+    <message>
+        <source>Embeddings and head, gathered</source>
+        <translation>聚合后的嵌入层和输出头</translation>
+    </message>
+    <message>
+        <source>Gathered weights that stay until their backward</source>
+        <translation>聚合后保留到反向传播的权重</translation>
+    </message>
+    <message>
+        <source>Weights being saved</source>
+        <translation>正在保存的权重</translation>
+    </message>
+    <message>
+        <source>Gradients that were just made</source>
+        <translation>刚算出的梯度</translation>
+    </message>
+    <message>
+        <source>The head&apos;s gradient, waiting for the embedding&apos;s</source>
+        <translation>输出头的梯度，等待与嵌入层的梯度合并</translation>
+    </message>
+    <message>
+        <source>Whole gradients that no_sync keeps</source>
+        <translation>no_sync 保留的完整梯度</translation>
+    </message>
+    <message>
+        <source>Shards of the gradients</source>
+        <translation>梯度的分片</translation>
+    </message>
+    <message>
+        <source>fp32 gradients for the optimizer</source>
+        <translation>供优化器使用的 fp32 梯度</translation>
+    </message>
+    <message>
+        <source>16-bit gradients that accumulate on the host</source>
+        <translation>在主机上累积的 16 位梯度</translation>
+    </message>
+    <message>
+        <source>fp32 master weights</source>
+        <translation>fp32 主权重</translation>
+    </message>
+    <message>
+        <source>The optimizer&apos;s state</source>
+        <translation>优化器状态</translation>
+    </message>
+    <message>
+        <source>Temporaries of the optimizer&apos;s step</source>
+        <translation>优化器更新的临时张量</translation>
+    </message>
+    <message>
+        <source>Optimizer state being saved</source>
+        <translation>正在保存的优化器状态</translation>
+    </message>
+    <message>
+        <source>Activations kept for backward</source>
+        <translation>为反向传播保留的激活值</translation>
+    </message>
+    <message>
+        <source>Kept until forward ends: the KV cache, autocast&apos;s weight copies</source>
+        <translation>保留到前向结束：KV 缓存、autocast 的权重副本</translation>
+    </message>
+    <message>
+        <source>Recomputed activations that the router&apos;s cached logits keep alive</source>
+        <translation>因路由器缓存的 logits 而无法释放的重计算激活值</translation>
+    </message>
+    <message>
+        <source>The running module&apos;s tensors, at its widest</source>
+        <translation>当前运行模块的张量（最大时）</translation>
+    </message>
+    <message>
+        <source>Recomputed layers&apos; inputs and their gradients, which a hook still holds</source>
+        <translation>仍被钩子持有的重计算层输入及其梯度</translation>
+    </message>
+    <message>
+        <source>Token ids, masks and rotary tables</source>
+        <translation>token ID、掩码和旋转位置编码表</translation>
+    </message>
+    <message>
+        <source>Logits and the loss</source>
+        <translation>Logits 与损失</translation>
+    </message>
+    <message>
+        <source>The reference&apos;s forward pass, at its widest</source>
+        <translation>参考模型的前向传播（最大时）</translation>
+    </message>
+    <message>
+        <source>Logits that the caller still holds</source>
+        <translation>调用方仍持有的 logits</translation>
+    </message>
+    <message>
+        <source>cuBLAS workspaces</source>
+        <translation>cuBLAS 工作区</translation>
+    </message>
+    <message>
+        <source>The model&apos;s causal mask buffers</source>
+        <translation>模型的因果掩码缓冲区</translation>
+    </message>
+    <message>
+        <source>Buckets for reducing gradients</source>
+        <translation>梯度归约的通信桶</translation>
+    </message>
+    <message>
+        <source>The flat copy that is being reduced</source>
+        <translation>正在归约的扁平副本</translation>
+    </message>
+    <message>
+        <source>Short-lived copies</source>
+        <translation>临时副本</translation>
+    </message>
+    <message>
+        <source>Copies for the gradient&apos;s norm and overflow check</source>
+        <translation>用于梯度范数和溢出检查的副本</translation>
+    </message>
+    <message>
+        <source>Staging buffers for offload</source>
+        <translation>卸载用的中转缓冲区</translation>
+    </message>
+    <message>
+        <source>Pinned buffers rounded up to powers of two</source>
+        <translation>锁页缓冲区向上取整到 2 的幂</translation>
+    </message>
+    <message>
+        <source>Pinned blocks that were freed, and stay cached</source>
+        <translation>已释放但仍被缓存的锁页内存块</translation>
+    </message>
+    <message>
+        <source>The checkpoint file that is being read</source>
+        <translation>正在读取的检查点文件</translation>
+    </message>
+    <message>
+        <source>NCCL&apos;s buffers between GPUs without peer access</source>
+        <translation>无 P2P 访问的 GPU 之间的 NCCL 缓冲区</translation>
+    </message>
+    <message>
+        <source>Batches on their way from the loader&apos;s workers</source>
+        <translation>数据加载进程正在传递的批次</translation>
+    </message>
+    <message>
+        <source>Python, PyTorch and CUDA in each process</source>
+        <translation>各进程中的 Python、PyTorch 和 CUDA</translation>
+    </message>
+    <message>
+        <source>The loader&apos;s workers</source>
+        <translation>数据加载进程</translation>
+    </message>
+    <message>
+        <source>Other programs, and the script&apos;s own data</source>
+        <translation>其他程序及脚本自身的数据</translation>
+    </message>
+    <message>
+        <source>each layer&apos;s checkpoint, of %1 tokens × %2 wide</source>
+        <translation>每层的激活检查点：%1 token × 宽度 %2</translation>
+    </message>
+    <message>
+        <source>for %1 tokens, each layer keeps %2</source>
+        <translation>%1 个 token，每层保留 %2</translation>
+    </message>
+    <message>
+        <source>%1 is neither a catalog model nor a config.json on this machine.</source>
+        <translation>%1 既不是目录中的模型，也不是本机上的 config.json。</translation>
+    </message>
+    <message>
+        <source>See &quot;headroom catalog models&quot;.</source>
+        <translation>请查看“headroom catalog models”。</translation>
+    </message>
+    <message>
+        <source>%1 is not an object.</source>
+        <translation>%1 不是对象。</translation>
+    </message>
+    <message>
+        <source>the model&apos;s config needs this key, with a number above zero.</source>
+        <translation>模型配置需要此项，且值须大于零。</translation>
+    </message>
+    <message>
+        <source>%1 is not a whole number from 1 to %2.</source>
+        <translation>%1 不是 1 到 %2 之间的整数。</translation>
+    </message>
+    <message>
+        <source>%1 is not a number.</source>
+        <translation>%1 不是数字。</translation>
+    </message>
+    <message>
+        <source>%1 is not true or false.</source>
+        <translation>%1 不是 true 或 false。</translation>
+    </message>
+    <message>
+        <source>Headroom follows at most %1 kinds of layer.</source>
+        <translation>Headroom 最多支持 %1 种层。</translation>
+    </message>
+    <message>
+        <source>these sizes give more than 10^15 parameters.</source>
+        <translation>按这些尺寸，参数量超过 10^15。</translation>
+    </message>
+    <message>
+        <source>%1 does not divide the %2 attention heads.</source>
+        <translation>%2 个注意力头不能被 %1 整除。</translation>
+    </message>
+    <message>
+        <source>the model&apos;s config needs this key.</source>
+        <translation>模型配置需要此项。</translation>
+    </message>
+    <message>
+        <source>Headroom does not know %1.</source>
+        <translation>Headroom 不认识 %1。</translation>
+    </message>
+    <message>
+        <source>Known types: %1.</source>
+        <translation>已知类型：%1。</translation>
+    </message>
+    <message>
+        <source>Custom %1</source>
+        <translation>自定义 %1</translation>
+    </message>
+    <message>
+        <source>it must be less than the number of layers.</source>
+        <translation>必须小于层数。</translation>
+    </message>
+    <message>
+        <source>PEFT has no default LoRA targets for %1, so these are used: %2. Pass them as target_modules.</source>
+        <translation>PEFT 没有为 %1 提供默认的 LoRA 目标模块，因此使用：%2。请将它们作为 target_modules 传入。</translation>
+    </message>
+    <message>
+        <source>This model has no module %1, so it gets no adapter. Check the name.</source>
+        <translation>此模型没有模块 %1，不会为它添加适配器。请检查名称。</translation>
+    </message>
+    <message>
+        <source>These names also match modules in the vision or audio tower that PEFT refuses to adapt. Use all-linear, or limit target_modules to language_model in your script.</source>
+        <translation>这些名称还会匹配视觉或音频编码器中 PEFT 不支持的模块。请使用 all-linear，或在脚本中将 target_modules 限定在 language_model 内。</translation>
+    </message>
+    <message>
+        <source>From transformers 5 the routed experts are one tensor, and whether PEFT adapts them depends on its version. The estimate leaves them frozen. Target the attention modules to be sure.</source>
+        <translation>从 transformers 5 起，路由专家合并为一个张量，PEFT 是否为其添加适配器取决于版本。估算按其冻结处理。为稳妥起见，请以注意力模块为目标。</translation>
+    </message>
+    <message>
+        <source>Training %1 whole beside the adapters is not modelled: only embeddings, the head and norms are. Leave room for it.</source>
+        <translation>在适配器之外完整训练 %1 的情形未建模：只支持嵌入层、输出头和归一化层。请为它留出余量。</translation>
+    </message>
+    <message>
+        <source>no module of this model matches. It has: %1.</source>
+        <translation>此模型没有匹配的模块。现有模块：%1。</translation>
+    </message>
+    <message>
+        <source>it contradicts %1, which is %2. Keep one of the two.</source>
+        <translation>与 %1（值为 %2）矛盾。请只保留其一。</translation>
+    </message>
+    <message>
+        <source>The %1 has no bf16. Use fp16.</source>
+        <translation>%1 不支持 bf16。请使用 fp16。</translation>
+    </message>
+    <message>
+        <source>FlashAttention needs an Ampere GPU or newer, and the %1 is older. Use sdpa.</source>
+        <translation>FlashAttention 需要 Ampere 或更新的 GPU，而 %1 较旧。请使用 sdpa。</translation>
+    </message>
+    <message>
+        <source>FlashAttention runs only in 16 bits. Use sdpa, or a 16-bit precision.</source>
+        <translation>FlashAttention 只支持 16 位。请使用 sdpa 或 16 位精度。</translation>
+    </message>
+    <message>
+        <source>transformers cannot run %1 with FlashAttention. Use sdpa.</source>
+        <translation>transformers 无法用 FlashAttention 运行 %1。请使用 sdpa。</translation>
+    </message>
+    <message>
+        <source>The %1 has no TF32, and the Trainer refuses --tf32. Turn it off.</source>
+        <translation>%1 不支持 TF32，Trainer 会拒绝 --tf32。请将其关闭。</translation>
+    </message>
+    <message>
+        <source>%1 weights cannot be trained. Use LoRA, or load the weights in 16 bits.</source>
+        <translation>%1 权重无法训练。请使用 LoRA，或以 16 位加载权重。</translation>
+    </message>
+    <message>
+        <source>With --fp16 the Trainer cannot unscale fp16 gradients. Keep the trained weights in fp32, or use bf16.</source>
+        <translation>使用 --fp16 时，Trainer 无法对 fp16 梯度做反缩放。请让参与训练的权重保持 fp32，或使用 bf16。</translation>
+    </message>
+    <message>
+        <source>This model has learned only %1 positions. Use sequences no longer than that.</source>
+        <translation>此模型只学习了 %1 个位置。序列长度请勿超过此值。</translation>
+    </message>
+    <message>
+        <source>FSDP cannot offload to NVMe. Use cpu, or DeepSpeed&apos;s ZeRO-3.</source>
+        <translation>FSDP 无法卸载到 NVMe。请使用 cpu，或 DeepSpeed 的 ZeRO-3。</translation>
+    </message>
+    <message>
+        <source>DeepSpeed offloads a share of the optimizer only in stage 3, from 0.12.3 on. Set the share to 1.</source>
+        <translation>DeepSpeed 从 0.12.3 起才支持按比例卸载优化器，且仅限阶段 3。请将比例设为 1。</translation>
+    </message>
+    <message>
+        <source>The job starts %1 processes on a node with %2 GPUs. Start one per GPU.</source>
+        <translation>任务在有 %2 块 GPU 的节点上启动了 %1 个进程。请每块 GPU 启动一个。</translation>
+    </message>
+    <message>
+        <source>Without LoRA there is no adapter to turn off. Use a copy, or precomputed log-probabilities.</source>
+        <translation>不使用 LoRA 就没有可关闭的适配器。请使用模型副本，或预先计算的对数概率。</translation>
+    </message>
+    <message>
+        <source>The model&apos;s config has %1, which is not modelled. The figures are for the model without it; check them with a short run.</source>
+        <translation>模型配置中的 %1 未建模。估算结果不含它的影响，请短时试跑验证。</translation>
+    </message>
+    <message>
+        <source>%1 is not modelled. The figures are for the run without it; check them with a short run.</source>
+        <translation>%1 未建模。估算结果不含它的影响，请短时试跑验证。</translation>
+    </message>
+    <message>
+        <source>The objective &quot;%1&quot; is not modelled. The figures are for plain fine-tuning, which needs less; check them with a short run.</source>
+        <translation>训练目标“%1”未建模。估算按普通微调计算，实际需求更高，请短时试跑验证。</translation>
+    </message>
+    <message>
+        <source>The model was trained on %1 tokens at most. Longer sequences run, but need RoPE scaling to learn well.</source>
+        <translation>此模型训练时的长度最多为 %1 token。更长的序列可以运行，但需要 RoPE 缩放才能学好。</translation>
+    </message>
+    <message>
+        <source>%1 came with transformers %2. Upgrade, unless the script brings its own code.</source>
+        <translation>%1 从 transformers %2 起才受支持。除非脚本自带代码，否则请升级。</translation>
+    </message>
+    <message>
+        <source>transformers has no SDPA for %1. Use eager or flash, unless the script brings its own.</source>
+        <translation>transformers 没有为 %1 实现 SDPA。除非脚本自带实现，否则请使用 eager 或 flash。</translation>
+    </message>
+    <message>
+        <source>DeepSpeed ignores offload_param below stage 3, so the weights stay on the GPU. Remove it, or use stage 3.</source>
+        <translation>DeepSpeed 在阶段 3 以下会忽略 offload_param，权重仍留在 GPU 上。请删除它，或使用阶段 3。</translation>
+    </message>
+    <message>
+        <source>%1 has no effect in this run. It is kept in the plan; remove it if it is a leftover.</source>
+        <translation>%1 在此训练中不起作用。它仍保留在方案中；如果是遗留设置，请删除。</translation>
+    </message>
+    <message>
+        <source>The mean length is above the longest, so %1 is used for both. Lower the mean.</source>
+        <translation>平均长度超过了最大长度，因此两者均按 %1 计。请调低平均长度。</translation>
+    </message>
+    <message>
+        <source>The estimate follows transformers&apos; model code, and a framework with its own often needs less. Check with a short run.</source>
+        <translation>估算依据 transformers 的模型代码，自带模型代码的框架往往需求更低。请短时试跑验证。</translation>
+    </message>
+    <message>
+        <source>The estimate is for text-only batches. It counts the weights of the vision or audio tower, but images and sound need more. Freeze the tower: DDP stops at parameters that get no gradient.</source>
+        <translation>估算针对纯文本批次。已计入视觉或音频编码器的权重，但图像和音频还需要更多显存。请冻结该编码器：DDP 遇到没有梯度的参数会报错。</translation>
+    </message>
+    <message>
+        <source>The estimate is for text-only batches and the language model alone, as AutoModelForCausalLM loads it. Leave room if you load the vision tower too.</source>
+        <translation>估算针对纯文本批次，且只含语言模型（即 AutoModelForCausalLM 加载的部分）。如果还要加载视觉编码器，请留出余量。</translation>
+    </message>
+    <message>
+        <source>The estimate follows transformers&apos; PyTorch code for linear attention. Install flash-linear-attention and causal-conv1d, which need less memory and time.</source>
+        <translation>估算依据 transformers 中线性注意力的 PyTorch 实现。请安装 flash-linear-attention 和 causal-conv1d，它们更省显存，也更快。</translation>
+    </message>
+    <message>
+        <source>With optimizer offload, accelerate replaces %1 by DeepSpeed&apos;s CPU Adam, so it saves nothing. Use adamw, or drop the offload.</source>
+        <translation>卸载优化器时，accelerate 会把 %1 换成 DeepSpeed 的 CPU Adam，因此没有节省效果。请使用 adamw，或取消卸载。</translation>
+    </message>
+    <message>
+        <source>DeepSpeed&apos;s optimizer %1 is not modelled. The figures are for Adam; check them with a short run.</source>
+        <translation>DeepSpeed 的优化器 %1 未建模。估算按 Adam 计算，请短时试跑验证。</translation>
+    </message>
+    <message>
+        <source>offload_param.buffer_size must hold the largest shard. Raise it to %1.</source>
+        <translation>offload_param.buffer_size 必须能容纳最大的分片。请增大到 %1。</translation>
+    </message>
+    <message>
+        <source>%1 is not a number of %2 or more.</source>
+        <translation>%1 不是大于等于 %2 的数。</translation>
+    </message>
+    <message>
+        <source>it contradicts training.micro_batch x training.grad_accum x the GPUs, which is %1. Remove it.</source>
+        <translation>与 training.micro_batch × training.grad_accum × GPU 数（即 %1）矛盾。请删除它。</translation>
+    </message>
+    <message>
+        <source>DeepSpeed has no key %1 at the top of its config, and ignores it. Remove or move it.%2</source>
+        <translation>DeepSpeed 配置的顶层没有 %1 这一项，它会被忽略。请删除或移动它。%2</translation>
+    </message>
+    <message>
+        <source>DeepSpeed refuses the key %1 inside %3. Remove or move it.%2</source>
+        <translation>DeepSpeed 不接受 %3 中的配置项 %1。请删除或移动它。%2</translation>
+    </message>
+    <message>
+        <source>DeepSpeed has deprecated %1. Write %2 instead.</source>
+        <translation>DeepSpeed 已弃用 %1。请改写为 %2。</translation>
+    </message>
+    <message>
+        <source>DeepSpeed&apos;s %1 is not modelled. The figures are for the run without it; check them with a short run.</source>
+        <translation>DeepSpeed 的 %1 未建模。估算结果不含它的影响，请短时试跑验证。</translation>
+    </message>
+    <message>
+        <source>accelerate has no FSDP key %1. Remove it, or check its spelling.</source>
+        <translation>accelerate 没有 FSDP 配置项 %1。请删除它，或检查拼写。</translation>
+    </message>
+    <message>
+        <source>accelerate has deprecated fsdp_backward_prefetch_policy. Write fsdp_backward_prefetch instead.</source>
+        <translation>accelerate 已弃用 fsdp_backward_prefetch_policy。请改写为 fsdp_backward_prefetch。</translation>
+    </message>
+    <message>
+        <source>Wrapping by size is not modelled. The figures are for wrapping each layer; use TRANSFORMER_BASED_WRAP to get them.</source>
+        <translation>按大小包装未建模。估算按逐层包装计算；使用 TRANSFORMER_BASED_WRAP 才能与之相符。</translation>
+    </message>
+    <message>
+        <source>FSDP2 refuses fsdp_forward_prefetch. Remove it.</source>
+        <translation>FSDP2 不接受 fsdp_forward_prefetch。请删除它。</translation>
+    </message>
+    <message>
+        <source>%1 GPUs cannot form groups of %2. Use a size that divides the GPUs.</source>
+        <translation>%1 块 GPU 无法按每组 %2 块分组。请使用能整除 GPU 数的并行度。</translation>
+    </message>
+    <message>
+        <source>%1 attention heads cannot be split over %2 GPUs. Use a size that divides them.</source>
+        <translation>%1 个注意力头无法均分到 %2 块 GPU。请使用能整除头数的并行度。</translation>
+    </message>
+    <message>
+        <source>%1 key-value heads cannot be split over %2 GPUs. Use a size that divides them.</source>
+        <translation>%1 个 KV 头无法均分到 %2 块 GPU。请使用能整除头数的并行度。</translation>
+    </message>
+    <message>
+        <source>A vocabulary of %1 tokens cannot be split over %2 GPUs. Use a size that divides it.</source>
+        <translation>大小为 %1 的词表无法均分到 %2 块 GPU。请使用能整除词表大小的并行度。</translation>
+    </message>
+    <message>
+        <source>%1 experts cannot be spread over %2 GPUs. Use a size that divides them.</source>
+        <translation>%1 个专家无法均分到 %2 块 GPU。请使用能整除专家数的并行度。</translation>
+    </message>
+    <message>
+        <source>Under DDP, transformers splits a model over all %1 GPUs. Use that size, or DeepSpeed.</source>
+        <translation>在 DDP 下，transformers 会把模型切分到全部 %1 块 GPU。请使用该并行度，或改用 DeepSpeed。</translation>
+    </message>
+    <message>
+        <source>%1 does not work with the engine %2. Use one of: %3.</source>
+        <translation>%1 不能与引擎 %2 搭配使用。请改用以下之一：%3。</translation>
+    </message>
+    <message>
+        <source>%1 does not work with %2 attention. Use sdpa.</source>
+        <translation>%1 不能与 %2 注意力搭配使用。请使用 sdpa。</translation>
+    </message>
+    <message>
+        <source>%1 cannot split %2 models in this way. Set %3 to 1.</source>
+        <translation>%1 无法以这种方式切分 %2 模型。请将 %3 设为 1。</translation>
+    </message>
+    <message>
+        <source>This model has no experts to spread. Set strategy.expert_parallel to 1.</source>
+        <translation>此模型没有可分布的专家。请将 strategy.expert_parallel 设为 1。</translation>
+    </message>
+    <message>
+        <source>%1 needs %2 %3 or newer. Upgrade it.</source>
+        <translation>%1 需要 %2 %3 或更高版本。请升级。</translation>
+    </message>
+    <message>
+        <source>%1 together with %2 is not modelled. The figures are rough; check them with a short run.</source>
+        <translation>%1 与 %2 同时使用的情形未建模。估算较粗略，请短时试跑验证。</translation>
+    </message>
+    <message>
+        <source>Sequences of %1 tokens cannot be split evenly. Pad them to a multiple of %2.</source>
+        <translation>长度为 %1 token 的序列无法均分。请填充到 %2 的倍数。</translation>
+    </message>
+    <message>
+        <source>Sequence parallelism drops SDPA&apos;s mask, so layers with a window of %1 tokens see the whole sequence. Use DeepSpeed with FlashAttention to keep the window.</source>
+        <translation>序列并行会丢弃 SDPA 的掩码，窗口为 %1 token 的层将看到整条序列。要保留窗口，请使用 DeepSpeed 加 FlashAttention。</translation>
+    </message>
+    <message>
+        <source>DeepSpeed replaces the experts after the Trainer has listed the parameters, and then stops. Leave model_parameters out of deepspeed.initialize, as the exported script does.</source>
+        <translation>DeepSpeed 在 Trainer 列出参数之后才替换专家，随后会报错中止。请像导出的脚本那样，不要向 deepspeed.initialize 传入 model_parameters。</translation>
+    </message>
+    <message>
+        <source>Pipeline parallelism is not modelled. The figures are for GPUs that each run every layer; check them with a short run.</source>
+        <translation>流水线并行未建模。估算按每块 GPU 都运行所有层计算，请短时试跑验证。</translation>
+    </message>
+    <message>
+        <source>docs/plan.md lists the keys.</source>
+        <translation>docs/plan.md 列出了所有配置项。</translation>
+    </message>
+    <message>
+        <source>The keys here are: %1.</source>
+        <translation>此处可用的配置项：%1。</translation>
+    </message>
+    <message>
+        <source>a plan has no such key.</source>
+        <translation>方案没有此配置项。</translation>
+    </message>
+    <message>
+        <source>give a catalog name, a path to a config.json, or such a config as an object.</source>
+        <translation>请提供目录中的名称、config.json 的路径，或以对象形式给出的配置。</translation>
+    </message>
+    <message>
+        <source>set the model before one of its keys.</source>
+        <translation>请先设置模型，再设置它的配置项。</translation>
+    </message>
+    <message>
+        <source>a key has no dots in a plan file. Nest the objects instead.</source>
+        <translation>方案文件中的键不能含点号。请改用嵌套对象。</translation>
+    </message>
+    <message>
+        <source>format %1 is from a newer Headroom; this one reads format %2. Upgrade to open it.</source>
+        <translation>格式 %1 来自更新版本的 Headroom，当前版本读取格式 %2。请升级后再打开。</translation>
+    </message>
+    <message>
+        <source>%1 is not a format version. Write %2.</source>
+        <translation>%1 不是格式版本号。请写 %2。</translation>
+    </message>
+    <message>
+        <source>a plan is a JSON object, such as {&quot;model&quot;: &quot;Llama-3.1-8B&quot;, &quot;hardware&quot;: {&quot;gpu&quot;: &quot;H200&quot;}}.</source>
+        <translation>方案应为 JSON 对象，如 {&quot;model&quot;: &quot;Llama-3.1-8B&quot;, &quot;hardware&quot;: {&quot;gpu&quot;: &quot;H200&quot;}}。</translation>
+    </message>
+    <message>
+        <source>%1 is not of the form key.path=value.</source>
+        <translation>%1 不符合 key.path=value 的格式。</translation>
+    </message>
+    <message>
+        <source>%1 %2 is newer than Headroom knows. The estimate takes it to behave as %3 does.</source>
+        <translation>%1 %2 比 Headroom 已知的版本更新。估算假定其行为与 %3 相同。</translation>
+    </message>
+    <message>
+        <source>it contradicts hardware.price_per_gpu_hour. Keep one of the two.</source>
+        <translation>与 hardware.price_per_gpu_hour 矛盾。请只保留其一。</translation>
+    </message>
+    <message>
+        <source>it comes to %1 steps, but %2 to %3. Keep one of the two.</source>
+        <translation>按此项算得 %1 步，而按 %2 算得 %3 步。请只保留其一。</translation>
+    </message>
+    <message>
+        <source>the plan names no GPU. Add one, such as &quot;A100-SXM4-80GB&quot;.</source>
+        <translation>方案未指定 GPU。请添加，如 &quot;A100-SXM4-80GB&quot;。</translation>
+    </message>
+    <message>
+        <source>a GPU with no catalog name needs memory_gib, half_tflops and bandwidth_gb_s.</source>
+        <translation>不在目录中的 GPU 需要提供 memory_gib、half_tflops 和 bandwidth_gb_s。</translation>
+    </message>
+    <message>
+        <source>the plan names no model. Add one, such as &quot;meta-llama/Llama-3.1-8B&quot;.</source>
+        <translation>方案未指定模型。请添加，如 &quot;meta-llama/Llama-3.1-8B&quot;。</translation>
+    </message>
+    <message>
+        <source>Only DeepSpeed uses it.</source>
+        <translation>仅用于 DeepSpeed。</translation>
+    </message>
+    <message>
+        <source>Only DeepSpeed&apos;s ZeRO stages 1 to 3 use it.</source>
+        <translation>仅用于 DeepSpeed 的 ZeRO-1 至 ZeRO-3。</translation>
+    </message>
+    <message>
+        <source>Only FSDP uses it.</source>
+        <translation>仅用于 FSDP。</translation>
+    </message>
+    <message>
+        <source>Only plain PyTorch uses it.</source>
+        <translation>仅用于原生 PyTorch。</translation>
+    </message>
+    <message>
+        <source>DeepSpeed decides this by its stage.</source>
+        <translation>DeepSpeed 根据 ZeRO 阶段自行决定。</translation>
+    </message>
+    <message>
+        <source>Only ZeRO-3 and FSDP shard the weights.</source>
+        <translation>只有 ZeRO-3 和 FSDP 会对权重分片。</translation>
+    </message>
+    <message>
+        <source>It needs DeepSpeed&apos;s optimizer offload.</source>
+        <translation>需要开启 DeepSpeed 的优化器卸载。</translation>
+    </message>
+    <message>
+        <source>Only LoRA uses it.</source>
+        <translation>仅用于 LoRA。</translation>
+    </message>
+    <message>
+        <source>Only DPO uses it.</source>
+        <translation>仅用于 DPO。</translation>
+    </message>
+    <message>
+        <source>Only nf4 weights use it.</source>
+        <translation>仅用于 nf4 权重。</translation>
+    </message>
+    <message>
+        <source>Only quantised weights use it.</source>
+        <translation>仅用于量化权重。</translation>
+    </message>
+    <message>
+        <source>This model has no experts.</source>
+        <translation>此模型没有专家层。</translation>
+    </message>
+    <message>
+        <source>The run saves nothing.</source>
+        <translation>本次训练不保存任何内容。</translation>
+    </message>
+    <message>
+        <source>Name</source>
+        <translation>名称</translation>
+    </message>
+    <message>
+        <source>What the plan is called in the window and in the proposal.</source>
+        <translation>方案在窗口和建议书中显示的名称。</translation>
+    </message>
+    <message>
+        <source>Model id</source>
+        <translation>模型 ID</translation>
+    </message>
+    <message>
+        <source>What exports pass to from_pretrained. Default: the catalog name or the path.</source>
+        <translation>导出文件传给 from_pretrained 的值。默认：目录中的名称或路径。</translation>
+    </message>
+    <message>
+        <source>GPU</source>
+        <translation>GPU</translation>
+    </message>
+    <message>
+        <source>A catalog name, or any spelling that nvidia-smi prints.</source>
+        <translation>目录中的名称，或 nvidia-smi 输出的任一写法。</translation>
+    </message>
+    <message>
+        <source>What CUDA reports as the total, in GiB.</source>
+        <translation>CUDA 报告的总量，单位 GiB。</translation>
+    </message>
+    <message>
+        <source>16-bit TFLOPS</source>
+        <translation>16 位 TFLOPS</translation>
+    </message>
+    <message>
+        <source>Dense peak with fp32 accumulation.</source>
+        <translation>fp32 累加下的稠密峰值算力。</translation>
+    </message>
+    <message>
+        <source>fp32 TFLOPS</source>
+        <translation>fp32 TFLOPS</translation>
+    </message>
+    <message>
+        <source>Peak without tensor cores.</source>
+        <translation>不使用 Tensor Core 时的峰值算力。</translation>
+    </message>
+    <message>
+        <source>Memory bandwidth</source>
+        <translation>显存带宽</translation>
+    </message>
+    <message>
+        <source>Of the GPU&apos;s memory, in GB/s.</source>
+        <translation>GPU 显存的带宽，单位 GB/s。</translation>
+    </message>
+    <message>
+        <source>Compute capability</source>
+        <translation>计算能力</translation>
+    </message>
+    <message>
+        <source>Decides the kernels: bf16 and FlashAttention need 8.0.</source>
+        <translation>决定可用的内核：bf16 和 FlashAttention 需要 8.0。</translation>
+    </message>
+    <message>
+        <source>GPUs per node</source>
+        <translation>每节点 GPU 数</translation>
+    </message>
+    <message>
+        <source>GPUs that the job uses on each node. Default: 1.</source>
+        <translation>任务在每个节点上使用的 GPU 数。默认：1。</translation>
+    </message>
+    <message>
+        <source>Nodes</source>
+        <translation>节点数</translation>
+    </message>
+    <message>
+        <source>Machines in the job, all alike. Default: 1.</source>
+        <translation>任务使用的机器数，配置均相同。默认：1。</translation>
+    </message>
+    <message>
+        <source>GPUs installed</source>
+        <translation>已安装 GPU 数</translation>
+    </message>
+    <message>
+        <source>GPUs in each node, where the job uses fewer.</source>
+        <translation>每个节点的 GPU 总数，任务只用其中一部分时填写。</translation>
+    </message>
+    <message>
+        <source>GPU memory in use</source>
+        <translation>已占用显存</translation>
+    </message>
+    <message>
+        <source>Taken on each GPU by a desktop or another process, in GiB.</source>
+        <translation>每块 GPU 上被桌面或其他进程占用的显存，单位 GiB。</translation>
+    </message>
+    <message>
+        <source>Taken on each node by other programs or by the script&apos;s own data, in GiB.</source>
+        <translation>每个节点上被其他程序或脚本自身数据占用的内存，单位 GiB。</translation>
+    </message>
+    <message>
+        <source>Per node, in GiB. Left out, the need is reported and not checked.</source>
+        <translation>每节点，单位 GiB。留空则只报告需求，不做检查。</translation>
+    </message>
+    <message>
+        <source>Shared memory</source>
+        <translation>共享内存</translation>
+    </message>
+    <message>
+        <source>The size of /dev/shm, in GiB. Docker&apos;s default is 0.0625.</source>
+        <translation>/dev/shm 的大小，单位 GiB。Docker 默认为 0.0625。</translation>
+    </message>
+    <message>
+        <source>Free space for checkpoints, in GiB.</source>
+        <translation>可存放检查点的空间，单位 GiB。</translation>
+    </message>
+    <message>
+        <source>NVMe</source>
+        <translation>NVMe</translation>
+    </message>
+    <message>
+        <source>Free space for NVMe offload on each node, in GiB.</source>
+        <translation>每个节点可用于 NVMe 卸载的空间，单位 GiB。</translation>
+    </message>
+    <message>
+        <source>CPU cores</source>
+        <translation>CPU 核数</translation>
+    </message>
+    <message>
+        <source>Physical cores per node. They set the speed of an offloaded optimizer.</source>
+        <translation>每节点的物理核数，决定优化器卸载后的速度。</translation>
+    </message>
+    <message>
+        <source>CPU vector set</source>
+        <translation>CPU 向量指令集</translation>
+    </message>
+    <message>
+        <source>The widest vector instructions that the CPU has.</source>
+        <translation>CPU 支持的最宽向量指令。</translation>
+    </message>
+    <message>
+        <source>GPU link</source>
+        <translation>GPU 互联</translation>
+    </message>
+    <message>
+        <source>How the GPUs of a node reach each other. Default: from the GPU.</source>
+        <translation>节点内 GPU 之间的连接方式。默认：由 GPU 型号决定。</translation>
+    </message>
+    <message>
+        <source>Host to GPU rate</source>
+        <translation>主机到 GPU 带宽</translation>
+    </message>
+    <message>
+        <source>Pinned copies to one GPU, in GB/s. Default: from the GPU&apos;s PCIe generation.</source>
+        <translation>从锁页内存向单块 GPU 拷贝的速率，单位 GB/s。默认：由 GPU 的 PCIe 版本决定。</translation>
+    </message>
+    <message>
+        <source>Network rate</source>
+        <translation>网络带宽</translation>
+    </message>
+    <message>
+        <source>Per node, in Gbit/s.</source>
+        <translation>每节点，单位 Gbit/s。</translation>
+    </message>
+    <message>
+        <source>Network kind</source>
+        <translation>网络类型</translation>
+    </message>
+    <message>
+        <source>Default: rdma from 100 Gbit/s, else tcp.</source>
+        <translation>默认：100 Gbit/s 及以上为 rdma，否则为 tcp。</translation>
+    </message>
+    <message>
+        <source>NVMe rate</source>
+        <translation>NVMe 带宽</translation>
+    </message>
+    <message>
+        <source>All the drives of a node together, in GB/s.</source>
+        <translation>一个节点所有硬盘的合计，单位 GB/s。</translation>
+    </message>
+    <message>
+        <source>Price per node hour</source>
+        <translation>每节点每小时价格</translation>
+    </message>
+    <message>
+        <source>In US dollars. Give this or the price per GPU hour.</source>
+        <translation>单位为美元。与每卡每小时价格二选一。</translation>
+    </message>
+    <message>
+        <source>Price per GPU hour</source>
+        <translation>每卡每小时价格</translation>
+    </message>
+    <message>
+        <source>In US dollars, for each GPU used.</source>
+        <translation>单位为美元，按使用的每块 GPU 计。</translation>
+    </message>
+    <message>
+        <source>Engine</source>
+        <translation>引擎</translation>
+    </message>
+    <message>
+        <source>What spreads the run over the GPUs. Default: deepspeed if zero_stage is given, fsdp2 if sharding is, else ddp.</source>
+        <translation>用什么把训练分布到各 GPU 上。默认：指定了 zero_stage 则为 deepspeed，指定了 sharding 则为 fsdp2，否则为 ddp。</translation>
+    </message>
+    <message>
+        <source>ZeRO stage</source>
+        <translation>ZeRO 阶段</translation>
+    </message>
+    <message>
+        <source>1 shards the optimizer, 2 the gradients too, 3 the weights too. Default: 2.</source>
+        <translation>1 对优化器分片，2 再加上梯度，3 再加上权重。默认：2。</translation>
+    </message>
+    <message>
+        <source>FSDP sharding</source>
+        <translation>FSDP 分片</translation>
+    </message>
+    <message>
+        <source>What FSDP shards, and over which GPUs. Default: full_shard.</source>
+        <translation>FSDP 对哪些内容分片，以及分到哪些 GPU 上。默认：full_shard。</translation>
+    </message>
+    <message>
+        <source>Optimizer offload</source>
+        <translation>优化器卸载</translation>
+    </message>
+    <message>
+        <source>Where the optimizer&apos;s state lives. Default: none, on the GPU.</source>
+        <translation>优化器状态的存放位置。默认：none，即留在 GPU 上。</translation>
+    </message>
+    <message>
+        <source>Parameter offload</source>
+        <translation>参数卸载</translation>
+    </message>
+    <message>
+        <source>Where the weights&apos; shards live. Under FSDP, cpu moves the optimizer too. Default: none.</source>
+        <translation>权重分片的存放位置。在 FSDP 下，cpu 会连同优化器一起卸载。默认：none。</translation>
+    </message>
+    <message>
+        <source>Offloaded share</source>
+        <translation>卸载比例</translation>
+    </message>
+    <message>
+        <source>The share of the optimizer that ZeRO-3 offloads. Default: 1.</source>
+        <translation>ZeRO-3 卸载的优化器状态所占比例。默认：1。</translation>
+    </message>
+    <message>
+        <source>Pinned memory</source>
+        <translation>锁页内存</translation>
+    </message>
+    <message>
+        <source>Page-locks offload buffers: quicker copies, but each is rounded up to a power of two.</source>
+        <translation>对卸载缓冲区锁页：拷贝更快，但每个缓冲区会向上取整到 2 的幂。</translation>
+    </message>
+    <message>
+        <source>Sharded loading</source>
+        <translation>分片加载</translation>
+    </message>
+    <message>
+        <source>zero.Init, or FSDP&apos;s loading on one rank. Otherwise every rank loads the whole model. Default: on.</source>
+        <translation>即 zero.Init，或 FSDP 只在一个 rank 上加载。否则每个 rank 都会加载完整模型。默认：开。</translation>
+    </message>
+    <message>
+        <source>Reduce every micro-batch</source>
+        <translation>每个微批都归约</translation>
+    </message>
+    <message>
+        <source>Keeps gradients sharded while they accumulate, at the cost of more traffic.</source>
+        <translation>累积期间梯度保持分片，代价是通信量更大。</translation>
+    </message>
+    <message>
+        <source>Other DeepSpeed keys</source>
+        <translation>其他 DeepSpeed 配置项</translation>
+    </message>
+    <message>
+        <source>Any other ds_config.json keys. They count in the estimate and are exported.</source>
+        <translation>ds_config.json 的其他任意配置项，会计入估算并导出。</translation>
+    </message>
+    <message>
+        <source>Other FSDP keys</source>
+        <translation>其他 FSDP 配置项</translation>
+    </message>
+    <message>
+        <source>Any other keys of accelerate&apos;s fsdp_config. They count in the estimate and are exported.</source>
+        <translation>accelerate 的 fsdp_config 中的其他任意配置项，会计入估算并导出。</translation>
+    </message>
+    <message>
+        <source>Sequence parallel</source>
+        <translation>序列并行</translation>
+    </message>
+    <message>
+        <source>GPUs that share each sequence: Ulysses under DeepSpeed, context parallelism under FSDP2. Default: 1.</source>
+        <translation>分担同一条序列的 GPU 数：DeepSpeed 下为 Ulysses，FSDP2 下为上下文并行。默认：1。</translation>
+    </message>
+    <message>
+        <source>Tensor parallel</source>
+        <translation>张量并行</translation>
+    </message>
+    <message>
+        <source>GPUs that share each matrix. Default: 1.</source>
+        <translation>分担同一个矩阵的 GPU 数。默认：1。</translation>
+    </message>
+    <message>
+        <source>Expert parallel</source>
+        <translation>专家并行</translation>
+    </message>
+    <message>
+        <source>GPUs that share each layer&apos;s experts. Default: 1.</source>
+        <translation>分担每层专家的 GPU 数。默认：1。</translation>
+    </message>
+    <message>
+        <source>Pipeline parallel</source>
+        <translation>流水线并行</translation>
+    </message>
+    <message>
+        <source>GPUs that share the layers. More than 1 is not modelled.</source>
+        <translation>分担各层的 GPU 数。大于 1 的情形未建模。</translation>
+    </message>
+    <message>
+        <source>Train every weight, or LoRA adapters. QLoRA is lora with nf4 weights. Default: full.</source>
+        <translation>训练全部权重，或只训练 LoRA 适配器。QLoRA 即 lora 加 nf4 权重。默认：full。</translation>
+    </message>
+    <message>
+        <source>Objective</source>
+        <translation>训练目标</translation>
+    </message>
+    <message>
+        <source>sft is any next-token loss. Under dpo the batch counts pairs. other is not modelled. Default: sft.</source>
+        <translation>sft 指任何预测下一个 token 的损失。dpo 的批大小按样本对计。other 未建模。默认：sft。</translation>
+    </message>
+    <message>
+        <source>Reference model</source>
+        <translation>参考模型</translation>
+    </message>
+    <message>
+        <source>Where DPO&apos;s reference comes from. Default: adapter_off with LoRA, else copy.</source>
+        <translation>DPO 参考模型的来源。默认：使用 LoRA 时为 adapter_off，否则为 copy。</translation>
+    </message>
+    <message>
+        <source>LoRA rank</source>
+        <translation>LoRA 秩</translation>
+    </message>
+    <message>
+        <source>The width of each adapter. Default: 8.</source>
+        <translation>每个适配器的宽度。默认：8。</translation>
+    </message>
+    <message>
+        <source>LoRA targets</source>
+        <translation>LoRA 目标模块</translation>
+    </message>
+    <message>
+        <source>Module names, or all-linear. Default: PEFT&apos;s for the model. Where it has none, all-linear, or the attention of a mixture of experts.</source>
+        <translation>模块名称，或 all-linear。默认：PEFT 为该模型设定的值；没有时为 all-linear，混合专家模型则为其注意力模块。</translation>
+    </message>
+    <message>
+        <source>LoRA dropout</source>
+        <translation>LoRA dropout</translation>
+    </message>
+    <message>
+        <source>Above 0, each adapter keeps a mask and its own copy of its input. Default: 0.</source>
+        <translation>大于 0 时，每个适配器都会保留一份掩码和一份输入副本。默认：0。</translation>
+    </message>
+    <message>
+        <source>Adapter type</source>
+        <translation>适配器类型</translation>
+    </message>
+    <message>
+        <source>What the adapters are held in. Default: fp32.</source>
+        <translation>存放适配器所用的数据类型。默认：fp32。</translation>
+    </message>
+    <message>
+        <source>Also train</source>
+        <translation>同时训练</translation>
+    </message>
+    <message>
+        <source>Modules trained whole beside the adapters: PEFT&apos;s modules_to_save.</source>
+        <translation>在适配器之外完整训练的模块，即 PEFT 的 modules_to_save。</translation>
+    </message>
+    <message>
+        <source>What the math runs in. Default: bf16 where the GPU has it, else fp16.</source>
+        <translation>计算所用的精度。默认：GPU 支持时为 bf16，否则为 fp16。</translation>
+    </message>
+    <message>
+        <source>Weights loaded in</source>
+        <translation>权重加载类型</translation>
+    </message>
+    <message>
+        <source>fp32 under a 16-bit precision is classic mixed precision. Default: as the precision, but fp32 for full fp16 training outside DeepSpeed.</source>
+        <translation>fp32 权重配 16 位精度即经典的混合精度。默认：与精度相同，但不用 DeepSpeed 的 fp16 全参数训练为 fp32。</translation>
+    </message>
+    <message>
+        <source>Autocast</source>
+        <translation>Autocast</translation>
+    </message>
+    <message>
+        <source>Default: on for a 16-bit precision, except under DeepSpeed.</source>
+        <translation>默认：16 位精度时开启，DeepSpeed 下除外。</translation>
+    </message>
+    <message>
+        <source>TF32</source>
+        <translation>TF32</translation>
+    </message>
+    <message>
+        <source>Runs fp32 matrix products on tensor cores.</source>
+        <translation>用 Tensor Core 计算 fp32 矩阵乘法。</translation>
+    </message>
+    <message>
+        <source>Double quantisation</source>
+        <translation>双重量化</translation>
+    </message>
+    <message>
+        <source>Quantises the scales too, which saves 0.37 bits a weight.</source>
+        <translation>对缩放系数也做量化，每个权重节省 0.37 位。</translation>
+    </message>
+    <message>
+        <source>Upcast for k-bit training</source>
+        <translation>k-bit 训练升精度</translation>
+    </message>
+    <message>
+        <source>prepare_model_for_kbit_training ran: embeddings, head and norms are fp32.</source>
+        <translation>已调用 prepare_model_for_kbit_training：嵌入层、输出头和归一化层为 fp32。</translation>
+    </message>
+    <message>
+        <source>adamw is torch&apos;s foreach AdamW. Default: adamw_fused from torch 2.8, else adamw.</source>
+        <translation>adamw 是 torch 的 foreach 版 AdamW。默认：torch 2.8 起为 adamw_fused，否则为 adamw。</translation>
+    </message>
+    <message>
+        <source>Step in backward</source>
+        <translation>反向传播中更新</translation>
+    </message>
+    <message>
+        <source>Steps each tensor as soon as its gradient is made, so gradients never pile up.</source>
+        <translation>每个张量的梯度一算出就立即更新，梯度不会堆积。</translation>
+    </message>
+    <message>
+        <source>Sequences in one forward pass on one GPU. Default: 1.</source>
+        <translation>单块 GPU 一次前向传播处理的序列数。默认：1。</translation>
+    </message>
+    <message>
+        <source>Micro-batches in one optimizer step. Default: 1.</source>
+        <translation>每次优化器更新包含的微批数。默认：1。</translation>
+    </message>
+    <message>
+        <source>Tokens in the longest padded batch. Default: 2048, or the model&apos;s limit if lower.</source>
+        <translation>填充后最长批次的序列 token 数。默认：2048，模型上限更低时取其上限。</translation>
+    </message>
+    <message>
+        <source>Recomputes each layer in backward instead of keeping its activations. Default: none.</source>
+        <translation>不保留激活值，在反向传播时逐层重新计算。默认：none。</translation>
+    </message>
+    <message>
+        <source>Attention</source>
+        <translation>注意力实现</translation>
+    </message>
+    <message>
+        <source>eager keeps the score matrices; the others mostly do not. Default: sdpa where the versions and the family have it.</source>
+        <translation>eager 会保留注意力分数矩阵，其他实现大多不会。默认：软件版本和模型系列支持时为 sdpa。</translation>
+    </message>
+    <message>
+        <source>Padded batches</source>
+        <translation>批次含填充</translation>
+    </message>
+    <message>
+        <source>Batches carry a padding mask. Otherwise they are packed or of one length.</source>
+        <translation>批次带有填充掩码。否则视为已打包或等长。</translation>
+    </message>
+    <message>
+        <source>Expert kernel</source>
+        <translation>专家内核</translation>
+    </message>
+    <message>
+        <source>How a mixture of experts runs. Default: as the transformers version does.</source>
+        <translation>混合专家（MoE）的运行方式。默认：与所用 transformers 版本一致。</translation>
+    </message>
+    <message>
+        <source>Loss</source>
+        <translation>损失</translation>
+    </message>
+    <message>
+        <source>chunked upcasts the logits piece by piece; fused never makes them whole. Default: standard.</source>
+        <translation>chunked 逐块提升 logits 的精度；fused 从不生成完整的 logits。默认：standard。</translation>
+    </message>
+    <message>
+        <source>Liger kernels</source>
+        <translation>Liger 内核</translation>
+    </message>
+    <message>
+        <source>Fused norm, RoPE and MLP kernels, which keep less for backward.</source>
+        <translation>融合的归一化、RoPE 和 MLP 内核，为反向传播保留的数据更少。</translation>
+    </message>
+    <message>
+        <source>torch.compile</source>
+        <translation>torch.compile</translation>
+    </message>
+    <message>
+        <source>Fuses element-wise work, and recomputes it rather than keeping it.</source>
+        <translation>融合逐元素运算，并以重计算代替保留结果。</translation>
+    </message>
+    <message>
+        <source>KV cache left on</source>
+        <translation>未关闭 KV 缓存</translation>
+    </message>
+    <message>
+        <source>Holds every layer&apos;s keys and values through the forward pass, to no purpose.</source>
+        <translation>前向传播期间保留每层的键和值，对训练毫无用处。</translation>
+    </message>
+    <message>
+        <source>Not modelled</source>
+        <translation>未建模内容</translation>
+    </message>
+    <message>
+        <source>Things in the run that Headroom cannot follow, such as Unsloth. Each becomes a finding.</source>
+        <translation>训练中 Headroom 无法模拟的内容，如 Unsloth。每项都会生成一条提示。</translation>
+    </message>
+    <message>
+        <source>Samples</source>
+        <translation>样本数</translation>
+    </message>
+    <message>
+        <source>Sequences in the dataset. Give this, steps or tokens.</source>
+        <translation>数据集中的序列数。与步数、token 数三选一。</translation>
+    </message>
+    <message>
+        <source>Epochs</source>
+        <translation>训练轮数</translation>
+    </message>
+    <message>
+        <source>Passes over the samples. Default: 1.</source>
+        <translation>遍历全部样本的次数。默认：1。</translation>
+    </message>
+    <message>
+        <source>Steps</source>
+        <translation>步数</translation>
+    </message>
+    <message>
+        <source>Optimizer steps in the whole run.</source>
+        <translation>整个训练的优化器更新次数。</translation>
+    </message>
+    <message>
+        <source>Tokens</source>
+        <translation>token 数</translation>
+    </message>
+    <message>
+        <source>Tokens in the whole run.</source>
+        <translation>整个训练的 token 总数。</translation>
+    </message>
+    <message>
+        <source>Mean length</source>
+        <translation>平均长度</translation>
+    </message>
+    <message>
+        <source>The mean padded length of a batch, for time. Default: the sequence length.</source>
+        <translation>批次填充后的平均长度，用于估算时间。默认：序列长度。</translation>
+    </message>
+    <message>
+        <source>Evaluation batch</source>
+        <translation>评估批大小</translation>
+    </message>
+    <message>
+        <source>Per GPU. 0, the default, means no evaluation.</source>
+        <translation>按每块 GPU 计。默认为 0，表示不评估。</translation>
+    </message>
+    <message>
+        <source>Checkpoints hold</source>
+        <translation>检查点内容</translation>
+    </message>
+    <message>
+        <source>full adds the optimizer&apos;s state to the weights. Default: full.</source>
+        <translation>full 表示除权重外还保存优化器状态。默认：full。</translation>
+    </message>
+    <message>
+        <source>Save every</source>
+        <translation>保存间隔</translation>
+    </message>
+    <message>
+        <source>Steps between checkpoints. Left out, the run saves once, at its end.</source>
+        <translation>两次保存检查点之间的步数。留空则只在训练结束时保存一次。</translation>
+    </message>
+    <message>
+        <source>Checkpoints kept</source>
+        <translation>检查点保留数</translation>
+    </message>
+    <message>
+        <source>The oldest goes only after the newest is written. Default: 1.</source>
+        <translation>最新的写完之后才会删除最旧的。默认：1。</translation>
+    </message>
+    <message>
+        <source>Loader workers</source>
+        <translation>数据加载进程数</translation>
+    </message>
+    <message>
+        <source>Data loader processes for each GPU. Default: 0.</source>
+        <translation>每块 GPU 的数据加载进程数。默认：0。</translation>
+    </message>
+    <message>
+        <source>PyTorch version</source>
+        <translation>PyTorch 版本</translation>
+    </message>
+    <message>
+        <source>Default: the newest known, or the one current with the other versions given.</source>
+        <translation>默认：已知的最新版本，或与其他已指定版本同期的版本。</translation>
+    </message>
+    <message>
+        <source>transformers version</source>
+        <translation>transformers 版本</translation>
+    </message>
+    <message>
+        <source>accelerate version</source>
+        <translation>accelerate 版本</translation>
+    </message>
+    <message>
+        <source>DeepSpeed version</source>
+        <translation>DeepSpeed 版本</translation>
+    </message>
+    <message>
+        <source>PEFT version</source>
+        <translation>PEFT 版本</translation>
+    </message>
+    <message>
+        <source>Trainer</source>
+        <translation>训练框架</translation>
+    </message>
+    <message>
+        <source>transformers covers TRL, Axolotl and LLaMA-Factory; loop is hand-written; other has its own model code. Default: transformers.</source>
+        <translation>transformers 涵盖 TRL、Axolotl 和 LLaMA-Factory；loop 为手写训练循环；other 自带模型代码。默认：transformers。</translation>
+    </message>
+    <message>
+        <source>Launcher</source>
+        <translation>启动器</translation>
+    </message>
+    <message>
+        <source>What starts the processes. Default: torchrun.</source>
+        <translation>用什么启动各进程。默认：torchrun。</translation>
+    </message>
+    <message>
+        <source>Threads per process</source>
+        <translation>每进程线程数</translation>
+    </message>
+    <message>
+        <source>OMP_NUM_THREADS. Default: what the launcher sets.</source>
+        <translation>即 OMP_NUM_THREADS。默认：启动器设置的值。</translation>
+    </message>
+    <message>
+        <source>Expandable segments</source>
+        <translation>可扩展显存段</translation>
+    </message>
+    <message>
+        <source>PyTorch&apos;s allocator setting that all but ends fragmentation.</source>
+        <translation>PyTorch 分配器的一项设置，几乎可以消除显存碎片。</translation>
+    </message>
+    <message>
+        <source>Loop keeps the logits</source>
+        <translation>循环保留 logits</translation>
+    </message>
+    <message>
+        <source>The loop holds the model&apos;s outputs through backward. Default: on for a hand-written loop.</source>
+        <translation>训练循环在反向传播期间仍持有模型输出。默认：手写循环时开启。</translation>
+    </message>
+    <message>
+        <source>Script</source>
+        <translation>脚本</translation>
+    </message>
+    <message>
+        <source>The training script that exports start. Default: train.py.</source>
+        <translation>导出文件所启动的训练脚本。默认：train.py。</translation>
+    </message>
+    <message>
+        <source>Other arguments</source>
+        <translation>其他参数</translation>
+    </message>
+    <message>
+        <source>The script&apos;s other flags, kept as they are.</source>
+        <translation>脚本的其他参数，原样保留。</translation>
+    </message>
+    <message>
+        <source>Environment</source>
+        <translation>环境变量</translation>
+    </message>
+    <message>
+        <source>Variables that exports set, as names and strings.</source>
+        <translation>导出文件设置的变量，以名称和字符串值给出。</translation>
+    </message>
+    <message>
+        <source>Container image</source>
+        <translation>容器镜像</translation>
+    </message>
+    <message>
+        <source>The image of the Kubernetes job.</source>
+        <translation>Kubernetes 任务使用的镜像。</translation>
+    </message>
+    <message>
+        <source>from %1 to %2</source>
+        <translation>%1 到 %2</translation>
+    </message>
+    <message>
+        <source>%1 is text. Write the number without quotes: %2.</source>
+        <translation>%1 是文本。数字请不要加引号：%2。</translation>
+    </message>
+    <message>
+        <source>%1 is not a number. Give one %2.</source>
+        <translation>%1 不是数字。请输入 %2 之间的数。</translation>
+    </message>
+    <message>
+        <source>%1 is out of range, which is %2. The nearest right value is %3.</source>
+        <translation>%1 超出了 %2 的范围。最接近的有效值是 %3。</translation>
+    </message>
+    <message>
+        <source>%1 is not a whole number. The nearest right value is %2.</source>
+        <translation>%1 不是整数。最接近的有效值是 %2。</translation>
+    </message>
+    <message>
+        <source>write the version in quotes, as &quot;%1&quot;: as a number, 2.1 and 2.10 are the same.</source>
+        <translation>版本号请加引号，写成 &quot;%1&quot;：作为数字，2.1 和 2.10 没有区别。</translation>
+    </message>
+    <message>
+        <source>%1 is not a version such as &quot;2.6&quot; or &quot;2.6.0&quot;.</source>
+        <translation>%1 不是 &quot;2.6&quot; 或 &quot;2.6.0&quot; 这样的版本号。</translation>
+    </message>
+    <message>
+        <source>give a list of strings, such as [&quot;a&quot;, &quot;b&quot;].</source>
+        <translation>请提供字符串列表，如 [&quot;a&quot;, &quot;b&quot;]。</translation>
+    </message>
+    <message>
+        <source>%1 is not a variable&apos;s name: use letters, digits and _.</source>
+        <translation>%1 不是有效的变量名：请使用字母、数字和 _。</translation>
+    </message>
+    <message>
+        <source>the value of %1 must be a string.</source>
+        <translation>%1 的值必须是字符串。</translation>
+    </message>
+    <message>
+        <source>%1 is not true or false. Write one of those, without quotes.</source>
+        <translation>%1 不是 true 或 false。请写其中之一，不加引号。</translation>
+    </message>
+    <message>
+        <source>%1 is not text. Put it in quotes.</source>
+        <translation>%1 不是文本。请加上引号。</translation>
+    </message>
+    <message>
+        <source>Machine and settings</source>
+        <translation>机器与设置</translation>
+    </message>
+    <message>
+        <source>Purchase</source>
+        <translation>购置费</translation>
+    </message>
+    <message>
+        <source>An hour</source>
+        <translation>每小时</translation>
+    </message>
+    <message>
+        <source>Time</source>
+        <translation>耗时</translation>
+    </message>
+    <message>
+        <source>Run</source>
+        <translation>运行费</translation>
+    </message>
+    <message>
+        <source>%1, %2, batch %3 × %4</source>
+        <translation>%1，%2，批大小 %3 × %4</translation>
+    </message>
+    <message>
+        <source>electricity</source>
+        <translation>电费</translation>
+    </message>
+    <message>
+        <source>Time, in hours</source>
+        <translation>耗时（小时）</translation>
+    </message>
+    <message>
+        <source>Purchase plus run, in %1</source>
+        <translation>购置费加运行费（%1）</translation>
+    </message>
+    <message>
+        <source>Each dot is a machine on which the run fits; lower and further left is better. Both scales are logarithmic.</source>
+        <translation>每个点代表一台能运行此训练的机器，越靠左下越好。两轴均为对数坐标。</translation>
+    </message>
+    <message>
+        <source>Hollow dots miss the terms.</source>
+        <translation>空心点表示不满足条件。</translation>
+    </message>
+    <message>
+        <source>Machine</source>
+        <translation>机器</translation>
+    </message>
+    <message>
+        <source>Can it run this?</source>
+        <translation>能否运行？</translation>
+    </message>
+    <message>
+        <source>Too late: %1, for %2</source>
+        <translation>超期：耗时 %1，费用 %2</translation>
+    </message>
+    <message>
+        <source>Over budget: %1, for %2</source>
+        <translation>超预算：耗时 %1，费用 %2</translation>
+    </message>
+    <message>
+        <source>Yes: %1, for %2</source>
+        <translation>能：耗时 %1，费用 %2</translation>
+    </message>
+    <message>
+        <source>Not tried: its GPU is not named or not defined</source>
+        <translation>未尝试：其 GPU 未指明或未定义</translation>
+    </message>
+    <message>
+        <source>No: no settings fit</source>
+        <translation>不能：任何设置都无法运行</translation>
+    </message>
+    <message>
+        <source>Our own machines</source>
+        <translation>自有机器</translation>
+    </message>
+    <message>
+        <source>Renting against buying</source>
+        <translation>租用与购买对比</translation>
+    </message>
+    <message>
+        <source>There is no break-even to give: the catalog has no pair of a rental and a purchase that both do the run in time, with the purchase the cheaper to run.</source>
+        <translation>无法给出回本点：目录中找不到这样一对租用和购买选项，两者都能按时完成训练，且购买的运行费更低。</translation>
+    </message>
+    <message>
+        <source>Renting %1 costs %2 each time. The machine to set against it is %3, at %4 (price: %5); there a run takes %6 and %7 of electricity.</source>
+        <translation>租用 %1 每次花费 %2。与之对比的机器是 %3，售价 %4（价格来源：%5）；在其上每次训练耗时 %6，电费 %7。</translation>
+    </message>
+    <message>
+        <source>Buying breaks even after %1 rented GPU-hours: %2 billion tokens, or %3 of constant use.</source>
+        <translation>租用达到 %1 GPU 小时后，购买即可回本：相当于 %2 × 10 亿 token，或连续使用 %3。</translation>
+    </message>
+    <message>
+        <source>Buying breaks even after %1 rented GPU-hours: run number %2, or %3 of constant use.</source>
+        <translation>租用达到 %1 GPU 小时后，购买即可回本：相当于第 %2 次训练，或连续使用 %3。</translation>
+    </message>
+    <message>
+        <source>The options</source>
+        <translation>各选项</translation>
+    </message>
+    <message>
+        <source>Cost against time</source>
+        <translation>费用与耗时</translation>
+    </message>
+    <message>
+        <source>NVLink or its like</source>
+        <translation>NVLink 或同类互联</translation>
+    </message>
+    <message>
+        <source>PCIe, without peer copies</source>
+        <translation>PCIe，不支持 P2P 传输</translation>
+    </message>
+    <message>
+        <source>Each of %1 nodes</source>
+        <translation>每个节点（共 %1 个）</translation>
+    </message>
+    <message>
+        <source>Part</source>
+        <translation>部件</translation>
+    </message>
+    <message>
+        <source>The machine has</source>
+        <translation>机器配置</translation>
+    </message>
+    <message>
+        <source>The run needs</source>
+        <translation>训练所需</translation>
+    </message>
+    <message>
+        <source>not stated</source>
+        <translation>未注明</translation>
+    </message>
+    <message>
+        <source>%1 (indicative)</source>
+        <translation>%1（参考值）</translation>
+    </message>
+    <message>
+        <source>at least %1</source>
+        <translation>至少 %1</translation>
+    </message>
+    <message>
+        <source>RAM</source>
+        <translation>内存</translation>
+    </message>
+    <message>
+        <source>all: they run the optimizer</source>
+        <translation>全部：用于运行优化器</translation>
+    </message>
+    <message>
+        <source>%1 for checkpoints</source>
+        <translation>%1，存放检查点</translation>
+    </message>
+    <message>
+        <source>Local NVMe</source>
+        <translation>本地 NVMe</translation>
+    </message>
+    <message>
+        <source>Network</source>
+        <translation>网络</translation>
+    </message>
+    <message>
+        <source>all of it, with RDMA</source>
+        <translation>全部带宽，需 RDMA</translation>
+    </message>
+    <message>
+        <source>all of it</source>
+        <translation>全部</translation>
+    </message>
+    <message>
+        <source>up to %1 W</source>
+        <translation>最高 %1 W</translation>
+    </message>
+    <message>
+        <source>Power</source>
+        <translation>功耗</translation>
+    </message>
+    <message>
+        <source>up to %1 kWh</source>
+        <translation>最多 %1 kWh</translation>
+    </message>
+    <message>
+        <source>Rents are on demand. No price includes tax, storage, data transfer, cooling or staff. Confirm an undated or indicative price before ordering.</source>
+        <translation>租金均为按需价格。所有价格均不含税费、存储、数据传输、散热和人力。无日期的价格和参考价请在下单前确认。</translation>
+    </message>
+    <message>
+        <source>Interruptible (spot) capacity was listed at %1 an hour for one node (%2). It is not counted on.</source>
+        <translation>可中断（竞价）实例的标价为每节点每小时 %1（%2），本建议书未将其计入。</translation>
+    </message>
+    <message>
+        <source>A machine that we own or buy runs at full power, at %1 a kWh, unless it has a price by the hour.</source>
+        <translation>自有或购买的机器按满功率运行、每 kWh %1 计费；已有每小时价格的除外。</translation>
+    </message>
+    <message>
+        <source>An upgrade counts %1 a GiB of RAM, %2 a TiB of disk, and GPUs at their launch price unless we gave one. Check that the board and the power supply take the parts.</source>
+        <translation>升级费用按内存每 GiB %1、磁盘每 TiB %2 计，GPU 未自定价格时按首发价计。请确认主板和电源支持这些部件。</translation>
+    </message>
+    <message>
+        <source>Prices are converted at %1 %2 to the US dollar.</source>
+        <translation>价格按 1 美元兑 %1 %2 换算。</translation>
+    </message>
+    <message>
+        <source>Memory is calculated, not measured. Each GPU will show about %1, some of it a cache that gives way. What it must hold is %2, or %3 if the estimate errs against us; an option is listed only if that fits.</source>
+        <translation>显存用量为计算值，并非实测。每块 GPU 将显示约 %1 的占用，其中一部分是可释放的缓存。必须容纳的用量为 %2，若估算偏低则为 %3；只有能容纳后者的选项才会列出。</translation>
+    </message>
+    <message>
+        <source>Time is less certain than memory. It is for one run at %2 a step, limited by %3. The allowance on page one adds %1% and an hour of set-up, but no delivery and no second run.</source>
+        <translation>时间估算不如显存估算可靠。它按训练一次、每步 %2 计算（瓶颈：%3）。首页的预留量增加了 %1% 和一小时的环境搭建时间，但不含交货时间和重新训练。</translation>
+    </message>
+    <message>
+        <source>Every option trains on the same data, in sequences of up to %1 tokens. This one has a global batch of %2, under PyTorch %3 and transformers %4.</source>
+        <translation>各选项使用相同的训练数据，序列最长 %1 token。本选项的全局批大小为 %2，使用 PyTorch %3 和 transformers %4。</translation>
+    </message>
+    <message>
+        <source>The recommendation is the cheapest option, set-up included, that has no catch and meets the terms even with that allowance, where there is one.</source>
+        <translation>推荐的是没有附带问题、且计入预留量后仍满足条件的选项（如有）中，含环境搭建在内费用最低的一个。</translation>
+    </message>
+    <message>
+        <source>With no deadline, half the time is taken to be worth a fifth more money.</source>
+        <translation>未设期限时，认为耗时减半值得多付两成费用。</translation>
+    </message>
+    <message>
+        <source>The config for option A</source>
+        <translation>选项 A 的配置</translation>
+    </message>
+    <message>
+        <source>The figures hold with these changes to the plan:</source>
+        <translation>上述数据以对方案作如下修改为前提：</translation>
+    </message>
+    <message>
+        <source>Memory at its peak</source>
+        <translation>显存与内存峰值</translation>
+    </message>
+    <message>
+        <source>Option A: %1</source>
+        <translation>选项 A：%1</translation>
+    </message>
+    <message>
+        <source>The plan as it stands: %1</source>
+        <translation>现有方案：%1</translation>
+    </message>
+    <message>
+        <source>The specification of option A</source>
+        <translation>选项 A 的规格</translation>
+    </message>
+    <message>
+        <source>Assumptions and uncertainty</source>
+        <translation>假设与不确定性</translation>
+    </message>
+    <message>
+        <source>undated, indicative</source>
+        <translation>无日期，参考价</translation>
+    </message>
+    <message>
+        <source>electricity only</source>
+        <translation>仅电费</translation>
+    </message>
+    <message>
+        <source>our own price</source>
+        <translation>自定价格</translation>
+    </message>
+    <message>
+        <source>%1 (%2 nodes)</source>
+        <translation>%1（%2 个节点）</translation>
+    </message>
+    <message>
+        <source>Use %1</source>
+        <translation>使用 %1</translation>
+    </message>
+    <message>
+        <source>Upgrade the plan&apos;s hardware with %1</source>
+        <translation>升级方案中的硬件：%1</translation>
+    </message>
+    <message>
+        <source>Upgrade %1 with %2</source>
+        <translation>升级 %1：%2</translation>
+    </message>
+    <message>
+        <source>Rent %1 from %2</source>
+        <translation>从 %2 租用 %1</translation>
+    </message>
+    <message>
+        <source>Buy %1</source>
+        <translation>购买 %1</translation>
+    </message>
+    <message>
+        <source>%1 minutes</source>
+        <translation>%1 分钟</translation>
+    </message>
+    <message>
+        <source>%1 hours</source>
+        <translation>%1 小时</translation>
+    </message>
+    <message>
+        <source>%1 days</source>
+        <translation>%1 天</translation>
+    </message>
+    <message>
+        <source>%1 years</source>
+        <translation>%1 年</translation>
+    </message>
+    <message>
+        <source>Fine-tuning %1</source>
+        <translation>微调 %1</translation>
+    </message>
+    <message>
+        <source>Hardware proposal</source>
+        <translation>硬件采购建议书</translation>
+    </message>
+    <message>
+        <source>%1 billion</source>
+        <translation>%1B</translation>
+    </message>
+    <message>
+        <source>%1 million</source>
+        <translation>%1M</translation>
+    </message>
+    <message>
+        <source>The job is to fine-tune %1, a language model of %2 parameters, with %3.</source>
+        <translation>本任务用 %3 微调 %1，该语言模型的参数量为 %2。</translation>
+    </message>
+    <message>
+        <source>The job is to fine-tune %1, a language model of %2 parameters, in full.</source>
+        <translation>本任务对 %1 进行全参数微调，该语言模型的参数量为 %2。</translation>
+    </message>
+    <message>
+        <source>It trains on %1 tokens.</source>
+        <translation>训练量为 %1 token。</translation>
+    </message>
+    <message>
+        <source>Its length is not set, so every cost and time here is for one billion tokens.</source>
+        <translation>训练量尚未设定，因此本文的费用和耗时均按 10 亿 token 计。</translation>
+    </message>
+    <message>
+        <source>It must end within %1.</source>
+        <translation>须在 %1内完成。</translation>
+    </message>
+    <message>
+        <source>The budget is %1.</source>
+        <translation>预算为 %1。</translation>
+    </message>
+    <message>
+        <source>Only %1 is considered as a supplier.</source>
+        <translation>供应商仅考虑 %1。</translation>
+    </message>
+    <message>
+        <source>needs %1 of RAM, not checked</source>
+        <translation>需要 %1 内存，未检查</translation>
+    </message>
+    <message>
+        <source>%1 an hour (price: %2)</source>
+        <translation>每小时 %1（价格来源：%2）</translation>
+    </message>
+    <message>
+        <source>%1 to buy (price: %2)</source>
+        <translation>购置费 %1（价格来源：%2）</translation>
+    </message>
+    <message>
+        <source>nothing to buy</source>
+        <translation>无需采购</translation>
+    </message>
+    <message>
+        <source>Recommendation</source>
+        <translation>建议</translation>
+    </message>
+    <message>
+        <source>Cost per billion tokens</source>
+        <translation>每 10 亿 token 费用</translation>
+    </message>
+    <message>
+        <source>Cost</source>
+        <translation>费用</translation>
+    </message>
+    <message>
+        <source>allow up to %1</source>
+        <translation>最多预留 %1</translation>
+    </message>
+    <message>
+        <source>Time per billion tokens</source>
+        <translation>每 10 亿 token 耗时</translation>
+    </message>
+    <message>
+        <source>Memory</source>
+        <translation>显存</translation>
+    </message>
+    <message>
+        <source>%1 of %2 GiB on each GPU</source>
+        <translation>每块 GPU %1 / %2 GiB</translation>
+    </message>
+    <message>
+        <source>Finding</source>
+        <translation>结论</translation>
+    </message>
+    <message>
+        <source>No machine meets these terms</source>
+        <translation>没有机器满足这些条件</translation>
+    </message>
+    <message>
+        <source>The run fits on %1 machines, but none within the terms. The nearest are listed below.</source>
+        <translation>有 %1 台机器能运行此训练，但均不满足条件。最接近的列于下方。</translation>
+    </message>
+    <message>
+        <source>No machine can be recommended</source>
+        <translation>无法推荐任何机器</translation>
+    </message>
+    <message>
+        <source>No machine can hold this run</source>
+        <translation>没有机器能容纳此训练</translation>
+    </message>
+    <message>
+        <source>No way of sharding or offloading fits on any machine that was tried. Consider LoRA, a shorter sequence or a smaller model.</source>
+        <translation>在尝试过的所有机器上，任何分片或卸载方式都无法运行。可考虑 LoRA、更短的序列或更小的模型。</translation>
+    </message>
+    <message>
+        <source>The model and its optimizer take %1 before any training begins. That must be in GPU memory or, at a cost in speed, in RAM; a run that lacks it stops.</source>
+        <translation>训练尚未开始，模型及其优化器就要占用 %1。这些内容必须放在显存中，或以降低速度为代价放在内存中；容量不足，训练就会中止。</translation>
+    </message>
+    <message>
+        <source>%1 (%2) cannot hold the run with any settings.</source>
+        <translation>%1（%2）在任何设置下都无法容纳此训练。</translation>
+    </message>
+    <message>
+        <source>%1 machines on offer cannot hold the run with any settings. The one with the most GPU memory is %2 (%3).</source>
+        <translation>可选机器中有 %1 台在任何设置下都无法容纳此训练，其中显存最大的是 %2（%3）。</translation>
+    </message>
+    <message>
+        <source>A lower rent saves nothing: %1 is only %2 an hour, but takes %3 and comes to %4.</source>
+        <translation>租金更低并不省钱：%1 每小时仅 %2，但耗时 %3，合计 %4。</translation>
+    </message>
+    <message>
+        <source>A lower rent misses the deadline: %1 is only %2 an hour, but takes %3 and comes to %4.</source>
+        <translation>租金更低则会超期：%1 每小时仅 %2，但耗时 %3，合计 %4。</translation>
+    </message>
+    <message>
+        <source>No option that meets the terms costs less.</source>
+        <translation>满足条件的选项中没有更便宜的。</translation>
+    </message>
+    <message>
+        <source>Option %1 would save %2, if we have the machine that the plan describes.</source>
+        <translation>如果我们已有方案所述的机器，选项 %1 可节省 %2。</translation>
+    </message>
+    <message>
+        <source>Option %1 would save %2, but has a catch. %3</source>
+        <translation>选项 %1 可节省 %2，但有附带问题。%3</translation>
+    </message>
+    <message>
+        <source>Option %1 would save %2 on the run, but loses that in the first hour of set-up.</source>
+        <translation>选项 %1 可节省 %2 运行费，但搭建环境的第一个小时就会将其抵消。</translation>
+    </message>
+    <message>
+        <source>Option %1 would save %2, but at %3 it leaves too little margin.</source>
+        <translation>选项 %1 可节省 %2，但耗时 %3，余量太小。</translation>
+    </message>
+    <message>
+        <source>Option %1 would save %2, but takes %3.</source>
+        <translation>选项 %1 可节省 %2，但耗时 %3。</translation>
+    </message>
+    <message>
+        <source>None of our own machines, as it is, can do the run on these terms.</source>
+        <translation>自有机器按现有配置均无法在这些条件下完成训练。</translation>
+    </message>
+    <message>
+        <source>Our own machine, option %1, can do the run, but takes %2 and costs %3.</source>
+        <translation>自有机器（选项 %1）可以完成训练，但耗时 %2，费用 %3。</translation>
+    </message>
+    <message>
+        <source>On %1, as the plan stands: %2.</source>
+        <translation>按现有方案在 %1 上运行：%2。</translation>
+    </message>
+    <message>
+        <source>It takes %1.</source>
+        <translation>耗时 %1。</translation>
+    </message>
+    <message>
+        <source>No other settings fit there.</source>
+        <translation>换用其他设置也无法在该硬件上运行。</translation>
+    </message>
+    <message>
+        <source>With other settings, under %1, it fits there and takes %2.</source>
+        <translation>改用其他设置（%1）后可在该硬件上运行，耗时 %2。</translation>
+    </message>
+    <message>
+        <source>That misses the deadline.</source>
+        <translation>这会超出期限。</translation>
+    </message>
+    <message>
+        <source>At the plan&apos;s price that comes to %1.</source>
+        <translation>按方案中的价格，合计 %1。</translation>
+    </message>
+    <message>
+        <source>If we have that machine and it is free, the run costs only its electricity, about %1.</source>
+        <translation>如果我们已有这台机器且它处于空闲，训练只需电费，约 %1。</translation>
+    </message>
+    <message>
+        <source>Recommended</source>
+        <translation>推荐</translation>
+    </message>
+    <message>
+        <source>Cheapest</source>
+        <translation>最省钱</translation>
+    </message>
+    <message>
+        <source>Fastest</source>
+        <translation>最快</translation>
+    </message>
+    <message>
+        <source>Too late</source>
+        <translation>超期</translation>
+    </message>
+    <message>
+        <source>Over budget</source>
+        <translation>超预算</translation>
+    </message>
+    <message>
+        <source>Alternative</source>
+        <translation>备选</translation>
+    </message>
+    <message>
+        <source>Option</source>
+        <translation>选项</translation>
+    </message>
+    <message>
+        <source>price: %1</source>
+        <translation>价格来源：%1</translation>
+    </message>
+    <message>
+        <source>Why less will not do</source>
+        <translation>为何不能再省</translation>
+    </message>
+    <message>
+        <source>The nearest misses</source>
+        <translation>最接近条件的选项</translation>
+    </message>
+    <message>
+        <source>The choice at a glance</source>
+        <translation>选项一览</translation>
+    </message>
+    <message>
+        <source>The plan&apos;s own hardware</source>
+        <translation>方案自身的硬件</translation>
+    </message>
+    <message>
+        <source>The plan names no hardware of its own to compare with.</source>
+        <translation>方案未指定可供对比的自有硬件。</translation>
+    </message>
+    <message>
+        <source>Approved by</source>
+        <translation>审批人</translation>
+    </message>
+    <message>
+        <source>Signature</source>
+        <translation>签字</translation>
+    </message>
+    <message>
+        <source>Date</source>
+        <translation>日期</translation>
+    </message>
+    <message>
+        <source>Peak</source>
+        <translation>峰值</translation>
+    </message>
+    <message>
+        <source>Capacity</source>
+        <translation>容量</translation>
+    </message>
+    <message>
+        <source>The global batch grows from %1 to %2, so the learning rate needs another look.</source>
+        <translation>全局批大小由 %1 增至 %2，学习率需要重新评估。</translation>
+    </message>
+    <message>
+        <source>This GPU has no bf16, and fp16 training is less stable.</source>
+        <translation>这款 GPU 不支持 bf16，而 fp16 训练的稳定性较差。</translation>
+    </message>
+    <message>
+        <source>This GPU needs PyTorch %1 or later, so it is planned with current software.</source>
+        <translation>这款 GPU 需要 PyTorch %1 或更高版本，因此按当前的软件版本规划。</translation>
+    </message>
+    <message>
+        <source>These are AMD GPUs: the software must be built for ROCm.</source>
+        <translation>这些是 AMD GPU：软件须针对 ROCm 编译。</translation>
+    </message>
+    <message>
+        <source>Its CPU is an Arm: the software must be built for aarch64.</source>
+        <translation>其 CPU 为 Arm 架构：软件须针对 aarch64 编译。</translation>
+    </message>
+    <message>
+        <source>Its price is from a list that the provider has since replaced.</source>
+        <translation>其价格来自供应商已更换的旧价目表。</translation>
+    </message>
+    <message>
+        <source>The plan&apos;s hardware</source>
+        <translation>方案中的硬件</translation>
+    </message>
+    <message>
+        <source>%1 is not a number above 0, such as 720 or 0.92.</source>
+        <translation>%1 不是大于 0 的数（如 720 或 0.92）。</translation>
+    </message>
+    <message>
+        <source>%1 more × %2</source>
+        <translation>增加 %1 × %2</translation>
+    </message>
+    <message>
+        <source>%1 × %2 in place of its GPUs</source>
+        <translation>将 GPU 换为 %1 × %2</translation>
+    </message>
+    <message>
+        <source>%1 more RAM</source>
+        <translation>增加 %1 内存</translation>
+    </message>
+    <message>
+        <source>%1 TiB more disk</source>
+        <translation>增加 %1 TiB 磁盘</translation>
+    </message>
+    <message>
+        <source>/dev/shm raised to %1</source>
+        <translation>/dev/shm 增大到 %1</translation>
+    </message>
+    <message>
+        <source>%1 per GPU</source>
+        <translation>每卡 %1</translation>
+    </message>
+    <message>
+        <source>Chart</source>
+        <translation>图表</translation>
+    </message>
+    <message>
+        <source>Show</source>
+        <translation>查看</translation>
+    </message>
+    <message>
+        <source>Copied %1</source>
+        <translation>已复制 %1</translation>
+    </message>
+    <message>
+        <source>What would make it faster</source>
+        <translation>怎样才能更快</translation>
+    </message>
+    <message>
+        <source>Set the run&apos;s length</source>
+        <translation>设置训练长度</translation>
+    </message>
+    <message>
+        <source>at %1 an hour</source>
+        <translation>按每小时 %1 计</translation>
+    </message>
+    <message>
+        <source>If it ran: a global batch of %1, at a pace set by %2.</source>
+        <translation>假如能运行：全局批大小为 %1，速度瓶颈：%2。</translation>
+    </message>
+    <message>
+        <source>A global batch of %1, at a pace set by %2.</source>
+        <translation>全局批大小为 %1，速度瓶颈：%2。</translation>
+    </message>
+    <message>
+        <source>With %1: %2</source>
+        <translation>若改为“%1”：%2</translation>
+    </message>
+    <message>
+        <source>The plan has an error</source>
+        <translation>方案有错误</translation>
+    </message>
+    <message>
+        <source>The figures below are those of the last plan without one.</source>
+        <translation>下方数据来自上一个没有错误的方案。</translation>
+    </message>
+    <message>
+        <source>The CUDA context, communication buffers and other programs</source>
+        <translation>CUDA 上下文、通信缓冲区及其他程序</translation>
+    </message>
+    <message>
+        <source>Blocks that PyTorch&apos;s allocator keeps for reuse</source>
+        <translation>PyTorch 分配器留待复用的显存块</translation>
+    </message>
+    <message>
+        <source>reserved, less allocated</source>
+        <translation>已预留减去已分配</translation>
+    </message>
+    <message>
+        <source>Smaller things</source>
+        <translation>其他小项</translation>
+    </message>
+    <message>
+        <source>Memory bars</source>
+        <translation>显存与内存条形图</translation>
+    </message>
+    <message>
+        <source>Point at a part for its arithmetic. Right-click to copy or save the chart.</source>
+        <translation>指向某一部分可查看算式。右键可复制或保存图表。</translation>
+    </message>
+    <message>
+        <source>%1, %2: %3 %4</source>
+        <translation>%1，%2：%4 %3</translation>
+    </message>
+    <message>
+        <source>Save the chart</source>
+        <translation>保存图表</translation>
+    </message>
+    <message>
+        <source>Saved %1</source>
+        <translation>已保存 %1</translation>
+    </message>
+    <message>
+        <source>Copy as PNG</source>
+        <translation>复制为 PNG</translation>
+    </message>
+    <message>
+        <source>Copied the chart</source>
+        <translation>已复制图表</translation>
+    </message>
+    <message>
+        <source>Copy as SVG</source>
+        <translation>复制为 SVG</translation>
+    </message>
+    <message>
+        <source>Save as PNG…</source>
+        <translation>另存为 PNG…</translation>
+    </message>
+    <message>
+        <source>Save as SVG…</source>
+        <translation>另存为 SVG…</translation>
+    </message>
+    <message>
+        <source>Fit map</source>
+        <translation>可行性图</translation>
+    </message>
+    <message>
+        <source>Each cell has the GiB that one GPU needs. Click one to go there.</source>
+        <translation>每格是单块 GPU 所需的 GiB 数。点击即可切换到该设置。</translation>
+    </message>
+    <message>
+        <source>GiB on each GPU; ! is tight, ✕ fails</source>
+        <translation>每卡 GiB；! 紧张，✕ 无法运行</translation>
+    </message>
+    <message>
+        <source>%1 against %2: %3 of %4 fit. The arrow keys read each cell.</source>
+        <translation>%1 × %2：%4 格中有 %3 格可运行。可用方向键逐格读取。</translation>
+    </message>
+    <message>
+        <source>Memory through the run</source>
+        <translation>运行全程的占用</translation>
+    </message>
+    <message>
+        <source>Click a phase to see its bars, and again to see the peaks.</source>
+        <translation>点击某个阶段可查看其条形图，再次点击回到峰值。</translation>
+    </message>
+    <message>
+        <source>Pin the current plan</source>
+        <translation>固定当前方案</translation>
+    </message>
+    <message>
+        <source>Close</source>
+        <translation>关闭</translation>
+    </message>
+    <message>
+        <source>Pinned plan</source>
+        <translation>已固定的方案</translation>
+    </message>
+    <message>
+        <source>Use pin %1</source>
+        <translation>使用固定方案 %1</translation>
+    </message>
+    <message>
+        <source>Remove pin %1</source>
+        <translation>移除固定方案 %1</translation>
+    </message>
+    <message>
+        <source>Pin %1</source>
+        <translation>固定方案 %1</translation>
+    </message>
+    <message>
+        <source>Current plan</source>
+        <translation>当前方案</translation>
+    </message>
+    <message>
+        <source>Verdict</source>
+        <translation>结论</translation>
+    </message>
+    <message>
+        <source>Step time</source>
+        <translation>每步耗时</translation>
+    </message>
+    <message>
+        <source>Tokens/s per GPU</source>
+        <translation>每卡 token/s</translation>
+    </message>
+    <message>
+        <source>Time in all</source>
+        <translation>总耗时</translation>
+    </message>
+    <message>
+        <source>Switch to DeepSpeed…</source>
+        <translation>切换到 DeepSpeed…</translation>
+    </message>
+    <message>
+        <source>Exported file</source>
+        <translation>导出的文件</translation>
+    </message>
+    <message>
+        <source>Switch</source>
+        <translation>切换</translation>
+    </message>
+    <message>
+        <source>Nothing was exported, since the plan has an error: %1</source>
+        <translation>方案有错误，未导出任何内容：%1</translation>
+    </message>
+    <message>
+        <source>Only DeepSpeed reads ds_config.json. Switch to it?</source>
+        <translation>只有 DeepSpeed 会读取 ds_config.json。要切换过去吗？</translation>
+    </message>
+    <message>
+        <source>This plan uses %1. Under %2:</source>
+        <translation>此方案使用 %1。改用 %2 后：</translation>
+    </message>
+    <message>
+        <source>Switch and export</source>
+        <translation>切换并导出</translation>
+    </message>
+    <message>
+        <source>Export all files</source>
+        <translation>导出全部文件</translation>
+    </message>
+    <message>
+        <source>Saved %1 files in %2</source>
+        <translation>已将 %1 个文件保存到 %2</translation>
+    </message>
+    <message>
+        <source>Replace the files that are there?</source>
+        <translation>要替换已有的文件吗？</translation>
+    </message>
+    <message>
+        <source>%1 already has %2.</source>
+        <translation>%1 中已有 %2。</translation>
+    </message>
+    <message>
+        <source>Replace</source>
+        <translation>替换</translation>
+    </message>
+    <message>
+        <source>What spreads the run over the GPUs.</source>
+        <translation>用什么把训练分布到各 GPU 上。</translation>
+    </message>
+    <message>
+        <source>Search settings</source>
+        <translation>搜索设置</translation>
+    </message>
+    <message>
+        <source>Custom GPU</source>
+        <translation>自定义 GPU</translation>
+    </message>
+    <message>
+        <source>Keep the name to change a catalog GPU, or give a new one to define your own.</source>
+        <translation>保留名称可修改目录中的 GPU，换个名称则可定义自己的 GPU。</translation>
+    </message>
+    <message>
+        <source>Custom model</source>
+        <translation>自定义模型</translation>
+    </message>
+    <message>
+        <source>Name or path</source>
+        <translation>名称或路径</translation>
+    </message>
+    <message>
+        <source>Change the sizes, or paste a whole Hugging Face config.json on the right.</source>
+        <translation>修改各项尺寸，或在右侧粘贴完整的 Hugging Face config.json。</translation>
+    </message>
+    <message>
+        <source>%1 parameters</source>
+        <translation>%1 参数</translation>
+    </message>
+    <message>
+        <source>A model of the catalog or of your Hugging Face cache, a config.json, or a shape of your own.</source>
+        <translation>目录或 Hugging Face 缓存中的模型、config.json，或自定义的模型结构。</translation>
+    </message>
+    <message>
+        <source>Choose a model</source>
+        <translation>选择模型</translation>
+    </message>
+    <message>
+        <source>Search models</source>
+        <translation>搜索模型</translation>
+    </message>
+    <message>
+        <source>Open a config.json…</source>
+        <translation>打开 config.json…</translation>
+    </message>
+    <message>
+        <source>Custom model…</source>
+        <translation>自定义模型…</translation>
+    </message>
+    <message>
+        <source>%1, in your cache</source>
+        <translation>%1，位于本地缓存</translation>
+    </message>
+    <message>
+        <source>A GPU of the catalog, one of your machines, or figures of your own.</source>
+        <translation>目录中的 GPU、自有机器，或自定义的参数。</translation>
+    </message>
+    <message>
+        <source>Choose a GPU</source>
+        <translation>选择 GPU</translation>
+    </message>
+    <message>
+        <source>Search GPUs</source>
+        <translation>搜索 GPU</translation>
+    </message>
+    <message>
+        <source>Your machines…</source>
+        <translation>我的机器…</translation>
+    </message>
+    <message>
+        <source>Custom GPU…</source>
+        <translation>自定义 GPU…</translation>
+    </message>
+    <message>
+        <source>Back to the default</source>
+        <translation>恢复默认值</translation>
+    </message>
+    <message>
+        <source>Reset %1</source>
+        <translation>重置“%1”</translation>
+    </message>
+    <message>
+        <source>Not set</source>
+        <translation>未设置</translation>
+    </message>
+    <message>
+        <source>This plan</source>
+        <translation>本方案</translation>
+    </message>
+    <message>
+        <source>Price</source>
+        <translation>价格</translation>
+    </message>
+    <message>
+        <source>Source</source>
+        <translation>来源</translation>
+    </message>
+    <message>
+        <source>Paste or drop the output of nvidia-smi, rocm-smi, free, lscpu or df, a node list from Slurm or Kubernetes, a hostfile or a spreadsheet.</source>
+        <translation>粘贴或拖入 nvidia-smi、rocm-smi、free、lscpu 或 df 的输出，Slurm 或 Kubernetes 的节点列表，hostfile 或电子表格。</translation>
+    </message>
+    <message>
+        <source>Remove</source>
+        <translation>移除</translation>
+    </message>
+    <message>
+        <source>Put back</source>
+        <translation>恢复</translation>
+    </message>
+    <message>
+        <source>Use this machine</source>
+        <translation>使用这台机器</translation>
+    </message>
+    <message>
+        <source>My machines</source>
+        <translation>我的机器</translation>
+    </message>
+    <message>
+        <source>To rent or buy</source>
+        <translation>可租用或购买</translation>
+    </message>
+    <message>
+        <source>Open…</source>
+        <translation>打开…</translation>
+    </message>
+    <message>
+        <source>Add machines</source>
+        <translation>添加机器</translation>
+    </message>
+    <message>
+        <source>Save as…</source>
+        <translation>另存为…</translation>
+    </message>
+    <message>
+        <source>Save the Inventory</source>
+        <translation>保存机器清单</translation>
+    </message>
+    <message>
+        <source>Saved as %1.</source>
+        <translation>已保存为 %1。</translation>
+    </message>
+    <message>
+        <source>Paste</source>
+        <translation>粘贴</translation>
+    </message>
+    <message>
+        <source>Detect this machine</source>
+        <translation>检测本机</translation>
+    </message>
+    <message>
+        <source>Reading this machine…</source>
+        <translation>正在读取本机信息…</translation>
+    </message>
+    <message>
+        <source>New from Plan</source>
+        <translation>从方案新建</translation>
+    </message>
+    <message>
+        <source>Machine %1</source>
+        <translation>机器 %1</translation>
+    </message>
+    <message>
+        <source>Filter by provider or GPU</source>
+        <translation>按供应商或 GPU 筛选</translation>
+    </message>
+    <message>
+        <source>My price for the selected one ($)</source>
+        <translation>所选机器的自定价格（$）</translation>
+    </message>
+    <message>
+        <source>The pasted text</source>
+        <translation>粘贴的文本</translation>
+    </message>
+    <message>
+        <source>And %1 more.</source>
+        <translation>另有 %1 项。</translation>
+    </message>
+    <message>
+        <source>This GPU is not in the catalog. Give its memory, 16-bit TFLOPS and bandwidth.</source>
+        <translation>目录中没有这款 GPU。请填写其显存、16 位 TFLOPS 和带宽。</translation>
+    </message>
+    <message>
+        <source>Diagnosis</source>
+        <translation>诊断</translation>
+    </message>
+    <message>
+        <source>This cannot be read</source>
+        <translation>无法读取此内容</translation>
+    </message>
+    <message>
+        <source>What would settle it</source>
+        <translation>还需确认的信息</translation>
+    </message>
+    <message>
+        <source>Command, config or log</source>
+        <translation>命令、配置或日志</translation>
+    </message>
+    <message>
+        <source>Paste here, or drop files.</source>
+        <translation>在此粘贴，或拖入文件。</translation>
+    </message>
+    <message>
+        <source>Add files…</source>
+        <translation>添加文件…</translation>
+    </message>
+    <message>
+        <source>Clear</source>
+        <translation>清空</translation>
+    </message>
+    <message>
+        <source>Use the open plan&apos;s model and hardware where the text names none</source>
+        <translation>文本未指明时，沿用当前方案的模型和硬件</translation>
+    </message>
+    <message>
+        <source>Copy as Markdown</source>
+        <translation>复制为 Markdown</translation>
+    </message>
+    <message>
+        <source>For a bug thread: without home folders, host names or tokens.</source>
+        <translation>用于问题反馈：不含主目录、主机名和令牌。</translation>
+    </message>
+    <message>
+        <source>Use this plan</source>
+        <translation>使用此方案</translation>
+    </message>
+    <message>
+        <source>Add logs, scripts or configs</source>
+        <translation>添加日志、脚本或配置</translation>
+    </message>
+    <message>
+        <source>%1 pasted characters</source>
+        <translation>粘贴的 %1 个字符</translation>
+    </message>
+    <message>
+        <source>Also reading: %1</source>
+        <translation>同时读取：%1</translation>
+    </message>
+    <message>
+        <source>Paste a launch command, a config or the log of a failed run, or all of them together.
+Nothing is run, and nothing leaves this machine.</source>
+        <translation>粘贴启动命令、配置或失败任务的日志，也可以一起粘贴。
+不会执行任何内容，数据也不会离开本机。</translation>
+    </message>
+    <message>
+        <source>GPUs in the whole job. Past one full node, more nodes are added.</source>
+        <translation>整个任务的 GPU 数。超过一个节点的容量后会增加节点。</translation>
+    </message>
+    <message>
+        <source>Give up to %1, or a multiple of %1. Other layouts are under Machine and price.</source>
+        <translation>请输入不超过 %1 的数，或 %1 的倍数。其他布局请在“机器与价格”中设置。</translation>
+    </message>
+    <message>
+        <source>How much of the optimizer, gradients and weights is split over the GPUs.</source>
+        <translation>优化器、梯度和权重中有多少被切分到各 GPU 上。</translation>
+    </message>
+    <message>
+        <source>What moves off the GPU. It saves GPU memory, and costs host RAM and time.</source>
+        <translation>把哪些内容移出 GPU。可节省显存，但会多占主机内存、多花时间。</translation>
+    </message>
+    <message>
+        <source>Untitled plan</source>
+        <translation>未命名方案</translation>
+    </message>
+    <message>
+        <source>Deadline</source>
+        <translation>期限</translation>
+    </message>
+    <message>
+        <source>Budget</source>
+        <translation>预算</translation>
+    </message>
+    <message>
+        <source>%1 does not end in .pdf, .html or .md.</source>
+        <translation>%1 的扩展名不是 .pdf、.html 或 .md。</translation>
+    </message>
+    <message>
+        <source>Estimated with Headroom · Page %1 of %2</source>
+        <translation>由 Headroom 估算 · 第 %1 页，共 %2 页</translation>
+    </message>
+    <message>
+        <source>Proposal</source>
+        <translation>建议书</translation>
+    </message>
+    <message>
+        <source>Any, or buy</source>
+        <translation>不限，或购买</translation>
+    </message>
+    <message>
+        <source>Include my machines</source>
+        <translation>包含我的机器</translation>
+    </message>
+    <message>
+        <source>Machines and Prices…</source>
+        <translation>机器与价格…</translation>
+    </message>
+    <message>
+        <source>Terms</source>
+        <translation>条件</translation>
+    </message>
+    <message>
+        <source>Deadline (hours)</source>
+        <translation>期限（小时）</translation>
+    </message>
+    <message>
+        <source>Budget ($)</source>
+        <translation>预算（$）</translation>
+    </message>
+    <message>
+        <source>Provider</source>
+        <translation>供应商</translation>
+    </message>
+    <message>
+        <source>Document</source>
+        <translation>文档</translation>
+    </message>
+    <message>
+        <source>Title</source>
+        <translation>标题</translation>
+    </message>
+    <message>
+        <source>Author</source>
+        <translation>作者</translation>
+    </message>
+    <message>
+        <source>Currency</source>
+        <translation>货币</translation>
+    </message>
+    <message>
+        <source>Rate to the dollar</source>
+        <translation>美元汇率</translation>
+    </message>
+    <message>
+        <source>Paper</source>
+        <translation>纸张</translation>
+    </message>
+    <message>
+        <source>Markdown…</source>
+        <translation>Markdown…</translation>
+    </message>
+    <message>
+        <source>HTML…</source>
+        <translation>HTML…</translation>
+    </message>
+    <message>
+        <source>PDF…</source>
+        <translation>PDF…</translation>
+    </message>
+    <message>
+        <source>Save the Proposal</source>
+        <translation>保存建议书</translation>
+    </message>
+    <message>
+        <source>Print…</source>
+        <translation>打印…</translation>
+    </message>
+    <message>
+        <source>Trying every machine…</source>
+        <translation>正在逐一尝试各机器…</translation>
+    </message>
+    <message>
+        <source>Prices stay in dollars until you give the rate, such as 0.92.</source>
+        <translation>填写汇率（如 0.92）之前，价格仍以美元显示。</translation>
+    </message>
+    <message>
+        <source>The proposal is not ready yet.</source>
+        <translation>建议书尚未生成。</translation>
+    </message>
+    <message>
+        <source>The printer did not take the document.</source>
+        <translation>打印机未接收此文档。</translation>
+    </message>
+    <message>
+        <source>Plans that fit</source>
+        <translation>可运行的方案</translation>
+    </message>
+    <message>
+        <source>Plan</source>
+        <translation>方案</translation>
+    </message>
+    <message>
+        <source>Tokens/s/GPU</source>
+        <translation>每卡 token/s</translation>
+    </message>
+    <message>
+        <source>As it stands, the plan makes %1 tokens/s per GPU.</source>
+        <translation>现有方案的速度为每卡 %1 token/s。</translation>
+    </message>
+    <message>
+        <source>The most tokens a second, at the same global batch.</source>
+        <translation>全局批大小不变，每秒 token 数最多。</translation>
+    </message>
+    <message>
+        <source>The lowest cost, or the fewest GPU hours, at the same global batch. It may use fewer GPUs.</source>
+        <translation>全局批大小不变，费用最低或 GPU 小时数最少。可能会少用几块 GPU。</translation>
+    </message>
+    <message>
+        <source>Largest batch</source>
+        <translation>最大批大小</translation>
+    </message>
+    <message>
+        <source>The largest batch on each GPU. The global batch grows with it.</source>
+        <translation>每卡批大小最大。全局批大小随之增大。</translation>
+    </message>
+    <message>
+        <source>Longest sequence</source>
+        <translation>最长序列</translation>
+    </message>
+    <message>
+        <source>The longest sequence that memory allows, which may be past what the model was trained on.</source>
+        <translation>显存允许的最长序列，可能超过模型训练时的长度。</translation>
+    </message>
+    <message>
+        <source>Parallelism</source>
+        <translation>并行方式</translation>
+    </message>
+    <message>
+        <source>Batch size</source>
+        <translation>批大小</translation>
+    </message>
+    <message>
+        <source>Checkpointing</source>
+        <translation>激活重计算</translation>
+    </message>
+    <message>
+        <source>Loss and kernels</source>
+        <translation>损失与内核</translation>
+    </message>
+    <message>
+        <source>Bucket sizes</source>
+        <translation>通信桶大小</translation>
+    </message>
+    <message>
+        <source>Goal</source>
+        <translation>目标</translation>
+    </message>
+    <message>
+        <source>Keep as it is</source>
+        <translation>保持不变</translation>
+    </message>
+    <message>
+        <source>Stop</source>
+        <translation>停止</translation>
+    </message>
+    <message>
+        <source>Searching…</source>
+        <translation>正在搜索…</translation>
+    </message>
+    <message>
+        <source>&amp;New</source>
+        <translation>新建(&amp;N)</translation>
+    </message>
+    <message>
+        <source>&amp;Open…</source>
+        <translation>打开(&amp;O)…</translation>
+    </message>
+    <message>
+        <source>Open &amp;recent</source>
+        <translation>最近打开(&amp;R)</translation>
+    </message>
+    <message>
+        <source>No files yet</source>
+        <translation>暂无文件</translation>
+    </message>
+    <message>
+        <source>Paste a &amp;command or log…</source>
+        <translation>粘贴命令或日志(&amp;C)…</translation>
+    </message>
+    <message>
+        <source>&amp;Save</source>
+        <translation>保存(&amp;S)</translation>
+    </message>
+    <message>
+        <source>Save &amp;as…</source>
+        <translation>另存为(&amp;A)…</translation>
+    </message>
+    <message>
+        <source>&amp;Export ds_config.json…</source>
+        <translation>导出 ds_config.json(&amp;E)…</translation>
+    </message>
+    <message>
+        <source>Export all &amp;files…</source>
+        <translation>导出全部文件(&amp;F)…</translation>
+    </message>
+    <message>
+        <source>&amp;Print proposal…</source>
+        <translation>打印建议书(&amp;P)…</translation>
+    </message>
+    <message>
+        <source>&amp;Quit</source>
+        <translation>退出(&amp;Q)</translation>
+    </message>
+    <message>
+        <source>&amp;Undo %1</source>
+        <translation>撤销(&amp;U) %1</translation>
+    </message>
+    <message>
+        <source>&amp;Redo %1</source>
+        <translation>重做(&amp;R) %1</translation>
+    </message>
+    <message>
+        <source>&amp;Paste</source>
+        <translation>粘贴(&amp;P)</translation>
+    </message>
+    <message>
+        <source>&amp;Find a setting…</source>
+        <translation>查找设置(&amp;F)…</translation>
+    </message>
+    <message>
+        <source>Find &amp;best plan…</source>
+        <translation>查找最佳方案(&amp;B)…</translation>
+    </message>
+    <message>
+        <source>Your &amp;machines…</source>
+        <translation>我的机器(&amp;M)…</translation>
+    </message>
+    <message>
+        <source>&amp;Compare</source>
+        <translation>对比(&amp;C)</translation>
+    </message>
+    <message>
+        <source>&amp;Pin the current plan</source>
+        <translation>固定当前方案(&amp;P)</translation>
+    </message>
+    <message>
+        <source>The system&apos;s colours</source>
+        <translation>跟随系统配色</translation>
+    </message>
+    <message>
+        <source>Light</source>
+        <translation>浅色</translation>
+    </message>
+    <message>
+        <source>Dark</source>
+        <translation>深色</translation>
+    </message>
+    <message>
+        <source>The system&apos;s language</source>
+        <translation>跟随系统语言</translation>
+    </message>
+    <message>
+        <source>About Headroom</source>
+        <translation>关于 Headroom</translation>
+    </message>
+    <message>
+        <source>Plans the memory, time and cost of fine-tuning a language model.</source>
+        <translation>规划语言模型微调所需的显存、内存、时间和费用。</translation>
+    </message>
+    <message>
+        <source>MIT licence. Built with Qt %1.</source>
+        <translation>MIT 许可证。基于 Qt %1 构建。</translation>
+    </message>
+    <message>
+        <source>&amp;About Headroom</source>
+        <translation>关于 Headroom(&amp;A)</translation>
+    </message>
+    <message>
+        <source>Tools</source>
+        <translation>工具</translation>
+    </message>
+    <message>
+        <source>Open a plan, or configs, scripts and logs</source>
+        <translation>打开方案，或配置、脚本和日志</translation>
+    </message>
+    <message>
+        <source>Reading %1…</source>
+        <translation>正在读取 %1…</translation>
+    </message>
+    <message>
+        <source>Read %1</source>
+        <translation>已读取 %1</translation>
+    </message>
+    <message>
+        <source>Import</source>
+        <translation>导入</translation>
+    </message>
+    <message>
+        <source>Diagnose…</source>
+        <translation>诊断…</translation>
+    </message>
+    <message>
+        <source>%1 and %2 more</source>
+        <translation>%1 及另外 %2 项</translation>
+    </message>
+    <message>
+        <source>Not stated, so assumed: %1. They are marked on the left; check them.</source>
+        <translation>以下内容未注明，已采用假定值：%1。左侧已标出，请核对。</translation>
+    </message>
+    <message>
+        <source>Save the plan</source>
+        <translation>保存方案</translation>
+    </message>
+    <message>
+        <source>Save the changes to this plan?</source>
+        <translation>要保存对此方案的修改吗？</translation>
+    </message>
+    <message>
+        <source>&quot;%1&quot; has changes that are not saved.</source>
+        <translation>“%1”有未保存的修改。</translation>
+    </message>
+    <message>
+        <source>Don&apos;t save</source>
+        <translation>不保存</translation>
+    </message>
+    <message>
+        <source>Restore</source>
+        <translation>恢复</translation>
+    </message>
+    <message>
+        <source>Headroom ended on %1 with a plan that was not saved.</source>
+        <translation>Headroom 于 %1 退出时有一个方案未保存。</translation>
+    </message>
+    <message>
+        <source>Discard</source>
+        <translation>丢弃</translation>
+    </message>
+    <message>
+        <source>Best plan</source>
+        <translation>最佳方案</translation>
+    </message>
+    <message>
+        <source>assumed</source>
+        <translation>假定</translation>
+    </message>
+    <message>
+        <source>What you opened or pasted does not state this. Check it.</source>
+        <translation>打开或粘贴的内容未注明此项，请核对。</translation>
     </message>
 </context>
 </TS>

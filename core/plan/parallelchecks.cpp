@@ -203,6 +203,8 @@ void checkTensorParallel(Run& run)
         check.mustDivide(unevenVocabulary, shape.vocabulary);
         check.needs("torch", software.torch, {2, 5});
         check.needs("transformers", software.transformers, {4, 52});
+        // accelerate's FSDP2 path imports a class that later transformers have dropped.
+        check.notModelledWith(run.isFsdp() && software.transformers >= Version{5, 1}, "strategy.engine=fsdp2");
     }
     if (family.tensorPlan == TensorPlan::None && !run.isDeepSpeed())
         check.raise(noSplitPlan, {"transformers", family.type, tensorKey});

@@ -165,7 +165,7 @@ private Q_SLOTS:
         std::vector<double> all;
         for (const auto& entry : bySource) {
             auto others = steps;
-            std::erase_if(others, [&](const MeasuredStep& step) { return step.source == entry.first; });
+            std::erase_if(others, [&source = entry.first](const MeasuredStep& step) { return step.source == source; });
             const auto errors = errorsOf(entry.second, fit(others));
             printErrors(entry.first, errors);
             all.insert(all.end(), errors.begin(), errors.end());

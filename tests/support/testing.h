@@ -4,6 +4,7 @@
 #include "core/plan/plan.h"
 #include "core/plan/run.h"
 
+#include <QFloat16> // comparing a Json tries Qt's operators for it, which need the whole type
 #include <QProcessEnvironment>
 #include <QTest>
 

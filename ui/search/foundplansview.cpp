@@ -87,7 +87,7 @@ FoundPlansView::FoundPlansView(Plan given, QWidget* parent)
     m_table->setAccessibleName(Tr::tr("Plans that fit"));
     m_table->setRootIsDecorated(false);
     m_table->setAllColumnsShowFocus(true);
-    m_table->setHeaderLabels({Tr::tr("Plan"), label(Pool::Gpu), label(Pool::Host), Tr::tr("Step"),
+    m_table->setHeaderLabels({Tr::tr("Plan"), label(Pool::Gpu), label(Pool::Host), Tr::tr("Step time"),
                               Tr::tr("Tokens/s/GPU"), Tr::tr("In all"), Tr::tr("Cost")});
     m_table->header()->setStretchLastSection(false);
     m_table->header()->setMinimumSectionSize(fontMetrics().height() * 5);
