@@ -29,7 +29,7 @@ foreach(folder IN LISTS folders)
         target_link_libraries(tst_${folder} PRIVATE headroom_library)
     endif()
     add_test(NAME ${folder} COMMAND tst_${folder})
-    set_tests_properties(${folder} PROPERTIES ENVIRONMENT "LC_ALL=C.UTF-8")
+    set_tests_properties(${folder} PROPERTIES ENVIRONMENT "LC_ALL=C.UTF-8" TIMEOUT 600)
 endforeach()
 
 find_program(XVFB_RUN xvfb-run)

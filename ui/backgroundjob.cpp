@@ -3,6 +3,7 @@
 #include <QCoreApplication>
 #include <QPointer>
 #include <QThreadPool>
+#include <QTimer>
 #include <QtConcurrentRun>
 
 namespace headroom {
@@ -57,7 +58,14 @@ void BackgroundJob::runNext()
 {
     ++runningJobs;
     m_running = m_newest;
-    m_watcher.setFuture(QtConcurrent::run(backgroundPool(), std::exchange(m_waiting, nullptr)));
+    // Not before the change is painted: a worker that wakes now may take the window's own core.
+    QTimer::singleShot(0, &m_watcher, [this] {
+        m_running = m_waiting ? m_newest : 0;
+        if (m_waiting)
+            m_watcher.setFuture(QtConcurrent::run(backgroundPool(), std::exchange(m_waiting, nullptr)));
+        else
+            --runningJobs;
+    });
 }
 
 void BackgroundJob::finish()

@@ -142,7 +142,7 @@ void quicken(Mend& mend, Trials& trials)
 
 QString phraseOf(const Move& move, const Run& run)
 {
-    const QString phrase = Tr::tr(move.phrase);
+    QString phrase = Tr::tr(move.phrase);
     if (!phrase.contains("%1"))
         return phrase;
     const Setting& setting = *findSetting(move.key);

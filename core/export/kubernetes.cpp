@@ -91,7 +91,7 @@ QString kubernetesJob(const Run& run)
     }
     job["spec"]["template"]["spec"] = pod;
 
-    const QString text = headerComment(run) + "# Put the exported files on the volume claim \"workspace\".\n"
+    QString text = headerComment(run) + "# Put the exported files on the volume claim \"workspace\".\n"
         + (run.launch.image ? "" : "# Set launch.image to an image with the plan's software versions.\n")
         + yamlText(job);
     if (nodes == 1)

@@ -13,7 +13,7 @@ constexpr FindingType countNamesOtherModel{
                       "The name suggests %1, but the log counts the parameters of %2, so the plan uses that.")};
 
 // "Llama2_7B-hf" and "llama-2-7b-hf" are both " llama 2 7 b hf ".
-QString nameTokens(QString name)
+QString nameTokens(const QString& name)
 {
     static const QRegularExpression point(R"((?<=\d)_+(?=\d[-_]))"); // Qwen2_5-7B
     static const QRegularExpression token(R"([a-z]+|\d+(?:\.\d+)?|[,;\n])");

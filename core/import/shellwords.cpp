@@ -67,7 +67,12 @@ public:
     }
 
 private:
-    bool takes(char c) { return charAt(m_text, m_at) == c && ++m_at > 0; }
+    bool takes(char c)
+    {
+        const bool found = charAt(m_text, m_at) == c;
+        m_at += found ? 1 : 0;
+        return found;
+    }
 
     double sum()
     {

@@ -83,7 +83,7 @@ Result<void> setPrice(Inventory& inventory, const QString& item, double dollars)
             return fail(offer.error());
         key = (*offer)->name;
     }
-    if (!(dollars >= 0.001 && dollars <= 1e7))
+    if (std::isnan(dollars) || dollars < 0.001 || dollars > 1e7)
         return fail(Tr::tr("the price of %1 must be from 0.001 to 10,000,000 dollars.").arg(quoted(item)));
     inventory.prices[key] = dollars;
     return {};

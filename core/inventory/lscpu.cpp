@@ -12,7 +12,7 @@ namespace {
 std::optional<CpuSimd> simdInFlags(const QStringList& lines, qsizetype at)
 {
     QString flags = lines[at];
-    while (++at < lines.size() && !lines[at].contains(':') && !lines[at].trimmed().isEmpty())
+    for (++at; at < lines.size() && !lines[at].contains(':') && !lines[at].trimmed().isEmpty(); ++at)
         flags += lines[at].trimmed();
     if (flags.contains(u"avx512"))
         return CpuSimd::Avx512;

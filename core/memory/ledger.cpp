@@ -36,8 +36,11 @@ Ledger::Ledger(Memory& memory, double processes, Recording* recording)
 
 void Ledger::enter(Phase phase)
 {
-    for (const Pool pool : allPools)
-        (*this)[pool].instant();
+    gpu.instant();
+    host.instant();
+    shm.instant();
+    disk.instant();
+    nvme.instant();
     m_phase = phase;
     m_memory.happens[phase] = true;
 }
@@ -45,20 +48,8 @@ void Ledger::enter(Phase phase)
 void Ledger::close()
 {
     enter(m_phase);
-    for (const Pool pool : allPools)
-        (*this)[pool].close();
-}
-
-Account& Ledger::operator[](Pool pool)
-{
-    switch (pool) {
-    case Pool::Gpu: return gpu;
-    case Pool::Host: return host;
-    case Pool::Shm: return shm;
-    case Pool::Disk: return disk;
-    case Pool::Nvme: break;
-    }
-    return nvme;
+    for (Account* account : {&gpu, &host, &shm, &disk, &nvme})
+        account->close();
 }
 
 } // namespace headroom

@@ -37,7 +37,7 @@ public:
     {
     }
 
-    void holdOnce(Item item, double count, Bytes each)
+    Q_ALWAYS_INLINE void holdOnce(Item item, double count, Bytes each)
     {
         const Bytes change = each * count - std::exchange(m_items[item], each * count);
         m_now.parts[factsOf(item).part] += change;
@@ -46,13 +46,13 @@ public:
             m_recording->live[item] = {count, each};
     }
 
-    void hold(Item item, double count, Bytes each) { holdOnce(item, count * m_sharers, each); }
+    Q_ALWAYS_INLINE void hold(Item item, double count, Bytes each) { holdOnce(item, count * m_sharers, each); }
     void hold(Item item, Bytes bytes) { hold(item, 1, bytes); }
     void add(Item item, Bytes bytes) { holdOnce(item, m_sharers, m_items[item] / m_sharers + bytes); }
     void release(Item item) { holdOnce(item, 0, {}); }
 
     // Holds something for one instant.
-    void flash(Item item, double count, Bytes each)
+    Q_ALWAYS_INLINE void flash(Item item, double count, Bytes each)
     {
         hold(item, count, each);
         instant();
@@ -92,7 +92,6 @@ public:
     void enter(Phase phase);
     void close();
     Phase phase() const { return m_phase; }
-    Account& operator[](Pool pool);
 
 private:
     Memory& m_memory;

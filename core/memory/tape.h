@@ -2,6 +2,9 @@
 
 #include "core/base/units.h"
 
+#include <QtGlobal>
+
+#include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
@@ -161,18 +164,65 @@ inline Tensor& Tensor::operator=(Tensor other) noexcept
     return *this;
 }
 
-inline Tensor::~Tensor()
+Q_ALWAYS_INLINE Tensor::~Tensor()
 {
     if (m_slot)
         m_slot->tape->dropVariable(m_slot);
 }
 
-inline void Tape::dropVariable(Slot* slot)
+Q_ALWAYS_INLINE void Tape::dropVariable(Slot* slot)
 {
     for (; slot && --slot->variables == 0; slot = slot->base) {
         m_liveWithoutSaving -= slot->storage;
         m_live -= slot->saves == 0 ? slot->storage : 0;
     }
+}
+
+inline Tape::Slot* Tape::newSlot(const char* name, double elements, double each, bool needsGradient)
+{
+    Slot& slot = m_slots.at(m_slotCount++);
+    slot = {this, nullptr, name, elements, each, elements * each, 0, 1, 0, needsGradient, false};
+    m_live += slot.storage;
+    m_liveWithoutSaving += slot.storage;
+    return &slot;
+}
+
+// Inlined, so that each caller's Op folds away.
+Q_ALWAYS_INLINE Tensor Tape::apply(const Op& op, const Tensor& first, const Tensor& second, const Tensor& third)
+{
+    const bool tracked = op.weightGradient.count > 0 || first.needsGradient() || (second && second.needsGradient())
+        || (third && third.needsGradient());
+    const Bytes need = std::max(op.forwardNeed, op.each * op.elements);
+    const Bytes keeps = tracked ? op.keeps : Bytes{};
+    m_profile.forwardPeak = std::max(m_profile.forwardPeak, Bytes{m_live} + keeps + need);
+    m_profile.peakWithoutSaving = std::max(m_profile.peakWithoutSaving, Bytes{m_liveWithoutSaving} + need);
+    Slot* output = newSlot(op.name, op.elements, op.each.count, tracked);
+    if (!tracked)
+        return Tensor(output);
+
+    Node& node = m_nodes[m_nodeCount++];
+    node = {{first.m_slot, second.m_slot, third.m_slot, output},
+            op.saves,
+            op.passesGradientTo,
+            keeps.count,
+            op.backwardNeed.count,
+            op.weightGradient.count,
+            op.rawGradient.count};
+    m_live += keeps.count;
+    if (op.saves != 0 || keeps.count > 0) {
+        m_profile.recomputePeak = m_profile.forwardPeak;
+        for (std::size_t index = 0; index < node.operands.size(); ++index) {
+            if ((op.saves >> index & 1U) != 0)
+                addSave(node.operands[index]);
+        }
+    }
+    return Tensor(output);
+}
+
+inline void Tape::addSave(Slot* slot)
+{
+    for (; slot; slot = slot->base)
+        ++slot->saves;
 }
 
 } // namespace headroom

@@ -207,7 +207,7 @@ void noteIgnored(const Plan& plan, Run& run)
             continue;
         if (setting.path == "strategy.offload_param" && run.isDeepSpeed())
             run.findings.append({&ignoredOffloadParam});
-        else // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the table's paths are literals
+        else // the table's paths are literals, and so end in a NUL
             run.findings.append({&ignoredSetting, {setting.path.data()}});
     }
     if (plan.workload.meanSeqLen > run.workload.meanSeqLen)

@@ -78,7 +78,7 @@ Result<ModelPtr> modelFromJson(const Json& value, const QString& folder)
     // A saved plan holds a catalog model inline. It is the catalog's again only while the shapes agree.
     Json shape = value;
     shape.erase("_name_or_path");
-    if (const ModelPtr known = catalogModel(model->name);
+    if (ModelPtr known = catalogModel(model->name);
         known && known->name == model->name && known->config.json() == shape)
         return known;
     return std::make_shared<const Model>(std::move(*model));

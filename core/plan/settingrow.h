@@ -8,6 +8,7 @@
 namespace headroom {
 
 // Reaches the same field in a Plan and in a Run.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name cannot stand in parentheses
 #define HEADROOM_FIELD(member) [](auto& plan) -> auto& { return plan.member; }
 
 struct Allowed {

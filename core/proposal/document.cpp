@@ -6,7 +6,7 @@ namespace headroom {
 
 QString Letterhead::money(double dollars) const
 {
-    const QString figure = formatDollars(currency.isEmpty() ? dollars : dollars * rate);
+    QString figure = formatDollars(currency.isEmpty() ? dollars : dollars * rate);
     if (currency.isEmpty())
         return figure;
     const QString sign = shortText(currency).left(12);

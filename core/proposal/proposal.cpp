@@ -196,7 +196,7 @@ std::optional<BreakEven> findBreakEven(const Proposal& proposal, const std::vect
 Result<std::optional<double>> positiveFigure(const QString& text)
 {
     const double number = text.toDouble();
-    if (!(number > 0 && number <= 1e12))
+    if (std::isnan(number) || number <= 0 || number > 1e12)
         return fail(Tr::tr("%1 is not a number above 0, such as 720 or 0.92.").arg(quoted(text)));
     return number;
 }

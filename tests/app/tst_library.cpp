@@ -23,7 +23,7 @@ private Q_SLOTS:
         QCOMPARE(estimate, printed("estimate", plan));
         QCOMPARE(Json::parse(api::search(plan.toStdString())), printed("search", plan));
 
-        const QByteArray log = contents("tests/data/reports/origin-five-v100-fsdp-oom/input.txt");
+        const QByteArray log = contents("tests/data/reports/origin-five-v100-fsdp-oom.txt");
         QCOMPARE(Json::parse(api::importText(log.toStdString()))["plan"], printed("import", log)["plan"]);
         QCOMPARE(Json::parse(api::diagnose(log.toStdString()))["cause"], "gpu_oom");
         QCOMPARE(jsonAt(Json::parse(api::inventory("a slots=4\n"))["machines"][0], "hardware.gpus_per_node"), 4);

@@ -21,8 +21,8 @@ QStringList manualPages()
 // The files that the manual's commands name, and what stands in for each.
 const QMap<QString, QString> standIns{
     {"plan.json", "resources/examples/starter.json"},
-    {"train.log", "tests/data/reports/origin-five-v100-fsdp-oom/input.txt"},
-    {"slurm-4711.out", "tests/data/reports/docker-default-shm-exit-7/input.txt"},
+    {"train.log", "tests/data/reports/origin-five-v100-fsdp-oom.txt"},
+    {"slurm-4711.out", "tests/data/reports/docker-default-shm-exit-7.txt"},
     {"launch.sh", "tests/fuzz/seeds/shell/zero3-launch.txt"},
     {"ds_config.json", "tests/fuzz/seeds/ds_config/zero3-ds_config.txt"},
     {"nodes.json", "tests/data/inventories/kubectl-get-nodes-json/input.json"},

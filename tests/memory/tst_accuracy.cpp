@@ -120,9 +120,13 @@ private Q_SLOTS:
         QTest::addColumn<double>("median");
         QTest::addColumn<double>("ninetieth");
         QTest::newRow("traces.jsonl") << 0.05 << 0.5;
-        QTest::newRow("own-sharded.jsonl") << 0.5 << 3.0;
+        QTest::newRow("own-sharded.jsonl") << 0.5 << 2.0;
         QTest::newRow("own-experts.jsonl") << 0.5 << 2.0;
         QTest::newRow("own-features.jsonl") << 0.5 << 2.0;
+        QTest::newRow("own-families.jsonl") << 0.5 << 2.0;
+        QTest::newRow("own-dpo.jsonl") << 1.0 << 7.0;
+        QTest::newRow("own-dpo-whole-logits.jsonl") << 1.0 << 7.0;
+        QTest::newRow("own-parallel.jsonl") << 1.0 << 7.0;
     }
 
     void traces()

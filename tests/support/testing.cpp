@@ -8,6 +8,7 @@
 #include <QTemporaryDir>
 
 #include <clocale>
+#include <exception>
 
 namespace headroom::testing {
 namespace {
@@ -89,7 +90,8 @@ int main(int argc, char** argv)
     for (const char* variable : {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "HF_HOME"})
         qputenv(variable, home.path().toLocal8Bit());
     qputenv("QT_QPA_PLATFORM", qEnvironmentVariable("HEADROOM_TEST_PLATFORM", "offscreen").toLocal8Bit());
-    qputenv("QTEST_DISABLE_STACK_DUMP", "1"); // it starts a debugger, which can hang
+    // After an uncaught exception, Qt Test's crash handler can spin for ever.
+    std::set_terminate([] { std::_Exit(EXIT_FAILURE); });
     const QApplication application(argc, argv);
     std::setlocale(LC_NUMERIC, "C");
 

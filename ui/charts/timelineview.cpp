@@ -89,6 +89,7 @@ void TimelineView::paintChart(QPainter& painter) const
 std::vector<ChartView::Spot> TimelineView::spots() const
 {
     std::vector<Spot> all;
+    all.reserve(m_columns.size());
     for (std::size_t index = 0; index < m_columns.size(); ++index)
         all.push_back({columnOf(index), label(m_columns[index].pool) + ": " + caption(m_columns[index])});
     return all;

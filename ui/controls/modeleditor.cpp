@@ -86,7 +86,7 @@ void ModelEditor::makeSizeBoxes()
     auto* form = new QFormLayout(page);
     form->setContentsMargins(0, 0, 8, 0);
     for (const auto& item : config->items()) {
-        const std::string key = item.key();
+        const std::string& key = item.key();
         if (!item.value().is_number_integer() || key.ends_with("_id"))
             continue;
         auto* box = new QSpinBox;

@@ -27,7 +27,7 @@ QCompleter* gpuNameCompleter(QObject* parent)
 
 QString labelWithUnit(const Setting& setting)
 {
-    const QString label = Tr::tr(setting.label);
+    QString label = Tr::tr(setting.label);
     for (const auto& [ending, unit] :
          {std::pair{"_gib", "GiB"}, {"_gb_s", "GB/s"}, {"_gbit_s", "Gbit/s"}, {"_hour", "$"}}) {
         if (setting.path.ends_with(ending))

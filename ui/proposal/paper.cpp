@@ -15,8 +15,8 @@ constexpr QMarginsF pageMargins(560, 520, 560, 640);
 double heightWithFollowers(const std::vector<Strip>& strips, std::size_t index)
 {
     double height = strips[index].height;
-    while (strips[index].keepsWithNext && ++index < strips.size())
-        height += strips[index].gap + strips[index].height;
+    for (; strips[index].keepsWithNext && index + 1 < strips.size(); ++index)
+        height += strips[index + 1].gap + strips[index + 1].height;
     return height;
 }
 
