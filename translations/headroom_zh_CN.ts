@@ -872,10 +872,6 @@
         <translation>将微批大小改为 %1 并累积梯度</translation>
     </message>
     <message>
-        <source>accumulate less, with micro-batches of %1</source>
-        <translation>减少累积，将微批大小改为 %1</translation>
-    </message>
-    <message>
         <source>turn on activation checkpointing</source>
         <translation>开启激活重计算</translation>
     </message>
@@ -1944,10 +1940,6 @@
         <translation>%1 /dev/shm</translation>
     </message>
     <message>
-        <source>%1 of disk</source>
-        <translation>%1 磁盘</translation>
-    </message>
-    <message>
         <source>%1 of NVMe</source>
         <translation>%1 NVMe</translation>
     </message>
@@ -2511,10 +2503,6 @@
     <message>
         <source>cuBLAS workspaces</source>
         <translation>cuBLAS 工作区</translation>
-    </message>
-    <message>
-        <source>The model&apos;s causal mask buffers</source>
-        <translation>模型的因果掩码缓冲区</translation>
     </message>
     <message>
         <source>Buckets for reducing gradients</source>
@@ -3878,7 +3866,7 @@
     </message>
     <message>
         <source>%1 for checkpoints</source>
-        <translation>%1，存放检查点</translation>
+        <translation>%1 检查点空间</translation>
     </message>
     <message>
         <source>Local NVMe</source>
@@ -5193,6 +5181,26 @@ Nothing is run, and nothing leaves this machine.</source>
     <message>
         <source>What you opened or pasted does not state this. Check it.</source>
         <translation>打开或粘贴的内容未注明此项，请核对。</translation>
+    </message>
+    <message>
+        <source>turn offload off</source>
+        <translation>关闭卸载</translation>
+    </message>
+    <message>
+        <source>use micro-batches of %1</source>
+        <translation>将每卡批大小设为 %1</translation>
+    </message>
+    <message>
+        <source>DeepSpeed without sharding</source>
+        <translation>不分片的 DeepSpeed</translation>
+    </message>
+    <message>
+        <source>No other settings fit there without NVMe offload, for which the plan gives no space.</source>
+        <translation>若不卸载到 NVMe，其他设置在该硬件上也无法运行；方案未给出 NVMe 空间。</translation>
+    </message>
+    <message>
+        <source>Add the answer to the pasted text, or set it after opening the plan.</source>
+        <translation>可将答案补充到粘贴的文本中，或在打开方案后设置。</translation>
     </message>
 </context>
 </TS>

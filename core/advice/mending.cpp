@@ -153,9 +153,12 @@ QString phraseOf(const Move& move, const Run& run)
 QStringList layoutPhrases(const Run& before, const Run& after)
 {
     QStringList phrases;
+    Layout withoutOffload = layoutOf(before);
+    withoutOffload.optimizer = withoutOffload.parameters = Offload::None;
     if (const QString strategy = describeStrategy(after);
         layoutOf(before) != layoutOf(after) && strategy != describeStrategy(before))
-        phrases << Tr::tr("switch to %1").arg(strategy);
+        phrases << (layoutOf(after) == withoutOffload ? Tr::tr("turn offload off")
+                                                      : Tr::tr("switch to %1").arg(strategy));
     const auto addSplit = [&](Count from, Count to, const QString& on, const QString& off) {
         if (from != to)
             phrases << (to > 1 ? on.arg(to) : off);

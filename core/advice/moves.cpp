@@ -234,8 +234,7 @@ const Move shrinkMicroBatch{"training.micro_batch",
                                 plan.training.microBatch = 1;
                                 spreadBatch(plan, run.globalBatch());
                             }};
-const Move growMicroBatch{"training.micro_batch",
-                          QT_TRANSLATE_NOOP("headroom::Tr", "accumulate less, with micro-batches of %1"),
+const Move growMicroBatch{"training.micro_batch", QT_TRANSLATE_NOOP("headroom::Tr", "use micro-batches of %1"),
                           [](const Run& run) { return run.training.gradAccum > 1; },
                           [](Plan& plan, const Run& run) {
                               plan.training.microBatch = run.training.microBatch * run.training.gradAccum;

@@ -22,7 +22,7 @@ QString firstMessageWith(const Estimate& estimate, Consequence consequence)
 QString fitsHeadline(const Estimate& estimate)
 {
     const QStringList forms{
-        {}, Tr::tr("%1 of RAM"), Tr::tr("%1 of /dev/shm"), Tr::tr("%1 of disk"), Tr::tr("%1 of NVMe")};
+        {}, Tr::tr("%1 of RAM"), Tr::tr("%1 of /dev/shm"), Tr::tr("%1 for checkpoints"), Tr::tr("%1 of NVMe")};
     QStringList needs;
     for (const Pool pool : allPools) {
         if (!estimate.isUnchecked(pool))
@@ -137,6 +137,8 @@ QString describeStrategy(const Run& run)
     const auto& strategy = run.strategy;
     if (strategy.engine == Engine::Ddp)
         return run.gpus() == 1 ? Tr::tr("plain PyTorch") : "DDP";
+    if (run.isDeepSpeed() && strategy.zeroStage == 0)
+        return Tr::tr("DeepSpeed without sharding");
     QString engine = run.isDeepSpeed()    ? QStringLiteral("ZeRO-%1").arg(strategy.zeroStage)
         : strategy.engine == Engine::Fsdp ? "FSDP"
                                           : "FSDP2";

@@ -6,6 +6,28 @@
 #include "core/export/trainerflags.h"
 
 namespace headroom {
+namespace {
+
+QStringList packagesOf(const Run& run)
+{
+    const auto& training = run.training;
+    const Optimizer optimizer = training.optimizer;
+    const bool bitsAndBytes = isQuantised(training.weights) || optimizer == Optimizer::AdamW8bit
+        || optimizer == Optimizer::PagedAdamW || optimizer == Optimizer::PagedAdamW8bit || optimizer == Optimizer::Lion;
+    QStringList packages{"torch", "transformers", "accelerate"};
+    for (const auto& [needed, name] : {std::pair{run.isDeepSpeed(), "deepspeed"},
+                                       {run.isLora(), "peft"},
+                                       {bitsAndBytes, "bitsandbytes"},
+                                       {training.objective == Objective::Dpo, "trl"},
+                                       {training.liger || training.loss == Loss::Fused, "liger-kernel"},
+                                       {training.attention == Attention::Flash, "flash-attn"}}) {
+        if (needed)
+            packages << name;
+    }
+    return packages;
+}
+
+} // namespace
 
 QString headerComment(const Run& run)
 {
@@ -14,6 +36,7 @@ QString headerComment(const Run& run)
         lines << "Plan: " + *run.name;
     lines
         << QStringLiteral("Planned with Headroom for %1 x %2.").arg(QString::number(run.gpus()), run.hardware.gpu.name);
+    lines << "Packages: " + packagesOf(run).join(", ") + '.';
     if (run.namesScript)
         lines << "The estimate holds if the script loads the model as " + fileName(Format::Python) + " does.";
     else

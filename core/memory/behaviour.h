@@ -36,7 +36,6 @@ struct Behaviour {
     constexpr bool widensQuantisedNorms() const { return within(m_transformers, {4, 36}, {5, 0}); }
     constexpr bool solvesDeltaRule() const { return m_transformers >= Version{5, 17}; }
     constexpr bool fusesExperts() const { return m_transformers >= Version{5, 0}; }
-    constexpr bool hasCausalMaskBuffer() const { return within(m_transformers, {4, 38}, {4, 39}); }
     constexpr bool rmsNormCopiesInput() const { return m_transformers >= Version{4, 31}; }
     constexpr bool trainerSyncsEachBatch() const
     {

@@ -198,7 +198,10 @@ QString baselineSentences(const Writer& writer, const Baseline& baseline)
     const bool fits = stated.verdict == Verdict::Fits;
     sentences << (fits ? Tr::tr("It takes %1.").arg(longDuration(time)) : verdictDetail(stated));
     if (!tuned && !fits)
-        sentences << Tr::tr("No other settings fit there.");
+        sentences
+            << (baseline.run.hardware.nvme
+                    ? Tr::tr("No other settings fit there.")
+                    : Tr::tr("No other settings fit there without NVMe offload, for which the plan gives no space."));
     else if (tuned && (!fits || tuned->time < time * 0.9))
         sentences << Tr::tr("With other settings, under %1, it fits there and takes %2.")
                          .arg(describeStrategy(tuned->run), longDuration(tuned->time));

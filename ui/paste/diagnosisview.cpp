@@ -119,6 +119,9 @@ void DiagnosisView::showDiagnosis(const Diagnosis& diagnosis)
     if (!diagnosis.question.isEmpty()) {
         addHeading(Tr::tr("What would settle it"));
         m_column->addWidget(selectableLabel(diagnosis.question, "question"));
+        m_column->addWidget(
+            selectableLabel(Tr::tr("Add the answer to the pasted text, or set it after opening the plan."),
+                            "answerHint", theme().muted));
     }
     if (!diagnosis.fixes.empty())
         addHeading(Tr::tr("Fixes"));
