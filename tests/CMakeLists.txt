@@ -48,6 +48,7 @@ endif()
 
 if(UNIX)
     add_test(NAME library COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/library/check" "${PROJECT_BINARY_DIR}")
+    set_tests_properties(library PROPERTIES ENVIRONMENT "CMAKE_GENERATOR=${CMAKE_GENERATOR}") # there may be no make
 endif()
 
 # Every build compiles the fuzzer, so that it cannot rot. scripts/fuzz links it.
