@@ -17,8 +17,7 @@ QString setOptions(const Plan& before, const Plan& after)
     QStringList options;
     const Json changes = differences(before, after);
     for (const auto& [key, value] : changes.items()) {
-        QString word = QString::fromStdString(key) + '='
-            + (value.is_string() ? value.get<QString>() : QString::fromUtf8(compactJson(value)));
+        QString word = QString::fromStdString(key) + '=' + unquoted(value);
         options << "--set " + (plain.match(word).hasMatch() ? word : '\'' + word.replace('\'', "'\\''") + '\'');
     }
     return options.join(' ');

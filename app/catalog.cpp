@@ -3,7 +3,6 @@
 #include "core/base/format.h"
 #include "core/base/json.h"
 #include "core/base/suggest.h"
-#include "core/base/text.h"
 #include "core/base/tr.h"
 #include "core/hardware/machine.h"
 #include "core/inventory/inventory.h"
@@ -62,20 +61,19 @@ Listing listMachines()
     Listing listing;
     for (const Offer& offer : machineCatalog()) {
         const Machine machine{offer.name, hardwareOf(offer)};
-        const auto orNull = [](const QString& text) { return text.isEmpty() ? Json() : Json(text); };
         listing.entries.push_back({{"name", offer.name},
                                    {"acquire", offer.isRented() ? "rent" : "buy"},
-                                   {"provider", orNull(offer.provider)},
-                                   {"region", orNull(offer.region)},
+                                   {"provider", textOrNull(offer.provider)},
+                                   {"region", textOrNull(offer.region)},
                                    {"hardware", toJson(machine.hardware)},
                                    {offer.isRented() ? "price_per_hour" : "price_usd", offer.price},
-                                   {"price_date", orNull(offer.priceDate)},
+                                   {"price_date", textOrNull(offer.priceDate)},
                                    {"price_superseded", offer.priceSuperseded},
                                    {"spot_price_per_hour", offer.spotPrice ? Json(*offer.spotPrice) : Json()},
-                                   {"spot_price_date", orNull(offer.spotDate)},
+                                   {"spot_price_date", textOrNull(offer.spotDate)},
                                    {"power_w", offer.watts ? Json(*offer.watts) : Json()},
                                    {"indicative", offer.indicative},
-                                   {"note", orNull(offer.note)}});
+                                   {"note", textOrNull(offer.note)}});
         const QString price = formatDollars(offer.price);
         listing.lines << offer.name.leftJustified(44) + describeMachine(machine).leftJustified(58)
                 + (offer.isRented() ? Tr::tr("%1 an hour").arg(price) : price) + " (" + describePriceSource(offer)
@@ -89,8 +87,7 @@ Result<int> runCatalog(const Arguments& arguments)
     const QMap<QString, Listing (*)()> catalogs{{"models", listModels}, {"gpus", listGpus}, {"machines", listMachines}};
     const QString& name = arguments.operands.front();
     if (!catalogs.contains(name))
-        return fail(Tr::tr("%1 is not one of: %2.").arg(quoted(name), catalogs.keys().join(", "))
-                    + didYouMean(name, catalogs.keys()));
+        return fail(notOneOf(name, catalogs.keys()));
     const Listing listing = catalogs[name]();
     if (arguments.json())
         print(prettyJson(listing.entries));

@@ -1,6 +1,7 @@
 #include "app/command.h"
 
 #include "core/plan/planjson.h"
+#include "core/plan/resolve.h"
 
 #include <cstdio>
 
@@ -32,6 +33,16 @@ Result<Plan> planFromArguments(const Arguments& arguments)
     if (const auto set = plan ? applySets(*plan, arguments) : Result<void>(); !set)
         return fail(set.error());
     return plan;
+}
+
+Result<ResolvedPlan> resolvedFromArguments(const Arguments& arguments)
+{
+    return planFromArguments(arguments).and_then([&](const Plan& plan) -> Result<ResolvedPlan> {
+        const auto run = resolve(plan);
+        if (!run)
+            return failInPlan(arguments, run.error());
+        return ResolvedPlan{plan, *run};
+    });
 }
 
 tl::unexpected<Error> failInPlan(const Arguments& arguments, const Error& error)

@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/plan/plan.h"
+#include "core/plan/run.h"
 
 #include <QHash>
 
@@ -48,6 +49,13 @@ const std::vector<Command>& commands();
 // The plan in the first operand, or an empty one, with the --set values over it.
 Result<Plan> planFromArguments(const Arguments& arguments);
 Result<void> applySets(Plan& plan, const Arguments& arguments);
+
+struct ResolvedPlan {
+    Plan plan;
+    Run run;
+};
+
+Result<ResolvedPlan> resolvedFromArguments(const Arguments& arguments);
 
 // An error of resolve(), with the plan's file in front.
 tl::unexpected<Error> failInPlan(const Arguments& arguments, const Error& error);

@@ -65,26 +65,25 @@ Result<int> runEstimate(const Arguments& arguments)
 {
     if (arguments.has("--batch"))
         return runBatch(arguments);
-    const auto plan = planFromArguments(arguments);
-    if (!plan)
-        return fail(plan.error());
-    const auto run = resolve(*plan);
-    if (!run)
-        return failInPlan(arguments, run.error());
-    const Estimate result = estimate(*run);
-    const auto fixes = findFixes(*plan);
+    const auto resolved = resolvedFromArguments(arguments);
+    if (!resolved)
+        return fail(resolved.error());
+    const Plan& plan = resolved->plan;
+    const Run& run = resolved->run;
+    const Estimate result = estimate(run);
+    const auto fixes = findFixes(plan);
     if (arguments.json()) {
-        Json json = estimateJson(*run, result, arguments);
+        Json json = estimateJson(run, result, arguments);
         json["fixes"] = Json::array();
         for (const Fix& fix : fixes)
-            json["fixes"].push_back(toJson(fix, *plan));
+            json["fixes"].push_back(toJson(fix, plan));
         print(prettyJson(json));
     } else {
-        printLine(estimateText(*run, result));
+        printLine(estimateText(run, result));
         if (!fixes.empty())
-            printLine('\n' + Tr::tr("Fixes") + '\n' + fixesText(fixes, *plan));
+            printLine('\n' + Tr::tr("Fixes") + '\n' + fixesText(fixes, plan));
         if (arguments.has("--explain"))
-            printLine(explanationText(*run, result));
+            printLine(explanationText(run, result));
     }
     return arguments.has("--check") && result.verdict != Verdict::Fits ? 1 : 0;
 }

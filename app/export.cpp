@@ -1,25 +1,11 @@
 #include "core/export/export.h"
 #include "app/command.h"
 #include "core/base/json.h"
-#include "core/base/suggest.h"
-#include "core/base/text.h"
 #include "core/base/tr.h"
-#include "core/plan/resolve.h"
+#include "core/estimate/estimatejson.h"
 
 namespace headroom {
 namespace {
-
-Result<Format> formatNamed(const QString& name)
-{
-    QStringList names;
-    for (const Format format : allFormats) {
-        if (name == nameOf(format))
-            return format;
-        names << nameOf(format);
-    }
-    return failAt("--format",
-                  Tr::tr("%1 is not one of: %2.").arg(quoted(name), names.join(", ")) + didYouMean(name, names));
-}
 
 // What would stop the run, and what the files leave out.
 Findings exportWarnings(const Run& run)
@@ -36,8 +22,7 @@ void reportExport(Json result, const QByteArray& plain, const Run& run, const Ar
 {
     Json& findings = result["findings"] = Json::array();
     for (const Finding& finding : exportWarnings(run)) {
-        findings.push_back(
-            {{"id", finding.type->id}, {"severity", nameOf(finding.type->severity)}, {"message", message(finding)}});
+        findings.push_back(toJson(finding));
         if (!arguments.json())
             printNote("headroom: " + message(finding));
     }
@@ -46,8 +31,10 @@ void reportExport(Json result, const QByteArray& plain, const Run& run, const Ar
 
 Result<void> exportOne(const Run& run, ExportOptions options, const Arguments& arguments)
 {
-    const auto format = formatNamed(arguments.value("--format"));
-    const auto text = format.and_then([&](Format chosen) { return exportText(chosen, run, options); });
+    const auto format = choiceNamed<Format>(arguments.value("--format"));
+    if (!format)
+        return failIn("--format", format.error());
+    const auto text = exportText(*format, run, options);
     if (!text)
         return fail(text.error());
     const QString path = arguments.value("--output");
@@ -69,18 +56,17 @@ Result<int> runExport(const Arguments& arguments)
     const bool bundle = arguments.has("--bundle");
     if (bundle ? arguments.has("--format") || arguments.has("--output") : !arguments.has("--format"))
         return fail(Tr::tr("give either --format, with or without -o, or --bundle."));
-    const auto plan = planFromArguments(arguments);
-    if (!plan)
-        return fail(plan.error());
-    const auto run = resolve(*plan);
-    if (!run)
-        return failInPlan(arguments, run.error());
+    const auto resolved = resolvedFromArguments(arguments);
+    if (!resolved)
+        return fail(resolved.error());
+    const Plan& plan = resolved->plan;
+    const Run& run = resolved->run;
     const ExportOptions options{.automatic = arguments.has("--auto")};
     if (!bundle)
-        return exportOne(*run, options, arguments).map([] { return 0; });
-    return writeBundle(*plan, arguments.value("--bundle"), options, arguments.overwrite())
+        return exportOne(run, options, arguments).map([] { return 0; });
+    return writeBundle(plan, arguments.value("--bundle"), options, arguments.overwrite())
         .map([&](const QStringList& paths) {
-            reportExport({{"files", std::vector(paths.begin(), paths.end())}}, paths.join('\n').toUtf8() + '\n', *run,
+            reportExport({{"files", std::vector(paths.begin(), paths.end())}}, paths.join('\n').toUtf8() + '\n', run,
                          arguments);
             return 0;
         });

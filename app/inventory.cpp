@@ -31,8 +31,7 @@ void printMachines(const Inventory& inventory)
         printLine(machine.name + ": " + describeMachine(machine));
         const Json hardware = toJson(machine.hardware);
         for (const auto& [key, value] : hardware.items())
-            printLine("  " + QString::fromStdString(key).leftJustified(20)
-                      + (value.is_string() ? value.get<QString>() : QString::fromUtf8(compactJson(value))));
+            printLine("  " + QString::fromStdString(key).leftJustified(20) + unquoted(value));
     }
     for (const Finding& finding : inventory.findings)
         printLine(message(finding));

@@ -48,7 +48,7 @@ Result<QPageSize::PageSizeId> paperFromArguments(const Arguments& arguments)
 {
     const QString name = arguments.value("--paper").toLower();
     if (arguments.has("--paper") && name != "a4" && name != "letter")
-        return failAt("--paper", Tr::tr("%1 is not one of: %2.").arg(quoted(name), "a4, letter"));
+        return failIn("--paper", notOneOf(name, {"a4", "letter"}));
     return name == "letter" ? QPageSize::Letter : QPageSize::A4;
 }
 

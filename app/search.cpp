@@ -1,43 +1,27 @@
 #include "app/advicetext.h"
 #include "app/command.h"
 #include "core/base/json.h"
-#include "core/base/suggest.h"
-#include "core/base/text.h"
 #include "core/base/tr.h"
-#include "core/plan/resolve.h"
 
 namespace headroom {
 namespace {
 
-Result<Goal> goalFromArguments(const Arguments& arguments)
-{
-    if (!arguments.has("--goal"))
-        return Goal::Fastest;
-    const QString word = arguments.value("--goal");
-    const QStringList names(choiceNames<Goal>.begin(), choiceNames<Goal>.end());
-    if (!names.contains(word))
-        return failAt("--goal",
-                      Tr::tr("%1 is not one of: %2.").arg(quoted(word), names.join(", ")) + didYouMean(word, names));
-    return static_cast<Goal>(names.indexOf(word));
-}
-
 Result<int> runSearch(const Arguments& arguments)
 {
-    const auto goal = goalFromArguments(arguments);
+    const auto goal = arguments.has("--goal") ? choiceNamed<Goal>(arguments.value("--goal")) : Goal::Fastest;
     if (!goal)
-        return fail(goal.error());
-    const auto plan = planFromArguments(arguments);
-    if (!plan)
-        return fail(plan.error());
-    if (const auto run = resolve(*plan); !run)
-        return failInPlan(arguments, run.error());
-    const auto result = search(*plan, {.goal = *goal, .locks = arguments.values("--lock")});
+        return failIn("--goal", goal.error());
+    const auto resolved = resolvedFromArguments(arguments);
+    if (!resolved)
+        return fail(resolved.error());
+    const Plan& plan = resolved->plan;
+    const auto result = search(plan, {.goal = *goal, .locks = arguments.values("--lock")});
     if (!result)
         return failIn("--lock", result.error());
     if (arguments.json())
-        print(prettyJson(toJson(*result, *plan)));
+        print(prettyJson(toJson(*result, plan)));
     else
-        printLine(searchText(*result, *plan));
+        printLine(searchText(*result, plan));
     return 0;
 }
 

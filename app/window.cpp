@@ -49,8 +49,7 @@ Result<Appearance> askedAppearance(const Arguments& arguments)
         return arguments.has("--screenshot") ? Appearance::Light : MainWindow::savedAppearance();
     if (const auto named = appearanceNamed(arguments.value("--theme")))
         return *named;
-    return failAt("--theme",
-                  Tr::tr("%1 is not one of: %2.").arg(quoted(arguments.value("--theme")), "system, light, dark"));
+    return failIn("--theme", notOneOf(arguments.value("--theme"), {"system", "light", "dark"}));
 }
 
 Result<void> openArguments(MainWindow& window, const Arguments& arguments)

@@ -232,4 +232,14 @@ QString describe(const Json& json)
     return json.is_object() ? Tr::tr("an object") : json.is_array() ? Tr::tr("a list") : QString(compactJson(json));
 }
 
+QString unquoted(const Json& json)
+{
+    return json.is_string() ? json.get<QString>() : QString::fromUtf8(compactJson(json));
+}
+
+Json textOrNull(const QString& text)
+{
+    return text.isEmpty() ? Json() : Json(text);
+}
+
 } // namespace headroom

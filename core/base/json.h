@@ -51,4 +51,10 @@ Json jsonNumber(double value);
 // A value as it would be typed, kept short, for an error message.
 QString describe(const Json& json);
 
+// A string without its quotes, and any other value as JSON.
+QString unquoted(const Json& json);
+
+// Null for empty text.
+Json textOrNull(const QString& text);
+
 } // namespace headroom

@@ -1,5 +1,6 @@
 #include "core/base/suggest.h"
 
+#include "core/base/text.h"
 #include "core/base/tr.h"
 
 #include <algorithm>
@@ -50,6 +51,11 @@ QString didYouMean(const QString& word, const QStringList& candidates)
 {
     const QString best = nearest(word, candidates);
     return best.isEmpty() ? QString() : ' ' + Tr::tr("Did you mean %1?").arg(best);
+}
+
+Error notOneOf(const QString& word, const QStringList& candidates)
+{
+    return {Tr::tr("%1 is not one of: %2.").arg(quoted(word), candidates.join(", ")) + didYouMean(word, candidates)};
 }
 
 } // namespace headroom

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/result.h"
 #include <QStringList>
 
 namespace headroom {
@@ -9,5 +10,8 @@ QString nearest(const QString& word, const QStringList& candidates);
 
 // " Did you mean X?", or nothing, to end an error message with.
 QString didYouMean(const QString& word, const QStringList& candidates);
+
+// The error for a word that must be one of a few.
+Error notOneOf(const QString& word, const QStringList& candidates);
 
 } // namespace headroom

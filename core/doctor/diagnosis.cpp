@@ -110,23 +110,22 @@ Result<Diagnosis> diagnose(const std::vector<Source>& sources, const ImportOptio
 
 Json toJson(const Diagnosis& diagnosis)
 {
-    const auto orNull = [](const QString& text) { return text.isEmpty() ? Json() : Json(text); };
     const bool named = diagnosis.cause != Cause::None && diagnosis.cause != Cause::Unknown;
     Json json = toJson(diagnosis.imported);
     json["cause"] = nameOf(diagnosis.cause);
     json["certainty"] = !named ? Json() : Json(diagnosis.shown ? "shown" : "likely");
-    json["signature"] = orNull(diagnosis.signature);
+    json["signature"] = textOrNull(diagnosis.signature);
     json["phase"] = diagnosis.phase ? Json(jsonName(*diagnosis.phase)) : Json();
     json["evidence"] = diagnosis.evidence;
     json["explanation"] = diagnosis.explanation;
     json["explained"] = diagnosis.explained ? Json(*diagnosis.explained) : Json();
-    json["reckoning"] = orNull(diagnosis.reckoning);
+    json["reckoning"] = textOrNull(diagnosis.reckoning);
     json["figures"] = Json::array();
     for (const Comparison& row : diagnosis.comparisons)
         json["figures"].push_back(
-            {{"what", row.what}, {"log", orNull(row.logged)}, {"estimate", orNull(row.estimated)}});
+            {{"what", row.what}, {"log", textOrNull(row.logged)}, {"estimate", textOrNull(row.estimated)}});
     json["other_reasons"] = diagnosis.otherReasons;
-    json["question"] = orNull(diagnosis.question);
+    json["question"] = textOrNull(diagnosis.question);
     json["fixes"] = Json::array();
     for (const Fix& fix : diagnosis.fixes)
         json["fixes"].push_back(toJson(fix, diagnosis.imported.plan));

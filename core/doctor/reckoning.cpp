@@ -4,12 +4,11 @@
 #include "core/base/json.h"
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
+#include "core/import/review.h"
 #include "core/plan/planjson.h"
 
 namespace headroom {
 namespace {
-
-constexpr const char* anyGpu = "A100-SXM4-80GB";
 
 std::optional<Pool> poolThatRanOut(Cause cause)
 {
@@ -30,7 +29,7 @@ std::optional<Estimate> estimateFor(const Diagnosis& diagnosis, std::optional<Po
     if (diagnosis.estimate || !pool || pool == Pool::Gpu)
         return diagnosis.estimate;
     Plan plan = diagnosis.imported.plan;
-    plan.hardware.gpu.name = anyGpu;
+    plan.hardware.gpu.name = standInGpu;
     const auto result = estimate(plan);
     return result ? std::optional(*result) : std::nullopt;
 }
@@ -94,7 +93,7 @@ QStringList assumptionsThatWouldExplain(const Imported& imported)
     };
     const auto needWith = [&](const QStringList& assignments) -> std::optional<QString> {
         Plan plan = imported.plan;
-        plan.hardware.gpu.name = plan.hardware.gpu.name.value_or(anyGpu);
+        plan.hardware.gpu.name = plan.hardware.gpu.name.value_or(standInGpu);
         const bool set =
             std::ranges::all_of(assignments, [&](const QString& each) { return setFromText(plan, each).has_value(); });
         const auto result = estimate(plan);

@@ -17,8 +17,7 @@ QStringList describeAssumed(const Imported& imported);
 // What a fix changes and, where the engine has checked it, what the run then needs. A line each.
 QStringList describeFix(const Fix& fix, const Plan& before);
 
-// Without home folders, host names, addresses or tokens.
+// threadanswer.cpp: the whole of it, for a bug thread, without its private parts.
 QString toMarkdown(const Diagnosis& diagnosis);
-QString withoutPrivateParts(QString text);
 
 } // namespace headroom

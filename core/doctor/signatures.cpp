@@ -37,12 +37,8 @@ Signature readSignature(const Json& entry)
     const auto optionalPattern = [&](const char* key) {
         return entry.contains(key) ? std::optional(signaturePattern(entry[key])) : std::nullopt;
     };
-    const auto& causes = choiceNames<Cause>;
-    const auto cause = std::ranges::find(causes, entry.at("cause").get<std::string>());
-    if (cause == causes.end())
-        qFatal("signatures.json: unknown cause %s", entry.at("cause").dump().c_str());
     Signature signature{.id = entry.at("id").get<QString>(),
-                        .cause = static_cast<Cause>(cause - causes.begin()),
+                        .cause = choiceNamed<Cause>(entry.at("cause").get<QString>()).value(),
                         .advice = entry.value("advice", QString()),
                         .when = entry.value("when", QString()),
                         .likely = entry.value("likely", false),

@@ -12,7 +12,6 @@ namespace {
 
 GpuEntry readGpuEntry(const Json& row)
 {
-    const auto link = row.at("link").get<std::string>();
     GpuEntry entry;
     entry.gpu = {
         .name = row.at("name").get<QString>(),
@@ -26,9 +25,7 @@ GpuEntry readGpuEntry(const Json& row)
         .bf16 = row.at("bf16").get<bool>(),
         .pcieGeneration = row.at("pcie").get<int>(),
         .nvlinkGbS = row.value("nvlink_gb_s", 0.0),
-        .link = link == "nvlink" ? GpuLink::NvLink
-            : link == "pcie"     ? GpuLink::Pcie
-                                 : GpuLink::PcieNoP2p,
+        .link = choiceNamed<GpuLink>(row.at("link").get<QString>()).value(),
         .watts = row.value("watts", 0.0),
     };
     entry.aliases = row.value("aliases", QStringList());
@@ -59,10 +56,10 @@ QString gpuSpelling(const QString& name)
     return key;
 }
 
-const QHash<QString, std::vector<const GpuEntry*>>& gpusBySpelling()
+const QHash<QString, GpuEntries>& gpusBySpelling()
 {
     static const auto index = [] {
-        QHash<QString, std::vector<const GpuEntry*>> spellings;
+        QHash<QString, GpuEntries> spellings;
         for (const GpuEntry& entry : gpuCatalog()) {
             for (const QString& name : QStringList{entry.gpu.name} + entry.aliases + entry.sharedAliases) {
                 auto& entries = spellings[gpuSpelling(name)];
@@ -82,12 +79,15 @@ const GpuEntry* gpuWithCatalogName(const QString& name)
     return found == catalog.end() ? nullptr : &*found;
 }
 
-bool reportsTotal(const GpuEntry& entry, Bytes total)
-{
-    return std::ranges::any_of(entry.totals, [&](Bytes known) { return std::abs(total / known - 1) < 0.03; });
-}
-
 } // namespace
+
+double GpuEntry::distanceTo(Bytes total) const
+{
+    double least = 1;
+    for (const Bytes known : totals)
+        least = std::min(least, std::abs(total / known - 1));
+    return least;
+}
 
 const std::vector<GpuEntry>& gpuCatalog()
 {
@@ -100,7 +100,7 @@ const std::vector<GpuEntry>& gpuCatalog()
     return catalog;
 }
 
-std::vector<const GpuEntry*> gpusNamed(const QString& name)
+GpuEntries gpusNamed(const QString& name)
 {
     if (const GpuEntry* exact = gpuWithCatalogName(name))
         return {exact};
@@ -114,7 +114,7 @@ Result<const GpuEntry*> findGpu(const QString& name, std::optional<Bytes> total)
     const auto meanings = gpusNamed(name);
     auto likely = meanings;
     if (meanings.size() > 1 && total)
-        std::erase_if(likely, [&](const GpuEntry* entry) { return !reportsTotal(*entry, *total); });
+        std::erase_if(likely, [&](const GpuEntry* entry) { return entry->distanceTo(*total) > reportedTolerance; });
     if (likely.size() == 1)
         return likely.front();
 

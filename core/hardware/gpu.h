@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/choice.h"
 #include "core/base/result.h"
 #include "core/base/units.h"
 
@@ -12,6 +13,11 @@ namespace headroom {
 
 enum class GpuLink { NvLink, Pcie, PcieNoP2p };
 enum class CpuSimd { Avx512, Avx2, None };
+
+template <>
+inline constexpr std::array choiceNames<GpuLink>{"nvlink", "pcie", "pcie_no_p2p"};
+template <>
+inline constexpr std::array choiceNames<CpuSimd>{"avx512", "avx2", "none"};
 
 struct Gpu {
     QString name;
@@ -38,12 +44,20 @@ struct GpuEntry {
     QString launchYear;
     QString note;
     bool indicative = false; // its memory or speed has no source that can be cited
+
+    // The share by which a reported total differs from the nearest of `totals`.
+    double distanceTo(Bytes total) const;
 };
+
+using GpuEntries = std::vector<const GpuEntry*>;
+
+// How far the totals that drivers and CUDA versions report for one GPU lie apart.
+inline constexpr double reportedTolerance = 0.03;
 
 const std::vector<GpuEntry>& gpuCatalog();
 
 // Every entry that a spelling can mean. Letter case, punctuation and words such as "NVIDIA" do not matter.
-std::vector<const GpuEntry*> gpusNamed(const QString& name);
+GpuEntries gpusNamed(const QString& name);
 
 // The one entry that a spelling means. A memory total settles a name with several meanings, where it can.
 Result<const GpuEntry*> findGpu(const QString& name, std::optional<Bytes> total = std::nullopt);

@@ -27,13 +27,13 @@ Offer readOffer(const Json& row)
     offer.gpus = row.at("gpus").get<Count>();
     offer.cores = row.at("cores").get<Count>();
     if (const auto simd = row.value("simd", QString()); !simd.isEmpty())
-        offer.simd = simd == "avx512" ? CpuSimd::Avx512 : CpuSimd::Avx2;
+        offer.simd = choiceNamed<CpuSimd>(simd).value();
     offer.ram = GiB * row.at("ram_gib").get<double>();
     if (const auto nvme = offerFigure(row, "nvme_gib"))
         offer.nvme = GiB * *nvme;
     offer.networkGbitS = offerFigure(row, "network_gbit_s");
     if (const auto link = row.value("link", QString()); !link.isEmpty())
-        offer.link = link == "nvlink" ? GpuLink::NvLink : link == "pcie" ? GpuLink::Pcie : GpuLink::PcieNoP2p;
+        offer.link = choiceNamed<GpuLink>(link).value();
     offer.watts = offerFigure(row, "watts");
     offer.price = row.at("usd").get<double>();
     offer.priceDate = row.value("price_date", QString());

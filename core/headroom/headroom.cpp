@@ -27,15 +27,9 @@ Result<QString> textOf(std::string_view bytes)
     return decodeText(QByteArray::fromRawData(bytes.data(), std::ssize(bytes)));
 }
 
-template <class Choice>
-Result<Choice> choiceNamed(std::string_view name)
+QString wordOf(std::string_view name)
 {
-    const auto& names = choiceNames<Choice>;
-    if (const auto* found = std::ranges::find(names, name); found != names.end())
-        return static_cast<Choice>(found - names.begin());
-    return fail(Tr::tr("%1 is not one of: %2.")
-                    .arg(quoted(QString::fromUtf8(name.data(), std::ssize(name))),
-                         QStringList(names.begin(), names.end()).join(", ")));
+    return QString::fromUtf8(name.data(), std::ssize(name));
 }
 
 template <class Answer>
@@ -80,7 +74,7 @@ std::string fixes(std::string_view planJson)
 std::string search(std::string_view planJson, std::string_view goal)
 {
     return answerPlan(planJson, [&](const Plan& plan, const Run& /*run*/) {
-        return choiceNamed<Goal>(goal)
+        return choiceNamed<Goal>(wordOf(goal))
             .and_then([&](Goal chosen) { return headroom::search(plan, {.goal = chosen}); })
             .map([&](const SearchResult& result) { return toJson(result, plan); });
     });
@@ -89,7 +83,7 @@ std::string search(std::string_view planJson, std::string_view goal)
 std::string exportFile(std::string_view planJson, std::string_view format)
 {
     return answerPlan(planJson, [&](const Plan& /*plan*/, const Run& run) {
-        return choiceNamed<Format>(format).and_then([&](Format chosen) {
+        return choiceNamed<Format>(wordOf(format)).and_then([&](Format chosen) {
             return exportText(chosen, run).map([&](const QString& text) {
                 return Json{{"file", fileName(chosen)}, {"text", text}};
             });

@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "core/base/tr.h"
 #include "core/import/readers.h"
+#include "core/plan/fsdpkeys.h"
 
 namespace headroom {
 namespace {
@@ -40,31 +41,12 @@ const QStringList& pluginKeys()
     return keys;
 }
 
-// Null for what is absent or "auto", and with a finding for what cannot be read.
-Json accelerateValue(const Json& config, const char* key, Json (*convert)(const Json&), Facts& facts)
-{
-    const Json& value = jsonAt(config, key);
-    if (value.is_null() || asWord(value) == "auto")
-        return {};
-    Json converted = convert(value);
-    if (converted.is_null())
-        facts.noteUnusable(key, value);
-    return converted;
-}
-
-Json asDevice(const Json& value)
-{
-    return asWord(value);
-}
-
 void readDeepSpeedPlugin(const Json& plugin, Weight weight, Facts& facts)
 {
-    const auto read = [&](const char* key, Json (*convert)(const Json&)) {
-        return accelerateValue(plugin, key, convert, facts);
-    };
+    const auto read = [&](const char* key, Json (*convert)(const Json&)) { return facts.usable(plugin, key, convert); };
     facts.plan.put("strategy.zero_stage", read("zero_stage", asNumber), weight);
-    facts.plan.put("strategy.offload_optimizer", read("offload_optimizer_device", asDevice), weight);
-    facts.plan.put("strategy.offload_param", read("offload_param_device", asDevice), weight);
+    facts.plan.put("strategy.offload_optimizer", read("offload_optimizer_device", asName), weight);
+    facts.plan.put("strategy.offload_param", read("offload_param_device", asName), weight);
     facts.plan.put("training.grad_accum", read("gradient_accumulation_steps", asNumber), weight);
     facts.options.put("zero3_init_flag", read("zero3_init_flag", asFlag), weight);
     facts.options.put("deepspeed", jsonAt(plugin, "deepspeed_config_file"), Weight::Implied);
@@ -95,9 +77,9 @@ void readParallelism(const Json& config, Weight weight, Facts& facts)
 
 void readProcesses(const Json& config, Weight weight, Facts& facts)
 {
-    const Json machines = accelerateValue(config, "num_machines", asNumber, facts);
+    const Json machines = facts.usable(config, "num_machines", asNumber);
     facts.plan.put("hardware.nodes", machines, weight);
-    if (const Json count = accelerateValue(config, "num_processes", asNumber, facts); wholeNumber(count) > 0)
+    if (const Json count = facts.usable(config, "num_processes", asNumber); wholeNumber(count) > 0)
         facts.processes.offer(*wholeNumber(count), weight);
     else if (!count.is_null())
         facts.noteUnusable("num_processes", count);
@@ -107,15 +89,6 @@ void readProcesses(const Json& config, Weight weight, Facts& facts)
     if (const QString ids = asWord(jsonAt(config, "gpu_ids")); !ids.isEmpty() && ids.front().isDigit())
         facts.visibleGpus = ids.count(',') + 1;
     facts.options.put("num_cpu_threads_per_process", asNumber(jsonAt(config, "num_cpu_threads_per_process")), weight);
-}
-
-Json shardingFromWord(const QString& word)
-{
-    static const QHash<QString, const char*> names{{"1", "full_shard"},    {"2", "shard_grad_op"},
-                                                   {"3", "no_shard"},      {"4", "hybrid_shard"},
-                                                   {"5", "hybrid_shard"},  {"hybrid_shard_zero2", "hybrid_shard"},
-                                                   {"true", "full_shard"}, {"false", "shard_grad_op"}};
-    return word.isEmpty() ? Json() : names.contains(word) ? Json(names[word]) : Json(word);
 }
 
 } // namespace
@@ -170,18 +143,19 @@ void readFsdpConfig(const Json& config, Weight weight, Facts& facts)
             keys[key.starts_with("fsdp_") ? key : "fsdp_" + key] = spelledFlag ? asFlag(value) : value;
     }
     const auto take = [&](const char* key, Json (*convert)(const Json&)) {
-        Json value = accelerateValue(keys, key, convert, facts);
+        Json value = facts.usable(keys, key, convert);
         keys.erase(key);
         return value;
     };
     if (const Json version = take("fsdp_version", asNumber); !version.is_null())
         facts.options.put("fsdp_version", version, weight);
-    const QString sharding = asWord(take("fsdp_sharding_strategy", asDevice));
-    const QString reshard = asWord(take("fsdp_reshard_after_forward", asDevice));
+    const QString sharding = asWord(take("fsdp_sharding_strategy", asName));
+    const QString reshard = asWord(take("fsdp_reshard_after_forward", asName));
     const bool second = facts.options["fsdp_version"] == 2;
-    facts.plan.put("strategy.sharding",
-                   shardingFromWord(sharding.isEmpty() || (second && !reshard.isEmpty()) ? reshard : sharding), weight);
-    if (sharding == "5" || sharding == "hybrid_shard_zero2")
+    const QString word = sharding.isEmpty() || (second && !reshard.isEmpty()) ? reshard : sharding;
+    const bool hybridZero2 = word == "5" || word == "hybrid_shard_zero2";
+    facts.plan.put("strategy.sharding", shardingNamed(hybridZero2 ? "hybrid_shard" : word), weight);
+    if (hybridZero2)
         facts.notModelled("HYBRID_SHARD_ZERO2");
     for (const char* key : {"fsdp_offload_params", "fsdp_cpu_offload"}) {
         if (const Json offload = take(key, asFlag); !offload.is_null())
@@ -224,7 +198,7 @@ void readAccelerateConfig(const Json& config, Weight weight, Facts& facts)
     else if (asFlag(mixed) == false)
         facts.options.put("mixed_precision", "no", Weight::Implied);
     else
-        facts.plan.put("training.precision", accelerateValue(config, "mixed_precision", asFloatType, facts), weight);
+        facts.plan.put("training.precision", facts.usable(config, "mixed_precision", asFloatType), weight);
     for (const char* key : {"dynamo_backend", "dynamo_config.dynamo_backend"}) {
         if (const Json& backend = jsonAt(config, key); !backend.is_null() && asFlag(backend) != false)
             facts.plan.put("training.compile", true, weight);

@@ -50,15 +50,10 @@ public:
 private:
     Json take(const std::string& key, Json (*convert)(const Json&))
     {
-        const Json value = jsonAt(m_config, key);
+        Json value = m_facts.usable(m_config, key, convert);
         if (m_config.contains(Json::json_pointer('/' + QString::fromStdString(key).replace('.', '/').toStdString())))
             setJsonAt(m_config, key, nullptr);
-        if (value.is_null() || asWord(value) == "auto")
-            return {};
-        Json converted = convert(value);
-        if (converted.is_null())
-            m_facts.noteUnusable(QString::fromStdString(key), value);
-        return converted;
+        return value;
     }
 
     void moveNumber(const std::string& key, std::string_view path)
@@ -80,7 +75,7 @@ private:
         const std::string section = "zero_optimization." + name;
         if (const Json& whole = jsonAt(m_config, section); !whole.is_null() && !whole.is_object())
             take(section, [](const Json& /*value*/) { return Json(); });
-        Json device = take(section + ".device", [](const Json& value) { return Json(asWord(value)); });
+        Json device = take(section + ".device", asName);
         for (const char* old : oldSwitches) {
             if (take(std::string("zero_optimization.") + old, asFlag) == true && device.is_null())
                 device = "cpu";
@@ -126,15 +121,19 @@ bool isDeepSpeedConfig(const Json& document)
         || (has("train_batch_size") && (isSection("optimizer") || has("steps_per_print") || document.size() <= 2));
 }
 
-void readDeepSpeedConfig(Json config, Facts& facts)
+void noteDeprecatedKeys(const Json& config, Facts& facts)
 {
-    // Now, while the deprecated keys are still in it.
     Findings findings;
     checkDeepSpeedKeys(config, findings);
     for (const Finding& finding : findings) {
         if (finding.type->id == std::string_view("deprecated_key"))
             facts.note(finding);
     }
+}
+
+void readDeepSpeedConfig(Json config, Facts& facts)
+{
+    noteDeprecatedKeys(config, facts); // now, while they are still in it
     facts.hasDeepSpeedConfig = true;
     DeepSpeedReader(std::move(config), facts).read();
 }

@@ -67,6 +67,17 @@ void Facts::noteUnusable(const QString& name, const Json& value)
     note({&unusableValue, {name.left(80), describe(value)}});
 }
 
+Json Facts::usable(const Json& config, const std::string& key, Json (*convert)(const Json&))
+{
+    const Json& value = jsonAt(config, key);
+    if (value.is_null() || asWord(value) == "auto")
+        return {};
+    Json converted = convert(value);
+    if (converted.is_null())
+        noteUnusable(QString::fromStdString(key), value);
+    return converted;
+}
+
 QString asText(const Json& value)
 {
     if (value.is_string())
@@ -77,6 +88,11 @@ QString asText(const Json& value)
 QString asWord(const Json& value)
 {
     return asText(value).normalized(QString::NormalizationForm_KC).trimmed().toLower().remove(QLatin1String("torch."));
+}
+
+Json asName(const Json& value)
+{
+    return asWord(value);
 }
 
 Json asNumber(const Json& value)

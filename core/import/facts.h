@@ -101,6 +101,9 @@ struct Facts {
     void notModelled(const QString& feature);
     // A value that the frameworks could not use either; it is left out.
     void noteUnusable(const QString& name, const Json& value);
+    // The value at a config's key, converted. Null for what is absent or "auto", and with a finding for what is
+    // unusable.
+    Json usable(const Json& config, const std::string& key, Json (*convert)(const Json&));
     void notLaterThan(int latestMonth) { month = std::min(month.value_or(latestMonth), latestMonth); }
 };
 
@@ -110,6 +113,7 @@ Json asFlag(const Json& value);
 // Lower case, without "torch."; empty for what is not a scalar.
 QString asWord(const Json& value);
 QString asText(const Json& value);
+Json asName(const Json& value); // asWord(), for Facts::usable()
 // "fp32", "fp16" or "bf16" from any spelling of them.
 Json asFloatType(const Json& value);
 

@@ -1,7 +1,5 @@
 #include "core/base/tr.h"
 #include "core/import/readers.h"
-#include "core/inventory/inventory.h"
-#include "core/plan/settingvalue.h"
 
 namespace headroom {
 namespace {
@@ -17,27 +15,16 @@ constexpr FindingType batchDoesNotDivide{
                       "The global batch is given as %1, but the micro-batch, the accumulation and the GPUs multiply "
                       "to %2. DeepSpeed refuses that: make them agree.")};
 
-using GpuEntries = std::vector<const GpuEntry*>;
-
-double distanceToTotal(const GpuEntry& entry, Bytes total)
-{
-    double nearest = 1;
-    for (const Bytes known : entry.totals)
-        nearest = std::min(nearest, std::abs(total / known - 1));
-    return nearest;
-}
-
 // Unless that would leave none.
 bool narrowTo(GpuEntries& entries, Bytes total, double tolerance)
 {
-    GpuEntries near = entries;
-    std::erase_if(near, [&](const GpuEntry* entry) { return distanceToTotal(*entry, total) > tolerance; });
-    if (!near.empty())
-        entries = near;
-    return !near.empty();
+    GpuEntries close = entries;
+    std::erase_if(close, [&](const GpuEntry* entry) { return entry->distanceTo(total) > tolerance; });
+    if (!close.empty())
+        entries = close;
+    return !close.empty();
 }
 
-constexpr double reportedTolerance = 0.03;
 constexpr double nominalTolerance = 0.1; // a "24 GB" card may report 22.5 GiB
 
 // Several cards have each size. Of those that report this total, the one that people most often train on.
@@ -50,10 +37,10 @@ const GpuEntry* commonestWithTotal(Bytes total)
     const auto cost = [&](const GpuEntry& entry) {
         constexpr double rounding = 0.001; // of a total that is printed to two decimals
         const auto rank = common.contains(entry.gpu.name) ? common.indexOf(entry.gpu.name) : common.size();
-        return std::pair{std::floor(distanceToTotal(entry, total) / (2 * rounding)), rank};
+        return std::pair{std::floor(entry.distanceTo(total) / (2 * rounding)), rank};
     };
     const GpuEntry& best = *std::ranges::min_element(gpuCatalog(), {}, cost);
-    return distanceToTotal(best, total) <= reportedTolerance ? &best : nullptr;
+    return best.distanceTo(total) <= reportedTolerance ? &best : nullptr;
 }
 
 const GpuMention* chooseGpuName(Facts& facts)
@@ -151,27 +138,6 @@ void splitGlobalBatch(Count batch, Facts& facts)
 }
 
 } // namespace
-
-void readHardwareTools(const QString& text, Facts& facts)
-{
-    const Inventory inventory = scanForMachines(text);
-    if (inventory.machines.empty())
-        return;
-    const Machine& machine = inventory.machines.front();
-    Plan found;
-    found.hardware = machine.hardware;
-    if (found.hardware.gpusPerNode)
-        facts.installedGpus = found.hardware.gpusPerNode;
-    if (!machine.unsettledGpu.isEmpty())
-        facts.gpus.insert(facts.gpus.begin(), {machine.unsettledGpu});
-    // What the machine has is not what the job uses.
-    found.hardware.gpusPerNode = found.hardware.gpusInstalled = std::nullopt;
-    found.hardware.gpuUsed = found.hardware.hostUsed = std::nullopt;
-    if (found.hardware.nodes == 1)
-        found.hardware.nodes.reset();
-    for (const Setting& setting : settings())
-        facts.plan.put(setting.path, toJson(setting, setting.stated(found)), Weight::Implied);
-}
 
 void chooseGpus(Facts& facts)
 {

@@ -99,16 +99,6 @@ void readIncludedGpus(const QString& hosts, Weight weight, Facts& facts)
         facts.plan.put("hardware.gpus_per_node", first.count(',') + 1, weight);
 }
 
-void readWorldInfo(const QString& encoded, Facts& facts)
-{
-    const auto world =
-        parseJson(QString::fromUtf8(QByteArray::fromBase64(encoded.toLatin1(), QByteArray::Base64UrlEncoding)));
-    if (!world || !world->is_object() || world->empty() || !world->front().is_array())
-        return;
-    facts.plan.put("hardware.nodes", world->size(), Weight::Observed);
-    facts.plan.put("hardware.gpus_per_node", world->front().size(), Weight::Observed);
-}
-
 Json valueOfFlag(const Flag& flag)
 {
     if (flag.values.empty())
@@ -214,7 +204,7 @@ void readLauncherFlags(const Launch& launch, Weight weight, Facts& facts)
         else if ((flag.name == "include" || flag.name == "i") && !value.isEmpty() && flag.values.front().resolved)
             readIncludedGpus(value, weight, facts);
         else if (flag.name == "world_info")
-            readWorldInfo(value, facts);
+            readWorldInfo(QByteArray::fromBase64(value.toLatin1(), QByteArray::Base64UrlEncoding), facts);
     }
 }
 
@@ -278,6 +268,15 @@ void readSlurmFlags(const std::vector<Flag>& flags, Shell& shell, Facts& facts)
             shell.define("SLURM_CPUS_PER_TASK", value);
         }
     }
+}
+
+void readWorldInfo(const QString& literal, Facts& facts)
+{
+    const auto world = parseLiteral(literal);
+    if (!world || !world->is_object() || world->empty() || !world->front().is_array())
+        return;
+    facts.plan.put("hardware.nodes", world->size(), Weight::Observed);
+    facts.plan.put("hardware.gpus_per_node", world->front().size(), Weight::Observed);
 }
 
 } // namespace headroom

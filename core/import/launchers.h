@@ -32,4 +32,7 @@ void readScriptFlags(const Launch& launch, Weight weight, Facts& facts);
 void readSlurmFlags(const std::vector<Flag>& flags, Shell& shell, Facts& facts);
 std::vector<Flag> splitFlags(const Words& words, std::size_t from = 0);
 
+// DeepSpeed's dictionary of each host's GPUs.
+void readWorldInfo(const QString& literal, Facts& facts);
+
 } // namespace headroom

@@ -1,6 +1,6 @@
+#include "core/import/launchers.h"
 #include "core/import/plaintext.h"
 #include "core/import/readers.h"
-#include "core/plan/deepspeedschema.h"
 
 namespace headroom {
 namespace {
@@ -97,23 +97,13 @@ void readPartition(LogMatch match, Facts& facts)
 
 void readDeprecation(LogMatch match, Facts& facts)
 {
-    Findings findings;
-    checkDeepSpeedKeys({{"zero_optimization", {{match.captured(1).toStdString(), true}}}}, findings);
-    for (const Finding& finding : findings) {
-        if (finding.type->id == std::string_view("deprecated_key"))
-            facts.note(finding);
-    }
+    noteDeprecatedKeys({{"zero_optimization", {{match.captured(1).toStdString(), true}}}}, facts);
 }
 
 // Lines that take more than one plan key to say. Only the first of each counts.
 const std::pair<const char*, void (*)(LogMatch, Facts&)> logReaders[] = {
     {R"(WORLD INFO DICT: (\{[^}\n]{1,4000}\}))",
-     [](LogMatch match, Facts& facts) {
-         if (const auto world = parseLiteral(match.captured(1)); world && !world->empty()) {
-             facts.plan.put("hardware.nodes", world->size(), Weight::Observed);
-             facts.plan.put("hardware.gpus_per_node", world->front().size(), Weight::Observed);
-         }
-     }},
+     [](LogMatch match, Facts& facts) { readWorldInfo(match.captured(1), facts); }},
     {R"((?:dist_world_size=|\bworld_size \.+ |world size: |\bnranks |\bNum processes: |world_size \d+ != \d+ \* \d+ \* )(\d{1,6}))",
      [](LogMatch match, Facts& facts) { facts.processes.offer(capturedCount(match), Weight::Code); }},
     {R"((?:world_size (?=\d+ != )|Total train batch size \([^)\n]{0,80}\) = )([\d,]+))",

@@ -382,6 +382,28 @@ constexpr OptionRule rules[] = {
 
 } // namespace
 
+QStringList GivenOption::list() const
+{
+    static const QRegularExpression separators(R"([\s,'"\[\]]+)");
+    QStringList words;
+    for (const Json& item : value.is_array() ? value : Json::array({value}))
+        words << asText(item).split(separators, Qt::SkipEmptyParts);
+    return words;
+}
+
+Json GivenOption::object() const
+{
+    Json parsed = value.is_object() ? value : parseLiteral(asText(scalar())).value_or(Json());
+    return parsed.is_object() ? parsed : Json();
+}
+
+void GivenOption::set(std::string_view path, const Json& read) const
+{
+    if (read.is_null() && weight > Weight::Code && value != "auto")
+        facts.noteUnusable(name, scalar());
+    facts.plan.put(path, read, weight);
+}
+
 std::span<const OptionRule> optionRules()
 {
     return rules;

@@ -27,6 +27,7 @@ void readYamlBlocks(QString& text, Facts& facts);
 
 // dsconfig.cpp
 bool isDeepSpeedConfig(const Json& document);
+void noteDeprecatedKeys(const Json& config, Facts& facts);
 void readDeepSpeedConfig(Json config, Facts& facts);
 
 // accelerateconfig.cpp
@@ -62,7 +63,7 @@ void readPhrases(const QString& prose, Facts& facts);
 // The user's own words, out of what the other readers have left.
 QString proseOf(QString rest);
 
-// gpuchoice.cpp: the output of nvidia-smi, free, lscpu and df.
+// hardwaretools.cpp: the output of nvidia-smi, free, lscpu and df.
 void readHardwareTools(const QString& text, Facts& facts);
 
 // Once every source is read. gpuchoice.cpp, modelchoice.cpp, defaults.cpp

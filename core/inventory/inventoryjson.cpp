@@ -1,10 +1,8 @@
 #include "core/base/format.h"
 #include "core/base/json.h"
 #include "core/base/suggest.h"
-#include "core/base/text.h"
 #include "core/base/tr.h"
 #include "core/estimate/estimatejson.h"
-#include "core/hardware/machine.h"
 #include "core/inventory/inventory.h"
 #include "core/plan/planjson.h"
 
@@ -17,7 +15,7 @@ Result<void> checkInventoryKeys(const Json& object, const QStringList& known)
         return fail(Tr::tr("%1 is not an object. Write it as {\"key\": value}.").arg(describe(object)));
     for (const auto& item : object.items()) {
         if (const auto key = QString::fromStdString(item.key()); !known.contains(key))
-            return fail(Tr::tr("%1 is not one of: %2.").arg(quoted(key), known.join(", ")) + didYouMean(key, known));
+            return fail(notOneOf(key, known));
     }
     return {};
 }
@@ -39,19 +37,6 @@ Result<Machine> machineFromJson(const Json& json)
 
 } // namespace
 
-Hardware hardwareOf(const Offer& offer)
-{
-    return {.gpu = {offer.gpu},
-            .gpusPerNode = offer.gpus,
-            .hostRam = offer.ram,
-            .nvme = offer.nvme,
-            .cpuCores = offer.cores,
-            .cpuSimd = offer.simd,
-            .gpuLink = offer.link,
-            .networkGbitS = offer.networkGbitS,
-            .pricePerHour = offer.isRented() ? std::optional(offer.price) : std::nullopt};
-}
-
 Json toJson(const Hardware& hardware)
 {
     return toJson(Plan{.hardware = hardware}).value("hardware", Json::object());
@@ -70,23 +55,6 @@ Json toJson(const Inventory& inventory)
     for (const Finding& finding : inventory.findings)
         json["findings"].push_back(toJson(finding));
     return json;
-}
-
-Result<void> setPrice(Inventory& inventory, const QString& item, double dollars)
-{
-    QString key = item.toLower();
-    if (const auto gpu = findGpu(item)) {
-        key = (*gpu)->gpu.name;
-    } else if (key != ramPriceKey && key != diskPriceKey && key != electricityPriceKey) {
-        const auto offer = findOffer(item);
-        if (!offer)
-            return fail(offer.error());
-        key = (*offer)->name;
-    }
-    if (std::isnan(dollars) || dollars < 0.001 || dollars > 1e7)
-        return fail(Tr::tr("the price of %1 must be from 0.001 to 10,000,000 dollars.").arg(quoted(item)));
-    inventory.prices[key] = dollars;
-    return {};
 }
 
 Result<Inventory> inventoryFromJson(const Json& json)
@@ -118,25 +86,6 @@ Result<Inventory> inventoryFromJson(const Json& json)
 Result<void> saveInventory(const Inventory& inventory, const QString& path, Overwrite overwrite)
 {
     return writeFile(path, prettyJson(toJson(Inventory{inventory.machines, inventory.prices})), overwrite);
-}
-
-QString describeMachine(const Machine& machine)
-{
-    const Hardware& hardware = machine.hardware;
-    QStringList parts;
-    const QString gpu = hardware.gpu.name.value_or(machine.unsettledGpu);
-    if (hardware.gpusPerNode)
-        parts << QStringLiteral("%1 × %2").arg(formatCount(*hardware.gpusPerNode), gpu.isEmpty() ? "GPU" : gpu);
-    else if (!gpu.isEmpty())
-        parts << gpu;
-    if (hardware.gpu.memory)
-        parts << Tr::tr("%1 a GPU").arg(formatBytes(*hardware.gpu.memory));
-    if (hardware.hostRam)
-        parts << Tr::tr("%1 of RAM").arg(formatBytes(*hardware.hostRam));
-    if (hardware.cpuCores)
-        parts << Tr::tr("%1 cores").arg(formatCount(*hardware.cpuCores));
-    const QString node = parts.join(", ");
-    return hardware.nodes > 1 ? Tr::tr("%1 nodes of %2").arg(formatCount(*hardware.nodes), node) : node;
 }
 
 } // namespace headroom

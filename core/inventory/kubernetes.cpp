@@ -76,16 +76,14 @@ KubeFields kubeFieldsOf(const Json& object)
     KubeFields fields;
     if (object.is_object()) {
         for (const auto& [key, value] : object.items())
-            fields.insert(QString::fromStdString(key), value.is_string() ? value.get<QString>() : describe(value));
+            fields.insert(QString::fromStdString(key), unquoted(value));
     }
     return fields;
 }
 
-bool readKubeJson(const QString& text, Cluster& cluster)
+bool readKubeJson(const Json& json, Cluster& cluster)
 {
-    const qsizetype start = text.indexOf('{');
-    const auto json = parseJson(text.mid(start, text.lastIndexOf('}') - start + 1));
-    if (!json || !json->is_object() || !(json->contains("items") || json->contains("metadata")))
+    if (!json.contains("items") && !json.contains("metadata"))
         return false;
     const auto add = [&](const Json& item) {
         const Json& name = jsonAt(item, "metadata.name");
@@ -93,10 +91,10 @@ bool readKubeJson(const QString& text, Cluster& cluster)
                      kubeFieldsOf(jsonAt(item, "status.capacity")), kubeFieldsOf(jsonAt(item, "status.allocatable"))},
                     cluster);
     };
-    if (const Json& items = jsonAt(*json, "items"); items.is_array())
+    if (const Json& items = jsonAt(json, "items"); items.is_array())
         std::for_each(items.begin(), items.end(), add);
     else
-        add(*json);
+        add(json);
     return true;
 }
 
@@ -146,7 +144,7 @@ void readKubernetes(const Output& output, Cluster& cluster)
 {
     if (!output.mentions(u"kubernetes.io/") && !output.mentions(u".com/gpu"))
         return;
-    if (!output.mentions(u"\"metadata\"") || !readKubeJson(output.lines.join('\n'), cluster))
+    if (!output.mentions(u"\"metadata\"") || !readKubeJson(output.jsonObject(), cluster))
         readKubeLines(output.lines, cluster);
 }
 

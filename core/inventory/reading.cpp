@@ -1,4 +1,5 @@
 #include "core/inventory/reading.h"
+#include "core/base/json.h"
 
 #include <QRegularExpression>
 
@@ -63,6 +64,14 @@ bool Output::hasFlag(QChar letter, QStringView longName) const
     return std::ranges::any_of(words, [&](const QString& word) {
         return word.startsWith(u"--") ? word.startsWith(longName) : word.startsWith('-') && word.contains(letter);
     });
+}
+
+Json Output::jsonObject() const
+{
+    const QString text = lines.join('\n');
+    const qsizetype start = text.indexOf('{');
+    auto json = start < 0 ? Json() : parseJson(text.mid(start, text.lastIndexOf('}') - start + 1)).value_or(Json());
+    return json.is_object() ? std::move(json) : Json::object();
 }
 
 std::vector<Output> splitAtPrompts(const QString& text)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/jsonfwd.h"
 #include "core/inventory/inventory.h"
 
 #include <QHash>
@@ -21,6 +22,7 @@ struct Output {
 
     bool mentions(QStringView word) const;
     bool hasFlag(QChar letter, QStringView longName) const;
+    Json jsonObject() const; // from its first brace to its last; empty where that is no JSON
 };
 
 std::vector<Output> splitAtPrompts(const QString& text);
@@ -89,5 +91,8 @@ Result<std::vector<Reading>> readSheet(const QString& text, Findings& findings);
 
 // Names the GPU by the catalog, and says what it could not settle.
 Machine settle(const Reading& reading, Findings& findings);
+
+// Settles each node, and makes one machine of those that are alike.
+Inventory groupLikeNodes(std::vector<Reading> readings);
 
 } // namespace headroom

@@ -36,18 +36,14 @@ void takeRocmField(const QString& key, const QString& value, SeenGpu& gpu)
     }
 }
 
-void readRocmJson(const QString& text, std::map<int, SeenGpu>& gpus)
+void readRocmJson(const Json& json, std::map<int, SeenGpu>& gpus)
 {
-    const qsizetype start = text.indexOf('{');
-    const auto json = parseJson(text.mid(start, text.lastIndexOf('}') - start + 1));
-    if (!json || !json->is_object())
-        return;
-    for (const auto& [card, fields] : json->items()) {
+    for (const auto& [card, fields] : json.items()) {
         if (!card.starts_with("card") || !fields.is_object())
             continue;
         SeenGpu& gpu = gpus[QString::fromStdString(card).mid(4).toInt()];
         for (const auto& [key, value] : fields.items())
-            takeRocmField(QString::fromStdString(key), value.is_string() ? value.get<QString>() : describe(value), gpu);
+            takeRocmField(QString::fromStdString(key), unquoted(value), gpu);
     }
 }
 
@@ -102,7 +98,7 @@ void readRocmSmi(const Output& output, Reading& host)
 {
     std::map<int, SeenGpu> gpus;
     if (output.mentions(u"\"card0\"") || output.mentions(u"\"card1\""))
-        readRocmJson(output.lines.join('\n'), gpus);
+        readRocmJson(output.jsonObject(), gpus);
     readRocmCsv(output, gpus);
     readRocmText(output, gpus);
     for (const auto& [index, gpu] : gpus)

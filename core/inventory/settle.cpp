@@ -42,14 +42,12 @@ constexpr FindingType conflictingOutputs{
                       "%1: the outputs disagree on the memory, and the smaller figure is used. If they are of "
                       "different machines, read them one at a time.")};
 
-using GpuEntries = std::vector<const GpuEntry*>;
-
 // nvidia-smi's total includes up to 2% that the driver keeps from CUDA.
 constexpr double cudaShare = 0.98;
 
-bool hasTotal(const GpuEntry& entry, Bytes total, double tolerance)
+bool hasTotal(const GpuEntry& entry, const SeenGpu& gpu, double tolerance = reportedTolerance)
 {
-    return std::ranges::any_of(entry.totals, [&](Bytes known) { return std::abs(total / known - 1) <= tolerance; });
+    return gpu.total && entry.distanceTo(*gpu.total) <= tolerance;
 }
 
 template <class Test>
@@ -67,7 +65,7 @@ GpuEntries gpusStartingWith(const SeenGpu& gpu)
     for (const GpuEntry& entry : gpuCatalog()) {
         if (std::ranges::any_of(entry.aliases + entry.sharedAliases,
                                 [&](const QString& alias) { return bare(alias).startsWith(start); })
-            && (!gpu.total || hasTotal(entry, *gpu.total, 0.03)))
+            && (!gpu.total || hasTotal(entry, gpu)))
             entries.push_back(&entry);
     }
     const auto drawsAsMuch = [&](const GpuEntry* entry) {
@@ -75,10 +73,9 @@ GpuEntries gpusStartingWith(const SeenGpu& gpu)
     };
     // "NVIDIA GeForce ..." also starts the names of cards that the catalog lacks.
     if (std::ranges::none_of(start, [](QChar c) { return c.isDigit(); }))
-        std::erase_if(entries, [&](const GpuEntry* entry) {
-            return !gpu.total || !hasTotal(*entry, *gpu.total, 0.002) || !drawsAsMuch(entry);
-        });
-    narrowTo(entries, [&](const GpuEntry* entry) { return gpu.total && hasTotal(*entry, *gpu.total, 0.0001); });
+        std::erase_if(entries,
+                      [&](const GpuEntry* entry) { return !hasTotal(*entry, gpu, 0.002) || !drawsAsMuch(entry); });
+    narrowTo(entries, [&](const GpuEntry* entry) { return hasTotal(*entry, gpu, 0.0001); });
     narrowTo(entries, [&](const GpuEntry* entry) { return gpu.powerLimit == entry->gpu.watts; });
     return entries;
 }
@@ -88,7 +85,7 @@ GpuEntries meaningsOf(const SeenGpu& gpu)
     if (gpu.name.endsWith(u"..."))
         return gpusStartingWith(gpu);
     GpuEntries entries = gpusNamed(gpu.name);
-    narrowTo(entries, [&](const GpuEntry* entry) { return gpu.total && hasTotal(*entry, *gpu.total, 0.03); });
+    narrowTo(entries, [&](const GpuEntry* entry) { return hasTotal(*entry, gpu); });
     return entries;
 }
 

@@ -1,7 +1,7 @@
 #include "core/model/family.h"
 
 #include "core/model/configreader.h"
-#include "core/model/recentfamilies.h"
+#include "core/model/mixedfamilies.h"
 
 #include <algorithm>
 #include <string_view>
@@ -11,8 +11,6 @@ namespace {
 
 constexpr const char* always = "always";
 constexpr Biases everyBias{always, always, always};
-constexpr Biases attentionBias{"attention_bias", "attention_bias"};
-constexpr Biases llamaBiases{"attention_bias", "attention_bias", "mlp_bias"};
 constexpr Version sharedLossSince{4, 49};
 constexpr const char* queryAndValue = "q_proj v_proj";
 
@@ -57,6 +55,11 @@ void adjustFalcon(Shape& shape, const ConfigReader& config)
         shape.block = Block::ParallelTwoNorms;
     if (config.flagOr({"alibi"}, false))
         shape.positions = Positions::Alibi;
+}
+
+void adjustGlm4(Shape& shape, const ConfigReader& config)
+{
+    shape.qkNorm = config.flagOr({"use_qk_norm"}, false) ? QkNorm::PerHead : QkNorm::None;
 }
 
 void adjustOpt(Shape& shape, const ConfigReader& config)
@@ -157,6 +160,18 @@ const Family familyTable[] = {
      .block = Block::Sandwich,
      .qkNorm = QkNorm::PerHead,
      .sliding = SlidingLayers::AllButEveryNth},
+    {.type = "glm4_moe",
+     .layerClass = "Glm4MoeDecoderLayer",
+     .defaults = R"({"num_key_value_heads": 8, "max_position_embeddings": 131072, "partial_rotary_factor": 0.5, )"
+                 R"("moe_intermediate_size": 1408, "num_experts_per_tok": 8, "n_shared_experts": 1, )"
+                 R"("n_routed_experts": 128, "first_k_dense_replace": 1})",
+     .since = {4, 54},
+     .sdpaSince = Version{4, 54},
+     .modules = {.sharedExpert = "mlp.shared_experts"},
+     .biases = {.qkv = "attention_bias"},
+     .joinsRotatedHeads = true,
+     .routesInFp32 = true,
+     .adjust = adjustGlm4},
     {.type = "gpt2",
      .layerClass = "GPT2Block",
      .defaults = R"({"tie_word_embeddings": true, "activation_function": "gelu_new", "n_positions": 1024, )"
@@ -360,7 +375,7 @@ std::span<const Family> families()
 {
     static const auto all = [] {
         const auto typeOf = [](const Family& family) { return std::string_view(family.type); };
-        std::vector<Family> list = recentFamilies(*std::ranges::find(familyTable, "gemma3_text", typeOf));
+        std::vector<Family> list = mixedFamilies(*std::ranges::find(familyTable, "gemma3_text", typeOf));
         list.insert(list.end(), std::begin(familyTable), std::end(familyTable));
         std::ranges::sort(list, {}, typeOf);
         return list;

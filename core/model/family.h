@@ -33,6 +33,9 @@ struct Biases {
     bool head = false;
 };
 
+inline constexpr Biases attentionBias{"attention_bias", "attention_bias"};
+inline constexpr Biases llamaBiases{"attention_bias", "attention_bias", "mlp_bias"};
+
 // Which layers have a sliding window, when the config has no layer_types.
 enum class SlidingLayers { None, All, AllButEveryNth, FromMaxWindowLayers };
 

@@ -17,7 +17,7 @@ inline Result<void> adopt(Plan& plan, std::string_view path, const Json& value, 
     const auto checked = checkedValue(setting, value);
     if (!checked)
         return failAt(source(), checked.error().message.section(": ", 1));
-    if (const SettingValue stated = setting.stated(plan); stated.index() != 0 && stated != *checked)
+    if (const SettingValue stated = setting.stated(plan); isSet(stated) && stated != *checked)
         return failAt(source(),
                       Tr::tr("it contradicts %1, which is %2. Keep one of the two.")
                           .arg(setting.key(), describe(toJson(setting, stated))));

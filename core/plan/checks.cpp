@@ -197,7 +197,7 @@ bool asksForSomething(const Setting& setting, const SettingValue& value)
 {
     if (const auto* index = std::get_if<Count>(&value); index && setting.type == SettingType::Choice)
         return setting.choices[*index] != std::string_view("none");
-    return value.index() != 0 && value != SettingValue(false);
+    return isSet(value) && value != SettingValue(false);
 }
 
 void noteIgnored(const Plan& plan, Run& run)

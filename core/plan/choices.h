@@ -2,7 +2,6 @@
 
 #include "core/hardware/gpu.h"
 
-#include <array>
 #include <span>
 
 // The plan's enumerated values, each with its names in the file, in the same order.
@@ -36,12 +35,6 @@ enum class Save { None, Weights, Full };
 enum class Trainer { Transformers, Loop, Other };
 enum class Launcher { Torchrun, DeepSpeed, Accelerate, Python };
 
-template <class Choice>
-inline constexpr std::nullptr_t choiceNames{};
-template <>
-inline constexpr std::array choiceNames<GpuLink>{"nvlink", "pcie", "pcie_no_p2p"};
-template <>
-inline constexpr std::array choiceNames<CpuSimd>{"avx512", "avx2", "none"};
 template <>
 inline constexpr std::array choiceNames<NetworkKind>{"rdma", "tcp"};
 template <>
@@ -76,12 +69,6 @@ template <>
 inline constexpr std::array choiceNames<Trainer>{"transformers", "loop", "other"};
 template <>
 inline constexpr std::array choiceNames<Launcher>{"torchrun", "deepspeed", "accelerate", "python"};
-
-template <class Choice>
-constexpr const char* nameOf(Choice choice)
-{
-    return choiceNames<Choice>.at(static_cast<std::size_t>(choice));
-}
 
 constexpr bool isQuantised(DType type)
 {

@@ -49,7 +49,7 @@ public:
         else if (isAuto(value))
             option = automatic.value_or(option);
         else if (!value.is_null())
-            refuse(key, Tr::tr("%1 is not a number of %2 or more.").arg(describe(value)).arg(least));
+            refuse(key, Tr::tr("%1 is not a number of %2 or more.").arg(describe(value), formatCount(least)));
     }
 
     void flag(bool& option, std::string_view key)

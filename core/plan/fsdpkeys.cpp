@@ -52,8 +52,10 @@ const Json& fsdpValue(const Json& config, std::string_view key)
 QString fsdpWord(const Json& config, std::string_view key)
 {
     const Json& value = fsdpValue(config, key);
-    return value.is_null() ? QString() : (value.is_string() ? value.get<QString>() : describe(value)).toLower();
+    return value.is_null() ? QString() : unquoted(value).toLower();
 }
+
+} // namespace
 
 Json shardingNamed(const QString& word)
 {
@@ -62,8 +64,6 @@ Json shardingNamed(const QString& word)
                                                         {"true", "full_shard"}, {"false", "shard_grad_op"}};
     return word.isEmpty() ? Json() : otherNames.contains(word) ? Json(otherNames[word]) : Json(word);
 }
-
-} // namespace
 
 Result<void> adoptFsdpKeys(Plan& plan)
 {
@@ -111,9 +111,8 @@ Result<void> fillFsdpOptions(Run& run)
 
     const QString wrap = fsdpWord(config, "fsdp_auto_wrap_policy");
     if (!QStringList{"", "transformer_based_wrap", "size_based_wrap", "no_wrap"}.contains(wrap))
-        return failAt(
-            "strategy.fsdp.fsdp_auto_wrap_policy",
-            Tr::tr("%1 is not one of: %2.").arg(quoted(wrap), "TRANSFORMER_BASED_WRAP, SIZE_BASED_WRAP, NO_WRAP"));
+        return failAt("strategy.fsdp.fsdp_auto_wrap_policy",
+                      notOneOf(wrap, {"TRANSFORMER_BASED_WRAP", "SIZE_BASED_WRAP", "NO_WRAP"}).message);
     run.fsdp.wrapsLayers = wrap != "no_wrap";
     if (wrap == "size_based_wrap")
         run.findings.append({&sizeBasedWrap});

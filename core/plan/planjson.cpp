@@ -54,8 +54,8 @@ tl::unexpected<Error> unknownKey(std::string_view path)
     // A right name in the wrong section comes first, then a near name in the right one, then a near one anywhere.
     const QString leaf = key.section('.', -1);
     QString meant = paths.value(leaves.indexOf(leaf));
-    if (const QString near = nearest(leaf, siblings); meant.isEmpty() && !near.isEmpty())
-        meant = section.isEmpty() ? near : section + '.' + near;
+    if (const QString sibling = nearest(leaf, siblings); meant.isEmpty() && !sibling.isEmpty())
+        meant = section.isEmpty() ? sibling : section + '.' + sibling;
     if (meant.isEmpty())
         meant = paths.value(leaves.indexOf(nearest(leaf, leaves)));
     const QString advice = !meant.isEmpty() ? Tr::tr("Did you mean %1?").arg(meant)
@@ -225,7 +225,7 @@ Json toJson(const Plan& plan)
 {
     Json json{{"headroom", planFormat}};
     for (const Setting& setting : settings()) {
-        if (const SettingValue value = setting.stated(plan); value.index() != 0)
+        if (const SettingValue value = setting.stated(plan); isSet(value))
             setJsonAt(json, setting.path, toJson(setting, value));
         if (setting.path == "name" && plan.model)
             json["model"] = modelJson(plan.model);

@@ -220,7 +220,7 @@ Result<Gpu> resolveGpu(const GpuChoice& choice)
 {
     const QString key = QStringLiteral("hardware.gpu");
     Gpu gpu;
-    if (!choice.name && !choice.memory)
+    if (!choice.isGiven())
         return failAt(key, Tr::tr("the plan names no GPU. Add one, such as \"A100-SXM4-80GB\"."));
     const auto known = choice.name ? findGpu(*choice.name, choice.memory) : fail(QString());
     if (known) {

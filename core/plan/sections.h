@@ -24,6 +24,8 @@ struct GpuChoice {
     std::optional<double> fp32Tflops;
     std::optional<double> bandwidthGbS;
     std::optional<double> computeCapability;
+
+    bool isGiven() const { return name || memory; }
 };
 
 template <class Mode>

@@ -39,7 +39,7 @@ SettingValue toSettingValue(const std::optional<T>& field)
 template <class T>
 void assignField(std::optional<T>& field, const SettingValue& value)
 {
-    if (std::holds_alternative<std::monostate>(value))
+    if (!isSet(value))
         field.reset();
     else if constexpr (std::is_enum_v<T>)
         field = static_cast<T>(std::get<Count>(value));

@@ -18,6 +18,11 @@ struct Condition {
 // A field's content. A choice is its index, and a size is in GiB.
 using SettingValue = std::variant<std::monostate, bool, Count, double, QString, QStringList, Version, JsonObject>;
 
+inline bool isSet(const SettingValue& value)
+{
+    return !std::holds_alternative<std::monostate>(value);
+}
+
 // One plan key. Every key but `model` has a row.
 struct Setting {
     std::string_view path;

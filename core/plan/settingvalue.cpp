@@ -44,10 +44,10 @@ Result<SettingValue> checkedNumber(const Setting& setting, const Json& json)
 Result<SettingValue> checkedChoice(const Setting& setting, const Json& json)
 {
     const QStringList names(setting.choices.begin(), setting.choices.end());
-    const QString word = json.is_string() ? json.get<QString>() : QString();
+    const QString word = unquoted(json);
     if (const qsizetype index = names.indexOf(word); index >= 0)
         return static_cast<Count>(index);
-    return fail(Tr::tr("%1 is not one of: %2.").arg(describe(json), names.join(", ")) + didYouMean(word, names));
+    return fail(notOneOf(word, names));
 }
 
 Result<SettingValue> checkedVersion(const Json& json)
@@ -74,7 +74,7 @@ Result<SettingValue> checkedList(const Setting& setting, const Json& json)
         return fail(Tr::tr("give a list of strings, such as [\"a\", \"b\"]."));
     QStringList words;
     for (const Json& item : json)
-        words << (item.is_string() ? item.get<QString>() : describe(item));
+        words << unquoted(item);
     return words;
 }
 

@@ -1,5 +1,6 @@
 #include "core/base/files.h"
 #include "core/base/json.h"
+#include "core/doctor/privacy.h"
 #include "core/doctor/report.h"
 #include "tests/support/testing.h"
 

@@ -1,4 +1,4 @@
-#include "core/model/recentfamilies.h"
+#include "core/model/mixedfamilies.h"
 
 #include "core/base/json.h"
 #include "core/base/tr.h"
@@ -7,13 +7,6 @@
 
 namespace headroom {
 namespace {
-
-constexpr Biases biasesOfAttention{"attention_bias", "attention_bias"};
-
-void adjustGlm4(Shape& shape, const ConfigReader& config)
-{
-    shape.qkNorm = config.flagOr({"use_qk_norm"}, false) ? QkNorm::PerHead : QkNorm::None;
-}
 
 void adjustGemma4(Shape& shape, const ConfigReader& config)
 {
@@ -115,7 +108,7 @@ constexpr Family gemma4Text{
     .since = {5, 5},
     .sdpaSince = Version{5, 5},
     .modules = {.router = "router.proj"},
-    .biases = biasesOfAttention,
+    .biases = attentionBias,
     .norm = Norm::RmsFp32,
     .block = Block::Sandwich,
     .qkNorm = QkNorm::PerHead,
@@ -126,20 +119,6 @@ constexpr Family gemma4Text{
     .tensorPlan = TensorPlan::Gathered,
     .adjust = adjustGemma4,
     .adjustLayer = adjustGemma4Layer};
-
-constexpr Family glm4Moe{
-    .type = "glm4_moe",
-    .layerClass = "Glm4MoeDecoderLayer",
-    .defaults = R"({"num_key_value_heads": 8, "max_position_embeddings": 131072, "partial_rotary_factor": 0.5, )"
-                R"("moe_intermediate_size": 1408, "num_experts_per_tok": 8, "n_shared_experts": 1, )"
-                R"("n_routed_experts": 128, "first_k_dense_replace": 1})",
-    .since = {4, 54},
-    .sdpaSince = Version{4, 54},
-    .modules = {.sharedExpert = "mlp.shared_experts"},
-    .biases = {.qkv = "attention_bias"},
-    .joinsRotatedHeads = true,
-    .routesInFp32 = true,
-    .adjust = adjustGlm4};
 
 constexpr Family llama4Text{
     .type = "llama4_text",
@@ -156,7 +135,7 @@ constexpr Family llama4Text{
                 .down = "feed_forward.down_proj",
                 .router = "feed_forward.router",
                 .sharedExpert = "feed_forward.shared_expert"},
-    .biases = biasesOfAttention,
+    .biases = attentionBias,
     .softmax = Softmax::Native,
     .hasFlashAttention = false,
     .mixture = Mixture::EveryExpert,
@@ -170,7 +149,7 @@ constexpr Family smolLm3{
                 R"("no_rope_layer_interval": 4})",
     .since = {4, 53},
     .sdpaSince = Version{4, 53},
-    .biases = {"attention_bias", "attention_bias", "mlp_bias"},
+    .biases = llamaBiases,
     .sliding = SlidingLayers::All,
     .adjustLayer = adjustSmolLm3Layer};
 
@@ -188,7 +167,7 @@ constexpr Family qwen35Text{.type = "qwen3_5_text",
                             .since = {5, 2},
                             .sdpaSince = Version{5, 2},
                             .modules = {.sharedExpert = "mlp.shared_expert"},
-                            .biases = biasesOfAttention,
+                            .biases = attentionBias,
                             .norm = Norm::RmsFp32,
                             .qkNorm = QkNorm::PerHead,
                             .gatedSharedExpert = true,
@@ -238,12 +217,12 @@ Family multimodal(const char* type, Family text, void (*readTowers)(Shape&, cons
 
 } // namespace
 
-std::vector<Family> recentFamilies(const Family& gemma3Text)
+std::vector<Family> mixedFamilies(const Family& gemma3Text)
 {
     return {multimodal("gemma3", gemma3Text, readGemma3Towers),
             multimodal("gemma4", gemma4Text, readGemma4Towers),
             gemma4Text,
-            glm4Moe,
+
             multimodal("llama4", llama4Text),
             llama4Text,
             multimodal("qwen3_5", qwen35Text),

@@ -1,0 +1,28 @@
+#include "core/import/readers.h"
+#include "core/inventory/inventory.h"
+#include "core/plan/settingvalue.h"
+
+namespace headroom {
+
+void readHardwareTools(const QString& text, Facts& facts)
+{
+    const Inventory inventory = scanForMachines(text);
+    if (inventory.machines.empty())
+        return;
+    const Machine& machine = inventory.machines.front();
+    Plan found;
+    found.hardware = machine.hardware;
+    if (found.hardware.gpusPerNode)
+        facts.installedGpus = found.hardware.gpusPerNode;
+    if (!machine.unsettledGpu.isEmpty())
+        facts.gpus.insert(facts.gpus.begin(), {machine.unsettledGpu});
+    // What the machine has is not what the job uses.
+    found.hardware.gpusPerNode = found.hardware.gpusInstalled = std::nullopt;
+    found.hardware.gpuUsed = found.hardware.hostUsed = std::nullopt;
+    if (found.hardware.nodes == 1)
+        found.hardware.nodes.reset();
+    for (const Setting& setting : settings())
+        facts.plan.put(setting.path, toJson(setting, setting.stated(found)), Weight::Implied);
+}
+
+} // namespace headroom

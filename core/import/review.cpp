@@ -1,0 +1,129 @@
+#include "core/import/review.h"
+#include "core/base/text.h"
+#include "core/base/tr.h"
+#include "core/estimate/estimate.h"
+#include "core/model/catalog.h"
+#include "core/plan/planjson.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType leftOut{"unusable_value", Severity::Warning, nullptr,
+                              QT_TRANSLATE_NOOP("headroom::Tr", "A value is left out of the plan. %1")};
+constexpr FindingType noModel{
+    "missing_model", Severity::Warning, "model",
+    QT_TRANSLATE_NOOP("headroom::Tr", "The text names no model. Choose one, or add its config.json.")};
+constexpr FindingType unknownModel{
+    "missing_model", Severity::Warning, "model",
+    QT_TRANSLATE_NOOP("headroom::Tr", "The catalog has no model called %1. Choose one, or add its config.json.")};
+constexpr FindingType noGpu{
+    "missing_gpu", Severity::Warning, "hardware.gpu",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The text names no GPU that the catalog has. Choose one, or add the output of nvidia-smi.")};
+
+// A plan without a model or a GPU is checked with stand-ins, and only the findings that cannot depend on them are kept.
+class StandIns {
+public:
+    explicit StandIns(const Imported& imported)
+        : m_hasModel(imported.plan.model != nullptr)
+        , m_hasGpu(imported.plan.hardware.gpu.isGiven())
+        , m_wellKnown(isWellKnown(imported))
+    {
+    }
+
+    Plan complete(Plan plan) const
+    {
+        if (!m_hasModel) {
+            plan.model = catalogModel("huggyllama/llama-7b");
+            plan.training.lora.targets = plan.training.lora.alsoTrain = std::nullopt;
+        }
+        if (!m_hasGpu)
+            plan.hardware.gpu.name = standInGpu;
+        return plan;
+    }
+
+    bool holds(const Finding& finding) const
+    {
+        static const QStringList always{"deprecated_key",
+                                        "unknown_key",
+                                        "ignored_offload_param",
+                                        "not_modelled",
+                                        "idle_gpus",
+                                        "too_many_processes",
+                                        "optimizer_replaced",
+                                        "quantised_full_training",
+                                        "single_thread_cpu_adam",
+                                        "invalid_config",
+                                        "nvme_unsupported",
+                                        "offload_ratio_unsupported",
+                                        "reference_needs_lora",
+                                        "newer_version",
+                                        "unwrapped_fsdp"};
+        static const QStringList ofGpu{"bf16_unsupported", "flash_unsupported", "tf32_unsupported"};
+        static const QStringList ofModel{"large_vocabulary",    "unmatched_target",       "sequence_too_long",
+                                         "sequence_past_limit", "unsharded_accumulation", "unsharded_load",
+                                         "newer_than_software"};
+        const QLatin1String id(finding.type->id);
+        // Advice on tuning is noise where the batch or the layout is a guess.
+        const bool whole = m_hasModel && m_hasGpu && (m_wellKnown || finding.type->severity == Severity::Error);
+        return whole || always.contains(id) || (m_hasGpu && ofGpu.contains(id)) || (m_hasModel && ofModel.contains(id));
+    }
+
+    bool hasModel() const { return m_hasModel; }
+    bool hasGpu() const { return m_hasGpu; }
+
+private:
+    bool m_hasModel;
+    bool m_hasGpu;
+    bool m_wellKnown;
+};
+
+// A key that the rules refuse is dropped, with a finding, so that the rest of the plan can be used.
+Result<Estimate> estimateWithoutRefused(const StandIns& standIns, Imported& imported, Facts& facts)
+{
+    constexpr int mostRepairs = 32;
+    auto result = estimate(standIns.complete(imported.plan));
+    for (int repairs = 0; !result && repairs < mostRepairs; ++repairs) {
+        const Error error = result.error();
+        if (error.key.isEmpty() || error.key == "hardware.gpu"
+            || !setValue(imported.plan, error.key.toStdString(), nullptr))
+            break;
+        noteLeftOut(error, facts);
+        imported.assumed << error.key;
+        result = estimate(standIns.complete(imported.plan));
+    }
+    return result;
+}
+
+} // namespace
+
+void noteLeftOut(const Error& refusal, Facts& facts)
+{
+    facts.note({&leftOut, {refusal.message}});
+}
+
+Result<void> addFindings(Imported& imported, Facts& facts, bool amended)
+{
+    const StandIns standIns(imported);
+    if (!standIns.hasModel())
+        facts.note(facts.modelName.value ? Finding{&unknownModel, {quoted(*facts.modelName.value)}}
+                                         : Finding{&noModel});
+    if (!standIns.hasGpu())
+        facts.note({&noGpu});
+    const auto result =
+        amended ? estimateWithoutRefused(standIns, imported, facts) : estimate(standIns.complete(imported.plan));
+    if (!result)
+        return fail(result.error());
+    for (const Finding& finding : result->findings) {
+        // A guess cannot be blamed on the user.
+        const bool ofGuess = finding.type->key && imported.assumed.contains(QLatin1String(finding.type->key))
+            && (finding.type->severity != Severity::Warning
+                || finding.type->id == std::string_view("newer_than_software"));
+        if (standIns.holds(finding) && !ofGuess)
+            facts.note(finding);
+    }
+    imported.findings = facts.findings;
+    return {};
+}
+
+} // namespace headroom

@@ -1,0 +1,75 @@
+#include "core/inventory/reading.h"
+#include <QMultiHash>
+
+namespace headroom {
+namespace {
+
+// All that must be equal in like nodes. Their RAM may differ a little, and their free space by any amount.
+QString likeness(const Machine& machine)
+{
+    const Hardware& h = machine.hardware;
+    const double figures[] = {std::round(h.gpu.memory.value_or(Bytes{}) / GiB),
+                              static_cast<double>(h.gpusPerNode.value_or(0)),
+                              static_cast<double>(h.cpuCores.value_or(0)),
+                              h.cpuSimd ? static_cast<int>(*h.cpuSimd) : -1.0,
+                              h.gpuLink ? static_cast<int>(*h.gpuLink) : -1.0,
+                              h.networkGbitS.value_or(0),
+                              h.pricePerHour.value_or(-1),
+                              h.pricePerGpuHour.value_or(-1)};
+    QString key = h.gpu.name.value_or(machine.unsettledGpu);
+    for (const double figure : figures)
+        key += ' ' + QString::number(figure);
+    return key;
+}
+
+// "kite01" and "kite07" are "kite".
+QString sharedName(const QString& first, const QString& other)
+{
+    QString name = first.left(std::ranges::mismatch(first, other).in1 - first.begin());
+    while (first != other && !name.isEmpty() && !name.back().isLetter())
+        name.chop(1);
+    return name.size() < 2 ? first : name;
+}
+
+void joinNodes(Machine& group, const Machine& node)
+{
+    group.name = sharedName(group.name, node.name);
+    Hardware& hardware = group.hardware;
+    hardware.nodes = hardware.nodes.value_or(1) + node.hardware.nodes.value_or(1);
+    hardware.gpuUsed = std::max(hardware.gpuUsed, node.hardware.gpuUsed);
+    for (const auto size : {&Hardware::hostRam, &Hardware::shm, &Hardware::disk, &Hardware::nvme})
+        hardware.*size = std::min(hardware.*size, node.hardware.*size);
+}
+
+} // namespace
+
+Inventory groupLikeNodes(std::vector<Reading> readings)
+{
+    Inventory inventory;
+    auto& machines = inventory.machines;
+    QMultiHash<QString, std::size_t> groups;
+    for (Reading& reading : readings) {
+        if (machines.size() > mostMachines)
+            break;
+        if (reading.name.isEmpty())
+            reading.name = QStringLiteral("machine-%1").arg(machines.size() + 1);
+        Findings findings;
+        const Machine machine = settle(reading, findings);
+        const QString key = likeness(machine);
+        const auto [first, last] = std::as_const(groups).equal_range(key);
+        const auto group = std::find_if(first, last, [&](std::size_t at) {
+            const Bytes ram = machines[at].hardware.hostRam.value_or(KiB);
+            return !reading.standsAlone && std::abs(machine.hardware.hostRam.value_or(KiB) / ram - 1) < 0.005;
+        });
+        if (group != last) {
+            joinNodes(machines[*group], machine);
+            continue;
+        }
+        groups.insert(key, machines.size());
+        machines.push_back(machine);
+        inventory.findings.append(findings.constData(), findings.size());
+    }
+    return inventory;
+}
+
+} // namespace headroom
