@@ -3,7 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
-#include "core/speed/habits.h"
+#include "core/memory/habits.h"
 
 #include <bit>
 

@@ -3,8 +3,8 @@
 #include "core/advice/alternatives.h"
 #include "core/base/json.h"
 #include "core/estimate/estimatejson.h"
+#include "core/memory/habits.h"
 #include "core/plan/planjson.h"
-#include "core/speed/habits.h"
 
 namespace headroom {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/advice/layouts.h"
 
+#include "core/memory/habits.h"
 #include "core/plan/stops.h"
-#include "core/speed/habits.h"
 
 namespace headroom {
 namespace {

@@ -3,10 +3,10 @@
 #include "core/advice/layouts.h"
 #include "core/base/json.h"
 #include "core/base/tr.h"
+#include "core/memory/habits.h"
 #include "core/model/family.h"
 #include "core/plan/stops.h"
 #include "core/speed/assumptions.h"
-#include "core/speed/habits.h"
 
 namespace headroom {
 namespace {

@@ -3,11 +3,11 @@
 #include "core/advice/layouts.h"
 #include "core/base/json.h"
 #include "core/export/features.h"
+#include "core/memory/habits.h"
 #include "core/plan/deepspeedkeys.h"
 #include "core/plan/fsdpkeys.h"
 #include "core/plan/planjson.h"
 #include "core/plan/resolve.h"
-#include "core/speed/habits.h"
 
 namespace headroom {
 namespace {

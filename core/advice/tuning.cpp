@@ -3,7 +3,7 @@
 #include "core/advice/layouts.h"
 #include "core/advice/moves.h"
 #include "core/base/json.h"
-#include "core/speed/habits.h"
+#include "core/memory/habits.h"
 
 namespace headroom {
 namespace {

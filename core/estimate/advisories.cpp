@@ -1,9 +1,9 @@
 #include "core/estimate/advisories.h"
 
 #include "core/base/tr.h"
+#include "core/memory/habits.h"
 #include "core/model/family.h"
 #include "core/speed/assumptions.h"
-#include "core/speed/habits.h"
 
 namespace headroom {
 namespace {
@@ -131,11 +131,11 @@ void adviseOnSharding(const Run& run, Estimate& estimate)
     const auto& hardware = run.hardware;
     Findings& findings = estimate.findings;
     const Bytes enough = hardware.gpu.memory * noticeable;
-    const Bytes trained{static_cast<double>(estimate.parameters.trainable)};
+    const auto trained = static_cast<double>(estimate.parameters.trainable);
     const bool fsdpShards = run.isFsdp() && run.strategy.sharding != Sharding::NoShard && run.gpus() > 1;
     if (hardware.gpusInstalled > hardware.gpusPerNode)
         findings.append({&idleGpus, {hardware.gpusPerNode, hardware.gpusInstalled}});
-    if (const Bytes whole = trained * (run.training.precision == DType::Fp32 ? 4 : 2);
+    if (const Bytes whole = gradientSize(run) * trained;
         fsdpShards && run.training.gradAccum > 1 && defersReduction(run) && whole > enough) {
         const bool roomy = comfortableCapacity(estimate, Pool::Gpu) <= estimate.usage(Pool::Gpu).capacity;
         const FindingType* warning = honoursSyncEachBatch(run) ? &wholeGradients : &wholeGradientsRegardless;
@@ -148,7 +148,7 @@ void adviseOnSharding(const Run& run, Estimate& estimate)
     if (run.gpus() == 1 && run.strategy.zeroStage > 0 && !offloads(run) && !run.isLora())
         findings.append({&nothingToShard});
     if (run.isLora() && run.isDeepSpeed() && run.optimizerOnHost() && run.strategy.offloadParam == Offload::None
-        && trained * 12 < enough)
+        && fp32Size * 3 * trained < enough) // master weights and two moments
         findings.append({&littleToOffload});
 }
 

@@ -1,5 +1,7 @@
 #include "core/memory/allocator.h"
 
+#include "core/memory/behaviour.h"
+
 namespace headroom {
 namespace {
 
@@ -23,10 +25,10 @@ constexpr std::array trainingPhases{Phase::Forward, Phase::Backward, Phase::Step
 
 // The context grows with the multiprocessors, for which memory stands in: 141 MiB on a T4, 256 on an RTX 3090,
 // 426 on an RTX 6000 Ada and about 600 on an A100. Loading every kernel adds 0.45 GiB.
-Bytes cudaContext(const Replay& replay)
+Bytes cudaContext(const Run& run)
 {
-    return std::clamp(replay.run.hardware.gpu.memory / 100, MiB * 141, MiB * 600)
-        + (replay.behaviour.loadsKernelsLazily() ? Bytes{} : GiB * 0.45);
+    return std::clamp(run.hardware.gpu.memory / 100, MiB * 141, MiB * 600)
+        + (Behaviour(run.software).loadsKernelsLazily() ? Bytes{} : GiB * 0.45);
 }
 
 // NCCL's channels: a few over PCIe, dozens over NVSwitch, and more for the network.
@@ -65,28 +67,17 @@ double doubt(const Run& run)
     return share;
 }
 
-bool expandsSegments(const Run& run)
-{
-    return run.software.expandableSegments && Behaviour(run.software).hasExpandableSegments();
-}
-
 } // namespace
 
-Bytes allocatorSlack(const Run& run, const SlackTerms& terms, const SlackShares& shares)
+Bytes deviceOverhead(const Run& run)
 {
-    const Bytes fragments = (terms.otherPhases + terms.second) * shares.otherTimes + terms.largest * shares.largest;
-    return fragments * (expandsSegments(run) ? leftByExpandableSegments : 1) + terms.streams * shares.streams;
+    return cudaContext(run) + ncclBuffers(run);
 }
 
-Bytes deviceOverhead(const Replay& replay)
-{
-    return cudaContext(replay) + ncclBuffers(replay.run);
-}
-
-DeviceUsage deviceUsage(const Replay& replay, const Memory& memory)
+DeviceUsage deviceUsage(const Run& run, const Memory& memory, const SlackShares& shares)
 {
     const Usage& usage = memory.pools[Pool::Gpu];
-    const ReplayNotes& notes = replay.notes;
+    const ReplayNotes& notes = memory.notes;
     const Bytes allocated = usage.peak().total;
 
     Bytes training;
@@ -99,23 +90,26 @@ DeviceUsage deviceUsage(const Replay& replay, const Memory& memory)
     for (const Bytes part : everything.parts.values)
         everything.total += part;
 
-    const SlackTerms terms{everything.total - training, notes.largestTemporary, notes.secondTemporary,
-                           notes.otherStreams};
-    const Bytes slack = allocatorSlack(replay.run, terms);
-    const Bytes split = allocatorSlack(replay.run, {{}, terms.largest, terms.second, terms.streams});
-    const bool expandable = expandsSegments(replay.run);
+    const bool expandable = run.software.expandableSegments && Behaviour(run.software).hasExpandableSegments();
+    const auto slackWith = [&](Bytes heldOffPeak) {
+        const Bytes fragments =
+            (heldOffPeak + notes.secondTemporary) * shares.otherTimes + notes.largestTemporary * shares.largest;
+        return fragments * (expandable ? leftByExpandableSegments : 1) + notes.otherStreams * shares.streams;
+    };
+    const Bytes slack = slackWith(everything.total - training);
+    const Bytes split = slackWith({}); // what the temporaries alone cause
 
     // Outside training the allocator starts empty, and strands nothing.
     const Bytes unavoidable =
         std::max({usage.phases[Phase::Load].total, usage.phases[Phase::Init].total - notes.optionalAtInit,
                   usage.phases[Phase::Save].total});
-    const Bytes fixed = deviceOverhead(replay);
-    const double error = doubt(replay.run);
+    const Bytes fixed = deviceOverhead(run);
+    const double error = doubt(run);
     const auto reservedWith = [&](double scale, double slackShare) {
         return std::max(allocated * scale, training * scale + slack * slackShare);
     };
 
-    DeviceUsage device{.slackTerms = terms};
+    DeviceUsage device;
     device.outside = fixed + notes.paged; // paged state moves to the host when the GPU is full
     device.reserved = reservedWith(1, 1);
     device.device = device.reserved + device.outside;

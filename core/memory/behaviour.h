@@ -28,11 +28,13 @@ struct Behaviour {
     constexpr bool mapsCheckpoints() const { return m_transformers >= Version{4, 37} && m_torch >= Version{2, 1}; }
     constexpr bool keepsWeightsMapped() const { return m_transformers >= Version{4, 43} && m_torch >= Version{2, 1}; }
     constexpr bool zeroFillsOtherRanks() const { return m_transformers >= Version{5, 4}; }
-    // ForCausalLMLoss; gradient_checkpointing_enable; the Trainer's training loop and create_optimizer
+    // ForCausalLMLoss; gradient_checkpointing_enable; create_causal_mask; the Trainer's training loop and
+    // create_optimizer
     constexpr bool upcastsLogits(Version familySince) const { return m_transformers >= familySince; }
     constexpr bool returnsFp32Logits() const { return m_transformers < Version{4, 46}; }
     constexpr bool copiesShiftedLogits() const { return m_transformers < Version{4, 49}; }
     constexpr bool reentrantCheckpoints() const { return m_transformers < Version{5, 0}; }
+    constexpr bool makesAdditiveMasks() const { return m_transformers < Version{5, 0}; }
     constexpr bool widensQuantisedNorms() const { return within(m_transformers, {4, 36}, {5, 0}); }
     constexpr bool solvesDeltaRule() const { return m_transformers >= Version{5, 17}; }
     constexpr bool fusesExperts() const { return m_transformers >= Version{5, 0}; }

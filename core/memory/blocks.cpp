@@ -11,7 +11,7 @@ Blocks::Blocks(Tape& tape, const Run& run, const Sizes& sizes, Batch batch)
     , sizes(sizes)
     , behaviour(run.software)
     , batch(batch)
-    , fusedKernels(run.training.liger || run.training.compile)
+    , fusedKernels(fusesKernels(run))
     , drops(run.training.objective != Objective::Dpo)
 {
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/memory/behaviour.h"
 #include "core/memory/census.h"
 #include "core/memory/tape.h"
 
@@ -38,7 +37,7 @@ public:
     const Sizes& sizes;
     const Behaviour behaviour;
     const Batch batch;
-    const bool fusedKernels; // Liger's, or what torch.compile makes
+    const bool fusedKernels;
     const bool drops; // DPOTrainer turns dropout off
     Bytes cachedCopies; // 16-bit copies of trainable weights, which autocast holds until it exits
     Bytes matmulOutputs;

@@ -1,6 +1,5 @@
 #include "core/memory/census.h"
 
-#include "core/memory/behaviour.h"
 #include "core/model/family.h"
 
 namespace headroom {
@@ -21,9 +20,7 @@ Sizes sizesOf(const Run& run)
                 .quantised = quantisedSize(training),
                 .precision = sizeOf(training.precision),
                 .autocast = training.autocast};
-    sizes.loaded = training.kbitUpcast  ? fp32Size
-        : isQuantised(training.weights) ? sizes.precision
-                                        : sizeOf(training.weights);
+    sizes.loaded = training.kbitUpcast ? fp32Size : sizeOf(loadedType(run));
     sizes.weight = sizes.loaded;
     // DeepSpeed engine._configure_distributed_model; FSDP's MixedPrecision.param_dtype
     if ((run.isDeepSpeed() && training.precision != DType::Fp32) || hasFsdpMixedPrecision(run)) {
@@ -197,17 +194,6 @@ double expertWeights(const Shape& shape)
             weights += isExpert(matrix.role) ? static_cast<double>(matrix.weights() * kind.count) : 0;
     }
     return weights;
-}
-
-bool usesZeroInit(const Run& run)
-{
-    return run.isZero3() && run.strategy.shardedLoad && !isQuantised(run.training.weights);
-}
-
-bool hasFsdpMixedPrecision(const Run& run)
-{
-    const auto& training = run.training;
-    return run.isFsdp() && training.precision != DType::Fp32 && (training.autocast || training.weights == DType::Fp32);
 }
 
 LocalMatrix localMatrix(const Run& run, const Matrix& matrix)

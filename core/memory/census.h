@@ -1,19 +1,10 @@
 #pragma once
 
-#include "core/plan/run.h"
+#include "core/memory/habits.h"
 
 #include <QVarLengthArray>
 
 namespace headroom {
-
-inline constexpr Bytes fp32Size{4};
-inline constexpr Bytes halfSize{2};
-inline constexpr Bytes maskSize{1};
-
-constexpr Bytes sizeOf(DType type)
-{
-    return type == DType::Fp32 ? fp32Size : halfSize;
-}
 
 // Bytes per element, once the engine has cast the model.
 struct Sizes {
@@ -27,6 +18,8 @@ struct Sizes {
     bool autocast = false;
 
     Bytes matmul(Bytes input) const { return autocast ? precision : input; }
+    // Weights of that size in the math, before the engine has cast them.
+    Bytes asLoaded(Bytes weights) const { return weights * (loaded / weight); }
 };
 
 // The parameters of one module, on one tensor-parallel rank.
@@ -65,6 +58,7 @@ struct Census {
     double largest = 0;
     QVarLengthArray<TensorGroup, 48> trainable;
 
+    double largestTrainedMatrix() const { return std::min(largestMatrix, largestTrainable); }
     Bytes frozenBytes(const Unit& unit) const { return sizes.weight * unit.frozen + sizes.quantised * unit.quantised; }
     Bytes trainableBytes(const Unit& unit) const { return sizes.weight * unit.whole + sizes.adapter * unit.adapters; }
     Bytes bytes(const Unit& unit) const { return frozenBytes(unit) + trainableBytes(unit); }
@@ -83,11 +77,5 @@ LocalMatrix localMatrix(const Run& run, const Matrix& matrix);
 
 // Of all the routed experts, in all layers.
 double expertWeights(const Shape& shape);
-
-// transformers skips zero.Init for a quantised model.
-bool usesZeroInit(const Run& run);
-
-// FSDP gathers 16-bit weights from shards that may be wider.
-bool hasFsdpMixedPrecision(const Run& run);
 
 } // namespace headroom

@@ -41,7 +41,7 @@ public:
     {
         holdOptimizerState(m_replay, m_gpu, m_optimizer, m_trainable);
         if (m_replay.accumulates() && !m_run.training.optimizerInBackward)
-            holdGradients(m_trainable);
+            m_gpu.hold(Item::Gradients, m_trainable, m_trainableBytes / m_trainable);
     }
 
     // _DDPSink clones the outputs when it must look for unused parameters.
@@ -86,8 +86,6 @@ public:
     }
 
 private:
-    void holdGradients(double elements) { m_gpu.hold(Item::Gradients, elements, m_trainableBytes / m_trainable); }
-
     OptimizerCost m_optimizer;
     double m_trainable;
     Bytes m_trainableBytes;

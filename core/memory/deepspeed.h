@@ -4,6 +4,9 @@
 
 namespace headroom {
 
+// get_grad_norm_direct makes an fp64 copy.
+inline constexpr Bytes normCheckSize{8};
+
 // What DeepSpeed's stages have in common. Paths in their comments are under deepspeed/runtime.
 class DeepSpeedReplay : public EngineReplay {
 public:
@@ -19,6 +22,9 @@ protected:
     // Holds `count` elements in `buffers` equal pinned buffers, with what rounding adds.
     void holdOnHost(Item item, double count, Bytes each, bool pinned, double buffers = 1);
 
+    // Below stage 2, gradients stay whole: each module adds its own, until all are there.
+    void addWholeGradients(double count);
+
     // What the optimizer needs for this rank's flat fp32 partition, stepped in pieces.
     OptimizerCost partitionCost(double piece) const;
 
@@ -28,6 +34,11 @@ protected:
     const double m_trainable;
     const double m_shards;
     const double m_shard;
+    const double m_bucket; // reduce_bucket_size
+    const double m_filledBucket; // as much of it as there are gradients for
+
+private:
+    double m_wholeGradients = 0;
 };
 
 } // namespace headroom

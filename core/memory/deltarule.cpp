@@ -1,5 +1,4 @@
 #include "core/memory/blocks.h"
-#include "core/model/family.h"
 
 #include <cmath>
 

@@ -4,19 +4,17 @@
 namespace headroom {
 namespace {
 
-using Spot = Visit::Place;
-
 // torch/distributed/fsdp: _runtime_utils.py and _flat_param.py for FSDP1, _fully_shard/ for FSDP2.
 // Each layer is a unit. The root unit is all the rest, or the whole model when nothing is wrapped.
 class FsdpReplay final : public EngineReplay {
 public:
     explicit FsdpReplay(Replay& replay)
         : EngineReplay(replay)
-        , m_second(m_run.strategy.engine == Engine::Fsdp2)
+        , m_fsdp2(m_run.strategy.engine == Engine::Fsdp2)
         , m_offloads(m_run.optimizerOnHost())
         , m_shards(shardCount())
         , m_keepsGathered(m_run.strategy.sharding == Sharding::ShardGradOp)
-        , m_unsynced(skipsSync())
+        , m_unsynced(replay.accumulates() && defersReduction(m_run))
         , m_trainable(m_census.all.trainable())
         , m_trainedSize(trainedShardSize())
         , m_home(m_offloads ? m_host : m_gpu)
@@ -33,9 +31,9 @@ public:
         const double piece = std::max(m_root.trainable(), m_census.layers[0].trainable()) / m_shards;
         m_optimizer = optimizerCost(
             replay,
-            {m_second ? Stepped::Layout::Shards : Stepped::Layout::Flat, m_shards, m_trainedSize, piece, m_offloads});
+            {m_fsdp2 ? Stepped::Layout::Shards : Stepped::Layout::Flat, m_shards, m_trainedSize, piece, m_offloads});
         // FSDP1 without sharding or casting uses its flat parameters where they lie.
-        m_gathers = m_second || m_shards > 1 || m_offloads || m_trainedSize != m_census.sizes.weight;
+        m_gathers = m_fsdp2 || m_shards > 1 || m_offloads || m_trainedSize != m_census.sizes.weight;
     }
 
     void load() override
@@ -45,7 +43,7 @@ public:
         const bool fills = m_run.strategy.shardedLoad && m_behaviour.zeroFillsOtherRanks()
             && m_run.software.trainer == Trainer::Transformers;
         m_host.holdOnce(Item::Placeholders, fills ? processes - 1 : 0,
-                        m_census.bytes(m_census.all) * (m_census.sizes.loaded / m_census.sizes.weight));
+                        m_census.sizes.asLoaded(m_census.bytes(m_census.all)));
         loadOnHost(m_replay, m_run.strategy.shardedLoad && !fills ? 1 : processes);
     }
 
@@ -53,20 +51,18 @@ public:
     void init() override
     {
         const Sizes& sizes = m_census.sizes;
-        const double widening = sizes.loaded / sizes.weight;
         holdShards(m_run.isLora() ? m_trainedSize : sizes.loaded);
-        const Bytes unit = std::max(m_census.bytes(m_root), m_widestLayer) * widening;
+        const Bytes unit = sizes.asLoaded(widestUnit());
         const double leavingShard = m_offloads ? 1 / m_shards : 0; // cut on the GPU, and then moved
-        m_gpu.flash(Item::Scratch, m_second ? 1 : 2 + leavingShard,
-                    m_second && m_run.strategy.shardedLoad ? sizes.loaded * m_census.largest : unit);
+        m_gpu.flash(Item::Scratch, m_fsdp2 ? 1 : 2 + leavingShard,
+                    m_fsdp2 && m_run.strategy.shardedLoad ? sizes.loaded * m_census.largest : unit);
         m_host.release(Item::Placeholders);
         if (!m_run.strategy.shardedLoad || m_behaviour.zeroFillsOtherRanks()) // a rank's shards replace its own copy
             m_host.release(Item::LoadedModel);
         dropLoadedModel(m_replay);
         holdShards(m_trainedSize);
-        // accelerate 1.13 means to upcast and does not; its development builds, and TRL's fp32 loading, give fp32
-        // shards.
-        if (m_second && hasFsdpMixedPrecision(m_run) && !m_offloads && m_run.software.trainer == Trainer::Transformers)
+        // accelerate 1.13 fails to upcast, but its development builds and TRL's fp32 loading give fp32 shards.
+        if (m_fsdp2 && hasFsdpMixedPrecision(m_run) && !m_offloads && m_run.software.trainer == Trainer::Transformers)
             m_replay.notes.possible = (fp32Size - m_trainedSize) * 4 * m_trainable / m_shards;
         m_replay.notes.otherStreams = m_shards > 1 ? (m_census.bytes(m_root) + m_widestLayer * 2) : Bytes{};
     }
@@ -88,14 +84,14 @@ public:
     void enterForward(const Visit& visit) override
     {
         const Bytes root = gathered(m_root);
-        if (visit.place != Spot::Layer) {
+        if (visit.place != Visit::Place::Layer) {
             m_gpu.hold(Item::GatheredRoot, splitsRoot() ? gathered(visit.unit) : root);
-            m_gpu.hold(Item::GatheredWeights, m_second && visit.place == Spot::Head ? m_widestLayer : Bytes{});
+            m_gpu.hold(Item::GatheredWeights, m_fsdp2 && visit.place == Visit::Place::Head ? m_widestLayer : Bytes{});
             return;
         }
         const Bytes unit = layerBytes(visit);
         // FSDP2 copies out of a gather buffer, and frees that only after the next gather.
-        const Bytes buffers = m_second   ? unit + (visit.first ? m_gpu.held(Item::GatheredRoot) : unit)
+        const Bytes buffers = m_fsdp2    ? unit + (visit.first ? m_gpu.held(Item::GatheredRoot) : unit)
             : m_run.fsdp.forwardPrefetch ? unit
                                          : Bytes{};
         if (splitsRoot())
@@ -103,7 +99,7 @@ public:
         if (m_keepsGathered)
             m_gpu.hold(Item::UnreleasedWeights, m_kept += unit * visit.layers);
         m_gpu.hold(Item::GatheredWeights, buffers + (m_keepsGathered ? Bytes{} : unit));
-        if (m_keepsGathered && m_unsynced && !m_second) // _should_free_in_backward: not until gradients are reduced
+        if (m_keepsGathered && m_unsynced && !m_fsdp2) // _should_free_in_backward: not until gradients are reduced
             m_gpu.hold(Item::UnreleasedWeights, gathered(m_census.all) - root);
     }
 
@@ -111,25 +107,25 @@ public:
     void endForward(Bytes /*returnedLogits*/) override
     {
         m_gpu.release(Item::GatheredWeights);
-        if (m_second && !m_keepsGathered)
+        if (m_fsdp2 && !m_keepsGathered)
             m_gpu.release(Item::GatheredRoot);
     }
 
     void enterBackward(const Visit& visit) override
     {
         const bool prefetches = m_run.fsdp.backwardPrefetch && !m_keepsGathered;
-        if (visit.place == Spot::Head) {
+        if (visit.place == Visit::Place::Head) {
             m_gpu.hold(Item::GatheredRoot, gathered(splitsRoot() ? visit.unit : m_root));
-            if (m_second && !m_keepsGathered)
+            if (m_fsdp2 && !m_keepsGathered)
                 m_gpu.flash(Item::Scratch, 1, m_gpu.held(Item::GatheredRoot));
             m_gpu.hold(Item::GatheredWeights, prefetches ? m_widestLayer : Bytes{});
-        } else if (visit.place == Spot::Layer) {
+        } else if (visit.place == Visit::Place::Layer) {
             // A frozen unit is freed only when its input's gradient arrives.
-            const bool second = (prefetches && !visit.first) || (m_run.isLora() && !m_second && !retainsInputs());
+            const bool holdsTwo = (prefetches && !visit.first) || (m_run.isLora() && !m_fsdp2 && !retainsInputs());
             // Recomputation prefetches forward too, which gathers a finished unit again and delays its reduction.
             const bool refetches =
                 m_run.fsdp.forwardPrefetch && m_run.training.checkpointing != Checkpointing::None && !visit.last;
-            m_gpu.hold(Item::GatheredWeights, m_keepsGathered ? 0 : 1 + (second ? 1 : 0) + (refetches ? 2 : 0),
+            m_gpu.hold(Item::GatheredWeights, m_keepsGathered ? 0 : 1 + (holdsTwo ? 1 : 0) + (refetches ? 2 : 0),
                        layerBytes(visit));
         } else {
             m_gpu.release(Item::GatheredWeights);
@@ -141,27 +137,26 @@ public:
     // trl prepare_fsdp: FSDP1 keeps the reference's root gathered, and FSDP2 makes the whole of it one unit.
     Bytes referenceWeights() const override
     {
-        const Bytes shard =
-            EngineReplay::referenceWeights() * (m_census.sizes.loaded / m_census.sizes.weight) / m_shards;
-        return shard + (m_second ? Bytes{} : gathered(m_root));
+        const Bytes shard = m_census.sizes.asLoaded(EngineReplay::referenceWeights()) / m_shards;
+        return shard + (m_fsdp2 ? Bytes{} : gathered(m_root));
     }
 
-    Bytes gatheredReference() const override { return m_second ? EngineReplay::referenceWeights() * 2 : m_widestLayer; }
+    Bytes gatheredReference() const override { return m_fsdp2 ? EngineReplay::referenceWeights() * 2 : m_widestLayer; }
 
-    bool pilesGradients() const override { return !(m_second && m_unsynced); }
+    bool pilesGradients() const override { return !(m_fsdp2 && m_unsynced); }
 
     void leaveBackward(const Visit& visit) override
     {
         const Bytes gradients = m_census.trainableBytes(visit.unit) * visit.layers;
-        const bool ownUnit = visit.place == Spot::Layer ? m_run.fsdp.wrapsLayers : splitsRoot();
+        const bool ownUnit = visit.place == Visit::Place::Layer ? m_run.fsdp.wrapsLayers : splitsRoot();
         if (ownUnit) {
             reduce(visit, gradients, visit.unit.trainable() * visit.layers);
         } else if (pilesGradients()) {
             m_gpu.add(Item::Gradients, gradients);
         }
-        if (visit.place == Spot::Layer && retainsInputs())
+        if (visit.place == Visit::Place::Layer && retainsInputs())
             m_gpu.hold(Item::RetainedInputs, m_retained += 2 * visit.layers, hiddenStates(m_replay));
-        if (visit.place != Spot::Embedding)
+        if (visit.place != Visit::Place::Embedding)
             return;
         m_gpu.release(Item::ReduceCopy);
         m_gpu.release(Item::Gradients);
@@ -198,12 +193,10 @@ public:
             return;
         }
         m_gpu.flash(Item::GatheredWeights, 1,
-                    m_gathers
-                        ? std::max(m_census.bytes(m_root), m_widestLayer) * (frozenShardSize() / m_census.sizes.weight)
-                        : Bytes{});
+                    m_gathers ? widestUnit() * (frozenShardSize() / m_census.sizes.weight) : Bytes{});
         m_host.holdOnce(Item::SavedWeights, 1, trained + frozenShardBytes() * m_shards);
         m_host.instant();
-        if (m_second)
+        if (m_fsdp2)
             m_host.release(Item::SavedWeights);
         m_host.holdOnce(Item::SavedState, 1, m_run.workload.save == Save::Full ? state : Bytes{});
         writeCheckpoints(m_replay, trained, trained + state);
@@ -218,27 +211,17 @@ private:
         return sharding == Sharding::NoShard ? 1 : m_replay.ranks();
     }
 
-    // The Trainer calls no_sync on every micro-batch but the last.
-    bool skipsSync() const
-    {
-        const bool trainer = m_run.software.trainer == Trainer::Transformers;
-        const bool syncs = m_run.strategy.syncEachBatch && (!trainer || m_behaviour.trainerSyncsEachBatch());
-        return m_replay.accumulates() && !syncs && (!m_second || !trainer || m_behaviour.fsdp2HonoursNoSync());
-    }
-
     // accelerate prepare_model and fsdp2_prepare_model upcast trainable shards under mixed precision.
     Bytes trainedShardSize() const
     {
-        const bool upcasts = m_run.software.trainer == Trainer::Transformers
-            && (m_second ? m_behaviour.fsdp2Upcasts() : m_behaviour.fsdp1Upcasts());
-        if (upcasts && hasFsdpMixedPrecision(m_run))
+        if (makesMasterWeights(m_run.strategy.engine, m_run) && hasFsdpMixedPrecision(m_run))
             return fp32Size;
         return m_run.isLora() ? sizeOf(m_run.training.lora.dtype) : m_census.sizes.loaded;
     }
 
     Bytes frozenShardSize() const
     {
-        const bool upcast = m_second && m_behaviour.fsdp2UpcastsFrozen()
+        const bool upcast = m_fsdp2 && m_behaviour.fsdp2UpcastsFrozen()
             && m_run.software.trainer == Trainer::Transformers && hasFsdpMixedPrecision(m_run);
         return !m_run.isLora() ? m_trainedSize : upcast ? fp32Size : m_census.sizes.loaded;
     }
@@ -262,7 +245,7 @@ private:
 
     double pinnedGrowth() const
     {
-        if (m_second)
+        if (m_fsdp2)
             return pinnedGrowthPerTensor(m_replay, frozenShardSize(), m_shards);
         const Unit& layer = m_census.layers[m_run.shape().route.back().kind];
         const Bytes shard =
@@ -273,22 +256,23 @@ private:
     // A frozen FSDP1 unit hooks its inputs. Inside a reentrant checkpoint those are leaves, whose gradients stay too.
     bool retainsInputs() const
     {
-        return !m_second && m_run.isLora() && m_run.training.checkpointing != Checkpointing::None
+        return !m_fsdp2 && m_run.isLora() && m_run.training.checkpointing != Checkpointing::None
             && m_run.software.trainer == Trainer::Transformers && m_behaviour.reentrantCheckpoints();
     }
 
     bool splitsRoot() const
     {
-        return m_second && m_behaviour.fsdp2SplitsRoot() && m_run.fsdp.wrapsLayers && !m_run.shape().tied;
+        return m_fsdp2 && m_behaviour.fsdp2SplitsRoot() && m_run.fsdp.wrapsLayers && !m_run.shape().tied;
     }
+    Bytes widestUnit() const { return std::max(m_census.bytes(m_root), m_widestLayer); }
     Bytes gathered(const Unit& unit) const { return m_gathers ? m_census.bytes(unit) : Bytes{}; }
     Bytes layerBytes(const Visit& visit) const { return m_run.fsdp.wrapsLayers ? gathered(visit.unit) : Bytes{}; }
 
     // _post_backward_hook, foreach_reduce: a unit's gradients are copied into one flat tensor, and reduced to a shard.
     void reduce(const Visit& visit, Bytes gradients, double elements)
     {
-        const bool layer = visit.place == Spot::Layer;
-        if (m_second) { // FSDP2 frees the unit first
+        const bool layer = visit.place == Visit::Place::Layer;
+        if (m_fsdp2) { // FSDP2 frees the unit first
             m_gpu.hold(Item::GatheredWeights, layer && !m_keepsGathered ? layerBytes(visit) : Bytes{});
             if (!layer)
                 m_gpu.release(Item::GatheredRoot);
@@ -298,25 +282,25 @@ private:
             m_gpu.flash(Item::ReduceCopy, 1, gradients);
             m_gpu.release(Item::NewGradients);
         }
-        if (m_keepsGathered && layer && (m_second || !m_unsynced))
+        if (m_keepsGathered && layer && (m_fsdp2 || !m_unsynced))
             m_gpu.hold(Item::UnreleasedWeights, m_kept = std::max(Bytes{}, m_kept - layerBytes(visit) * visit.layers));
         if (m_unsynced)
             return;
-        if (m_second) // the reduce input stays until the next unit's
+        if (m_fsdp2) // the reduce input stays until the next unit's
             m_gpu.hold(Item::ReduceCopy, gradients / visit.layers);
-        if (!m_replay.accumulates() && !(m_offloads && m_second))
+        if (!m_replay.accumulates() && !(m_offloads && m_fsdp2))
             m_gpu.hold(Item::GradientShards, m_reduced += elements / m_shards, m_trainedSize);
-        if (m_second && m_shards < m_replay.ranks()) // between nodes, the 16-bit shards are held until backward ends
+        if (m_fsdp2 && m_shards < m_replay.ranks()) // between nodes, the 16-bit shards are held until backward ends
             m_gpu.add(Item::Scratch, m_trainedSize == m_census.sizes.weight ? Bytes{} : gradients / m_shards);
-        if (m_second && visit.layers == 1)
+        if (m_fsdp2 && visit.layers == 1)
             m_gpu.instant();
     }
 
-    bool m_second;
+    bool m_fsdp2;
     bool m_offloads;
     double m_shards;
     bool m_keepsGathered;
-    bool m_unsynced;
+    bool m_unsynced; // no_sync, on every micro-batch but the last
     double m_trainable;
     Bytes m_trainedSize;
     Account& m_home; // of the shards and the optimizer

@@ -6,9 +6,6 @@
 namespace headroom {
 namespace {
 
-// As torchtune's CEWithChunkedOutputLoss has it.
-constexpr double lossChunks = 8;
-
 Tensor scalarLoss(Blocks& blocks, Op op, const Tensor& input)
 {
     op.name = "loss";

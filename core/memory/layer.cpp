@@ -97,9 +97,12 @@ LayerCost layerCost(const Run& run, const Sizes& sizes, Batch batch, std::size_t
     if (!checkpointed)
         input = {};
     const Profile profile = tape.finish(std::move(output));
-    LayerCost cost{
-        profile.kept,    {}, profile.keptInForward, profile.forwardPeak, profile.peakWithoutSaving, profile.piling,
-        profile.draining};
+    LayerCost cost{.kept = profile.kept,
+                   .keptInForward = profile.keptInForward,
+                   .forwardPeak = profile.forwardPeak,
+                   .peakWithoutSaving = profile.peakWithoutSaving,
+                   .piling = profile.piling,
+                   .draining = profile.draining};
     if (checkpointed)
         applyCheckpointing(cost, profile, blocks, inputBytes);
     return cost;
@@ -114,7 +117,7 @@ SharedCost sharedCost(const Run& run, const Sizes& sizes, Batch batch)
     for (const LayerKind& kind : shape.kinds) {
         if (needsMask(run, kind)) {
             const bool additive =
-                run.training.attention == Attention::Eager || Behaviour(run.software).reentrantCheckpoints();
+                run.training.attention == Attention::Eager || Behaviour(run.software).makesAdditiveMasks();
             masks[kind.sliding ? 1 : 0] =
                 (additive ? sizes.weight : maskSize) * pairs * (additive || run.training.padded ? batch.sequences : 1);
         }

@@ -3,6 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/tr.h"
 #include "core/memory/allocator.h"
+#include "core/memory/replay.h"
 
 namespace headroom {
 namespace {
@@ -37,11 +38,11 @@ Memory replayRun(const Run& run, Recording* recording)
 
     const Census census = takeCensus(run);
     Ledger ledger(memory, static_cast<double>(hardware.gpusPerNode), recording);
-    Replay replay{run, census, Behaviour(run.software), ledger, {}};
+    Replay replay{run, census, Behaviour(run.software), ledger, memory.notes};
     replayEngine(replay);
-    memory.gpu = deviceUsage(replay, memory);
+    memory.gpu = deviceUsage(run, memory);
     for (const Phase phase : allPhases) {
-        const Bytes evictable = phase <= replay.notes.mappedUntil ? replay.notes.evictable : Bytes{};
+        const Bytes evictable = phase <= memory.notes.mappedUntil ? memory.notes.evictable : Bytes{};
         memory.leastHost = std::max(memory.leastHost, memory.pools[Pool::Host].phases[phase].total - evictable);
     }
     return memory;

@@ -13,7 +13,7 @@ struct LayerCost {
     Bytes peakWithoutSaving;
     Widest piling; // each includes `kept`
     Widest draining;
-    Bytes leftByRecomputation{}; // until the next forward pass
+    Bytes leftByRecomputation; // until the next forward pass
 };
 
 LayerCost layerCost(const Run& run, const Sizes& sizes, Batch batch, std::size_t kind, bool inputNeedsGradient,

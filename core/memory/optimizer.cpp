@@ -19,26 +19,25 @@ struct Tally {
     double factors = 0; // Adafactor's rows and columns
     double keptInFp32 = 0; // by an 8-bit optimizer
     double pageable = 0;
-    Bytes narrowest = fp32Size;
+    Bytes largestEach = fp32Size; // an element of the largest tensor
 };
 
 Tally tally(const Replay& replay, const Stepped& stepped)
 {
     const Census& census = replay.census;
-    Tally sum;
     if (stepped.layout == Layout::Flat) {
         const double elements = census.all.trainable() / stepped.shards;
         const double piece = std::min(elements, stepped.largestPiece);
-        return {elements,
-                stepped.each * elements,
-                stepped.each * elements,
-                stepped.each * piece,
-                piece,
-                elements,
-                0,
-                elements,
-                stepped.each};
+        return {.elements = elements,
+                .bytes = stepped.each * elements,
+                .matrixBytes = stepped.each * elements,
+                .largest = stepped.each * piece,
+                .largestElements = piece,
+                .factors = elements,
+                .pageable = elements,
+                .largestEach = stepped.each};
     }
+    Tally sum;
     const bool exemptsEmbeddings =
         replay.run.software.trainer == Trainer::Transformers && replay.behaviour.embeddingStateStaysFp32();
     for (const TensorGroup& group : census.trainable) {
@@ -50,7 +49,7 @@ Tally tally(const Replay& replay, const Stepped& stepped)
         sum.elements += all;
         sum.bytes += each * all;
         sum.matrixBytes += group.columns > 1 ? each * all : Bytes{};
-        sum.narrowest = one > sum.largestElements ? each : sum.narrowest;
+        sum.largestEach = one > sum.largestElements ? each : sum.largestEach;
         sum.largest = std::max(sum.largest, each * one);
         sum.largestElements = std::max(sum.largestElements, one);
         sum.factors += (group.rows / stepped.shards + (group.columns > 1 ? group.columns : 0)) * group.count;
@@ -93,10 +92,10 @@ OptimizerCost optimizerCost(const Replay& replay, const Stepped& stepped)
         return {sum.bytes * 2, {}, sum.matrixBytes * copies, sum.largest * copies};
     }
     case Optimizer::AdamWLoop: { // _single_tensor_adam: sqrt and its quotient, beside the last tensor's
-        return {sum.bytes * 2, {}, sum.largest * 2 + sum.narrowest * previous, sum.largest * 2};
+        return {sum.bytes * 2, {}, sum.largest * 2 + sum.largestEach * previous, sum.largest * 2};
     }
     case Optimizer::Adafactor: { // transformers Adafactor.step works on fp32 copies of 16-bit weights and gradients
-        const Bytes temporaries = fp32Size * (sum.largestElements * (sum.narrowest == fp32Size ? 2 : 4) + previous);
+        const Bytes temporaries = fp32Size * (sum.largestElements * (sum.largestEach == fp32Size ? 2 : 4) + previous);
         return {fp32Size * sum.factors, {}, temporaries, temporaries};
     }
     case Optimizer::AdamWFused: return {sum.bytes * 2};

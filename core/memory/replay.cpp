@@ -1,7 +1,6 @@
 #include "core/memory/replay.h"
 
 #include "core/memory/host.h"
-#include "core/model/family.h"
 
 namespace headroom {
 namespace {
@@ -62,7 +61,7 @@ public:
         holdHead(m_head.profile.kept);
         m_engine.endForward(m_head.returnedLogits);
         m_gpu.release(Item::ForwardOnly);
-        if (m_run.training.objective == Objective::Dpo && m_run.training.reference != Reference::Precomputed)
+        if (runsReference(m_run))
             runReference();
     }
 
@@ -234,15 +233,9 @@ Bytes hiddenStates(const Replay& replay)
         * static_cast<double>(replay.run.shape().hidden);
 }
 
-bool copiesReference(const Run& run)
-{
-    return run.training.objective == Objective::Dpo && run.training.reference == Reference::Copy;
-}
-
 Batch trainingBatch(const Run& run)
 {
-    const double perSample = run.training.objective == Objective::Dpo ? 2 : 1;
-    return {static_cast<double>(run.training.microBatch) * perSample,
+    return {sequencesPerMicroBatch(run),
             static_cast<double>(run.training.seqLen) / static_cast<double>(run.strategy.sequenceParallel)};
 }
 

@@ -5,25 +5,13 @@
 
 namespace headroom {
 
-// What the allocator and the verdict need to know besides the peaks.
-struct ReplayNotes {
-    Bytes paged; // optimizer state in CUDA managed memory, outside PyTorch's counters
-    Bytes optionalAtInit; // taken at init only because the GPU has the room
-    Bytes possible; // what a run that is described the same way may hold besides
-    Bytes evictable; // mapped files, within the host's peak while loading
-    Phase mappedUntil = Phase::Load;
-    Bytes largestTemporary; // the widest short-lived block of a pass
-    Bytes secondTemporary; // the widest that it never meets
-    Bytes otherStreams; // what circulates on communication streams, whose freed blocks compute cannot reuse
-};
-
 // One replay's state. The fullest rank is followed through a step late in the run, when all state exists.
 struct Replay {
     const Run& run;
     const Census& census;
     const Behaviour behaviour;
     Ledger& ledger;
-    ReplayNotes notes;
+    ReplayNotes& notes;
 
     bool accumulates() const { return run.training.gradAccum > 1; }
     // GPUs that hold the same weights, and so can share them out.
@@ -88,7 +76,6 @@ void replayFsdp(Replay& replay);
 void replayPhases(Replay& replay, EngineReplay& engine);
 
 Batch trainingBatch(const Run& run);
-bool copiesReference(const Run& run);
 
 // What one layer hands to the next.
 Bytes hiddenStates(const Replay& replay);

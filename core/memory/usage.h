@@ -42,12 +42,16 @@ struct Usage {
     const Peak& peak() const { return phases[peakPhase]; }
 };
 
-// What makes the allocator reserve more than is allocated.
-struct SlackTerms {
-    Bytes otherPhases; // held at some time in a step, but not at its peak
-    Bytes largest; // the wider of a layer's temporaries and the logits
-    Bytes second; // the narrower
-    Bytes streams; // in flight on communication streams
+// What the allocator and the verdict need to know besides the peaks.
+struct ReplayNotes {
+    Bytes paged; // optimizer state in CUDA managed memory, outside PyTorch's counters
+    Bytes optionalAtInit; // taken at init only because the GPU has the room
+    Bytes possible; // what a run that is described the same way may hold besides
+    Bytes evictable; // mapped files, within the host's peak while loading
+    Phase mappedUntil = Phase::Load;
+    Bytes largestTemporary; // the widest short-lived block of a pass
+    Bytes secondTemporary; // the widest that it never meets
+    Bytes otherStreams; // what circulates on communication streams, whose freed blocks compute cannot reuse
 };
 
 // From what PyTorch allocates to what the GPU must hold.
@@ -60,11 +64,11 @@ struct DeviceUsage {
     Bytes leastHigh; // the same, if fragmentation and the estimate's error go against the run
     Bytes outside; // the CUDA context and communication buffers, in all of the above but `reserved`
     Per<Phase, Bytes, allPhases.size()> phases; // `device`, by phase
-    SlackTerms slackTerms;
 };
 
 struct Memory {
     Per<Pool, Usage, allPools.size()> pools; // the GPU's figures are allocated bytes
+    ReplayNotes notes;
     DeviceUsage gpu;
     Bytes leastHost; // the host's peak without the mapped files, which the kernel can evict
     Per<Phase, bool, allPhases.size()> happens; // a run may neither evaluate nor save

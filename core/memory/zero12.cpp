@@ -5,9 +5,8 @@
 namespace headroom {
 namespace {
 
-// _has_inf_or_nan makes an fp32 copy, three masks and an fp32 sum; get_grad_norm_direct makes an fp64 copy.
+// _has_inf_or_nan makes an fp32 copy, three masks and an fp32 sum.
 constexpr Bytes overflowCheckSize{11};
-constexpr Bytes normCheckSize{8};
 
 // zero/stage_1_and_2.py
 class Zero12Replay final : public DeepSpeedReplay {
@@ -18,11 +17,9 @@ public:
         , m_keepsWhole(m_run.strategy.zeroStage == 1)
         , m_contiguous(m_options.contiguousGradients || m_offloads)
         , m_largest(m_census.largestTrainable)
-        , m_bucket(static_cast<double>(m_options.reduceBucket))
         , m_optimizer(partitionCost(m_shard))
         // The buffer holds whole tensors, so it passes the rank's edges.
-        , m_partition(
-              std::min(m_trainable, std::max(m_largest, m_shard + std::min(m_largest, m_census.largestMatrix) / 2)))
+        , m_partition(std::min(m_trainable, std::max(m_largest, m_shard + m_census.largestTrainedMatrix() / 2)))
     {
     }
 
@@ -30,8 +27,7 @@ public:
     {
         moveModelToGpu();
         // The weights are flattened on the GPU where it has room to spare, and otherwise on the host.
-        const Bytes free =
-            m_run.hardware.gpu.memory - m_run.hardware.gpuUsed - deviceOverhead(m_replay) - m_gpu.total();
+        const Bytes free = m_run.hardware.gpu.memory - m_run.hardware.gpuUsed - deviceOverhead(m_run) - m_gpu.total();
         const bool onGpu = m_behaviour.flattensOnGpu() && m_each * m_trainable <= free;
         (onGpu ? m_gpu : m_host).flash(Item::Scratch, m_trainable * (onGpu ? 1 : 2), m_each);
         m_replay.notes.optionalAtInit = onGpu ? m_each * m_trainable : Bytes{};
@@ -60,7 +56,7 @@ public:
                        pinsGradients() ? m_each * m_shard * pinnedGrowthPerTensor(m_replay, m_each, 1) : Bytes{});
         }
         if (m_keepsWhole)
-            m_gpu.hold(Item::Gradients, m_made = m_trainable, m_each);
+            addWholeGradients(m_trainable);
         else if (!m_offloads)
             m_gpu.hold(Item::GradientShards, m_partition, m_each);
     }
@@ -72,7 +68,7 @@ public:
             && !(m_keepsWhole && m_replay.accumulates()))
             return;
         m_gpu.hold(Item::Buckets, m_contiguous ? m_bucket * (m_options.overlapComm ? 2 : 1) : 0, m_each);
-        m_replay.notes.otherStreams = m_options.overlapComm ? m_each * std::min(m_bucket, m_trainable) : Bytes{};
+        m_replay.notes.otherStreams = m_options.overlapComm ? m_each * m_filledBucket : Bytes{};
     }
 
     bool pilesGradients() const override { return m_keepsWhole && !m_replay.accumulates(); }
@@ -80,10 +76,8 @@ public:
     void leaveBackward(const Visit& visit) override
     {
         const bool atEnd = visit.place == Visit::Place::Embedding;
-        if (m_keepsWhole) {
-            m_made = std::min(m_trainable, m_made + visit.unit.trainable() * visit.layers);
-            m_gpu.hold(Item::Gradients, m_made, m_each);
-        }
+        if (m_keepsWhole)
+            addWholeGradients(visit.unit.trainable() * visit.layers);
         const bool fillsBucket =
             visit.place == Visit::Place::Head ? visit.unit.trainable() >= m_bucket : m_trainable > m_bucket;
         if (visit.layers == 1 && (atEnd || (!m_keepsWhole && fillsBucket)))
@@ -139,8 +133,7 @@ private:
                    m_behaviour.alwaysPinsMaster() || (pinned && m_behaviour.mayPinMaster()));
         holdOnHost(Item::OffloadBuffers, m_largest + (m_behaviour.stagesWeightsOnHost() ? m_shard : 0), m_each, pinned);
         holdOnHost(Item::Fp32Gradients, m_shard, fp32Size, pinsGradients());
-        // initialize_optimizer_states pins a copy of the gradients. With one group, the original outlives its dummy
-        // step.
+        // initialize_optimizer_states pins a copy of the gradients. With one group, the original outlives its step.
         m_host.hold(Item::Scratch, pinsGradients() ? m_shard : 0, fp32Size);
         m_host.instant();
         if (m_behaviour.makesMomentsAtInit()) {
@@ -155,7 +148,7 @@ private:
     // reduce_ipg_grads, then copy_grads_in_partition. The gradient that fills the bucket is alive meanwhile.
     void reduce(const Visit& visit)
     {
-        const double newest = visit.place == Visit::Place::Layer ? std::min(m_largest, m_census.largestMatrix)
+        const double newest = visit.place == Visit::Place::Layer ? m_census.largestTrainedMatrix()
                                                                  : std::min(m_largest, visit.unit.trainable());
         const double waiting = m_keepsWhole ? 0 : newest;
         const bool doubled = m_replay.accumulates() && m_behaviour.doublesPartitionBuffer();
@@ -163,9 +156,8 @@ private:
             m_gpu.flash(Item::GradientShards, m_partition, m_each);
         else if (!m_offloads)
             m_gpu.hold(Item::GradientShards, m_partition * (doubled ? 2 : 1), m_each);
-        m_gpu.hold(Item::NewGradients, waiting + (m_contiguous || m_keepsWhole ? 0 : std::min(m_bucket, m_trainable)),
-                   m_each);
-        m_gpu.flash(Item::ReduceCopy, m_shards > 1 ? std::min(m_bucket, m_trainable) : 0,
+        m_gpu.hold(Item::NewGradients, waiting + (m_contiguous || m_keepsWhole ? 0 : m_filledBucket), m_each);
+        m_gpu.flash(Item::ReduceCopy, m_shards > 1 ? m_filledBucket : 0,
                     m_each + (m_reducedSize == m_each ? Bytes{} : m_reducedSize));
         if (m_offloads)
             m_gpu.flash(Item::OverflowCheck, newest, checkSize());
@@ -176,10 +168,8 @@ private:
     bool m_keepsWhole;
     bool m_contiguous;
     double m_largest;
-    double m_bucket;
     OptimizerCost m_optimizer;
     double m_partition;
-    double m_made = 0;
 };
 
 } // namespace

@@ -13,15 +13,11 @@ public:
         , m_nvme(replay.ledger.nvme)
         , m_zeroInit(usesZeroInit(m_run))
         , m_frozen(m_census.frozenBytes(m_census.all) / m_each)
-        , m_bucket(static_cast<double>(m_options.reduceBucket))
         , m_subGroup(subGroupSize())
-        , m_subGroups(std::max(1.0, std::ceil(m_shard / m_subGroup - 1e-9)))
-        , m_onGpu(m_run.optimizerOnHost() ? m_subGroup * std::floor((1 - m_strategy.offloadRatio) * m_subGroups)
-                                          : m_shard)
+        , m_onGpu(partitionOnGpu())
         , m_optimizer(partitionCost(m_subGroup))
         , m_gradientSize(m_options.fp32Accumulation ? fp32Size : m_each)
     {
-        m_onGpu = std::min(m_onGpu, m_shard);
     }
 
     // zero.Init moves each module to the GPU, broadcasts it and cuts it.
@@ -48,7 +44,7 @@ public:
         flattenShards();
         placeOptimizer();
         m_gpu.hold(Item::Buckets, m_options.contiguousGradients ? m_bucket : 0, m_reducedSize);
-        m_replay.notes.otherStreams = m_each * (std::min(m_bucket, m_trainable) + keptForReuse());
+        m_replay.notes.otherStreams = m_each * (m_filledBucket + keptForReuse());
         // TRL 1.14, which makes whole logits, has been seen to leave every frozen weight gathered after its backward.
         const auto& training = m_run.training;
         if (training.objective == Objective::Dpo && training.loss != Loss::Fused && m_run.isLora()
@@ -103,13 +99,11 @@ public:
 
         const double newest =
             std::min(visit.unit.trainable(),
-                     visit.place == Visit::Place::Layer ? std::min(m_census.largestMatrix, m_census.largestTrainable)
-                                                        : m_census.largestTrainable);
+                     visit.place == Visit::Place::Layer ? m_census.largestTrainedMatrix() : m_census.largestTrainable);
         const bool fillsBucket = visit.place == Visit::Place::Head ? newest >= m_bucket : m_trainable > m_bucket;
         if (visit.layers == 1 && (atEnd || fillsBucket)) {
             m_gpu.hold(Item::NewGradients, newest, m_each);
-            m_gpu.flash(Item::ReduceCopy, std::max(newest, std::min(m_bucket, m_trainable)) * (1 + 1 / m_shards),
-                        m_reducedSize);
+            m_gpu.flash(Item::ReduceCopy, std::max(newest, m_filledBucket) * (1 + 1 / m_shards), m_reducedSize);
             m_gpu.release(Item::NewGradients);
         }
     }
@@ -117,8 +111,7 @@ public:
     // _prepare_fp32_grad_for_sub_group flattens one sub-group's gradients, and casts them.
     void step() override
     {
-        m_gpu.flash(Item::OverflowCheck, m_census.largestTrainable / m_shards,
-                    Bytes{8}); // get_grad_norm_direct, in fp64
+        m_gpu.flash(Item::OverflowCheck, m_census.largestTrainable / m_shards, normCheckSize);
         const double share = m_subGroup / m_shard;
         const Bytes temporaries = m_run.stepper == Optimizer::AdamW && !m_run.optimizerOnHost()
             ? m_optimizer.temporaries * std::min(1.0, share)
@@ -147,10 +140,19 @@ private:
     // _create_fp16_sub_groups adds whole tensors until their partitions reach sub_group_size.
     double subGroupSize() const
     {
-        const double matrix = std::min(m_census.largestMatrix, m_census.largestTrainable) / m_shards;
+        const double matrix = m_census.largestTrainedMatrix() / m_shards;
         const auto asked = static_cast<double>(m_options.subGroupSize);
         return asked == 0 ? m_shard
                           : std::min(m_shard, std::max(asked + matrix / 2, m_census.largestTrainable / m_shards));
+    }
+
+    // offload_ratio leaves whole sub-groups on the GPU.
+    double partitionOnGpu() const
+    {
+        if (!m_run.optimizerOnHost())
+            return m_shard;
+        const double subGroups = std::max(1.0, std::ceil(m_shard / m_subGroup - 1e-9));
+        return std::min(m_shard, m_subGroup * std::floor((1 - m_strategy.offloadRatio) * subGroups));
     }
 
     // fetch_sub_module: the running module, and whole tensors until the prefetch bucket is full.
@@ -200,8 +202,8 @@ private:
         } else if (m_strategy.offloadParam == Offload::Cpu) {
             m_host.hold(Item::WeightShards, m_shard, m_each);
             m_host.hold(Item::FrozenShards, frozen, m_each);
-            m_growth = m_strategy.pinMemory ? pinnedGrowthPerTensor(m_replay, m_each, m_shards) : 0;
-            m_host.hold(Item::PinnedRounding, m_each * (m_shard + frozen) * m_growth);
+            m_pinnedGrowth = m_strategy.pinMemory ? pinnedGrowthPerTensor(m_replay, m_each, m_shards) : 0;
+            m_host.hold(Item::PinnedRounding, m_each * (m_shard + frozen) * m_pinnedGrowth);
         } else { // swap_tensor/partitioned_param_swapper.py
             m_nvme.hold(Item::WeightShards, m_shard, m_each);
             m_nvme.hold(Item::FrozenShards, frozen, m_each);
@@ -220,8 +222,8 @@ private:
             return;
         }
         const bool swaps = m_strategy.offloadParam == Offload::Nvme;
-        m_host.add(Item::PinnedRounding, -(m_each * m_shard * m_growth));
-        m_host.hold(Item::PinnedCache, m_strategy.pinMemory && !swaps ? m_shard : 0, m_each * (1 + m_growth));
+        m_host.add(Item::PinnedRounding, -(m_each * m_shard * m_pinnedGrowth));
+        m_host.hold(Item::PinnedCache, m_strategy.pinMemory && !swaps ? m_shard : 0, m_each * (1 + m_pinnedGrowth));
         holdOnHost(Item::WeightShards, swaps ? std::min(m_shard, static_cast<double>(m_options.maxInCpu)) : m_shard,
                    m_each, true);
     }
@@ -270,13 +272,11 @@ private:
     Account& m_nvme;
     bool m_zeroInit;
     double m_frozen;
-    double m_bucket;
     double m_subGroup;
-    double m_subGroups;
     double m_onGpu; // of this rank's optimizer partition
     OptimizerCost m_optimizer;
     Bytes m_gradientSize;
-    double m_growth = 0;
+    double m_pinnedGrowth = 0;
     double m_gathered = 0;
     double m_leaked = 0;
     double m_passed = 0; // by backward

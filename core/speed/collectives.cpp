@@ -1,4 +1,4 @@
-#include "core/speed/habits.h"
+#include "core/memory/habits.h"
 #include "core/speed/transfers.h"
 
 namespace headroom {
@@ -11,8 +11,7 @@ public:
         : m_ring(ringOf(run, calibration, shardingGroup(run), run.modelParallel()))
     {
         const ModelLoad& model = batch.model;
-        // Under expert parallelism a GPU never sees the others' experts.
-        const double elsewhere = 1 - 1 / static_cast<double>(run.strategy.expertParallel);
+        const double elsewhere = expertsElsewhere(run);
         m_weights = model.weights - model.expertWeights * elsewhere;
         m_gradients = gradientSize(run) * (model.trainable - model.trainableExperts * elsewhere);
     }
@@ -36,7 +35,7 @@ private:
 // A reference model's weights are gathered for its forward pass too.
 double extraGathers(const Run& run)
 {
-    return run.training.objective == Objective::Dpo && run.training.reference != Reference::Precomputed ? 1 : 0;
+    return runsReference(run) ? 1 : 0;
 }
 
 void addZeroCollectives(Transfers& transfers, const Run& run, const MicroBatch& batch, const StateExchange& exchange)
@@ -93,7 +92,7 @@ void addActivationExchanges(Transfers& transfers, const Run& run, const MicroBat
 {
     const auto& strategy = run.strategy;
     const Shape& shape = run.shape();
-    const Bytes perWidth = Bytes{run.training.precision == DType::Fp32 ? 4.0 : 2.0} * batch.tokens;
+    const Bytes perWidth = sizeOf(run.training.precision) * batch.tokens;
     const double passes = static_cast<double>(shape.layers * run.training.gradAccum) * (batch.forwardPasses + 1);
     const auto add = [&](Count ranks, Count stride, Count width, double calls) {
         if (ranks == 1)

@@ -1,7 +1,7 @@
 #include "core/speed/compute.h"
 
+#include "core/memory/habits.h"
 #include "core/model/family.h"
-#include "core/speed/habits.h"
 
 namespace headroom {
 namespace {
@@ -85,7 +85,7 @@ public:
         , m_tokens(sequencesPerMicroBatch(run) * run.workload.meanSeqLen
                    / static_cast<double>(run.strategy.sequenceParallel))
         , m_slice(1 / static_cast<double>(run.strategy.tensorParallel))
-        , m_size(m_training.precision == DType::Fp32 ? 4 : 2)
+        , m_size(sizeOf(m_training.precision).count)
         , m_upcast(m_training.kbitUpcast && !m_training.autocast)
         , m_casts(m_training.autocast && m_training.weights == DType::Fp32 && run.strategy.engine == Engine::Ddp)
         , m_streamSize(m_casts || m_training.kbitUpcast ? 4 : m_size)
@@ -100,8 +100,7 @@ public:
 
     PassCosts products(const MatrixSums& sums) const
     {
-        const double stored =
-            m_slice * (sums.stored - sums.storedExperts * (1 - 1 / static_cast<double>(m_run.strategy.expertParallel)));
+        const double stored = m_slice * (sums.stored - sums.storedExperts * expertsElsewhere(m_run));
         const KernelCost product{matmulSeconds(m_slice * sums.weights, stored, m_slice * sums.widths, m_perFlop),
                                  sums.matrices};
         KernelCost preparation;
@@ -137,7 +136,7 @@ public:
 
     PassCosts elementwise(const LayerKind& kind, const MatrixSums& sums) const
     {
-        const bool fused = m_training.liger || m_training.compile;
+        const bool fused = fusesKernels(m_run);
         const Family& family = *m_shape.family;
         const auto hidden = static_cast<double>(m_shape.hidden);
         const double rotated = m_slice * static_cast<double>((m_shape.heads + kind.kvHeads) * kind.headSize);
@@ -223,14 +222,14 @@ public:
         PassCosts costs{{product + loss, 30}, {product * (trained ? 2 : 1) + loss, 20}};
         if (m_training.loss != Loss::Standard) {
             // Each chunk reads the head again, and adds to its gradient.
-            const double chunks = m_training.loss == Loss::Fused ? std::min(m_tokens, vocabulary / width) : 8;
+            const double chunks = m_training.loss == Loss::Fused ? std::min(m_tokens, vocabulary / width) : lossChunks;
             costs.backward += {chunks * weights * m_size * (trained ? 4 : 2) * m_perPeakByte, chunks * 8};
         }
         return costs;
     }
 
 private:
-    static constexpr double fp32AttentionShare = 0.6;
+    static constexpr double fp32AttentionShare = 0.6; // assumed: of the fp32 matmul rate, for a fused kernel
 
     // Operands that must be fetched are what makes small products slow.
     double matmulSeconds(double weights, double stored, double widths, double perFlop) const
@@ -270,12 +269,13 @@ private:
 void addLoad(ModelLoad& load, const Run& run, const LayerKind& kind, const MatrixSums& sums)
 {
     const DType weights = run.training.weights;
-    const double size = run.training.precision == DType::Fp32 ? 4 : 2;
-    const Bytes matrixSize{weights == DType::Nf4 ? 0.53 : weights == DType::Int8 ? 1 : size};
+    constexpr Bytes nf4Size{0.53}; // with its scales, whether or not they are quantised too
+    const Bytes size = sizeOf(run.training.precision);
+    const Bytes matrixSize = weights == DType::Nf4 ? nf4Size : weights == DType::Int8 ? Bytes{1} : size;
     const auto layers = static_cast<double>(kind.count);
     const double share = layers / static_cast<double>(run.strategy.tensorParallel);
     const double tensors = sums.matrices + sums.biases + static_cast<double>(kind.vectorTensors);
-    load.weights += (matrixSize * sums.stored + Bytes{size} * sums.adapterWeights) * share;
+    load.weights += (matrixSize * sums.stored + size * sums.adapterWeights) * share;
     load.expertWeights += matrixSize * sums.storedExperts * share;
     load.trainable += share * (run.isLora() ? sums.adapterWeights : sums.stored);
     load.trainableExperts += share * (run.isLora() ? sums.expertAdapterWeights : sums.storedExperts);
@@ -292,10 +292,10 @@ void addOuterLoad(ModelLoad& load, const Run& run)
     const double tables = shape.tied ? 1 : 2;
     const double trained =
         run.isLora() ? (run.adapters.trainsEmbedding ? 1 : 0) + (run.adapters.trainsHead ? 1 : 0) : tables;
-    load.weights += Bytes{run.training.precision == DType::Fp32 ? 4.0 : 2.0} * table * tables;
+    load.weights += sizeOf(run.training.precision) * table * tables;
     load.trainable += table * trained;
     const auto layerInputs = static_cast<double>(shape.layerInputVocabulary * shape.layerInputs());
-    load.weights += Bytes{run.training.precision == DType::Fp32 ? 4.0 : 2.0} * layerInputs;
+    load.weights += sizeOf(run.training.precision) * layerInputs;
     load.trainable += run.isLora() ? 0 : layerInputs;
     load.tensors += tables + 1;
     load.trainableTensors += trained;

@@ -15,6 +15,12 @@ struct ModelLoad {
     double modules = 0; // that own parameters
 };
 
+// The share of the experts that a GPU never sees, under expert parallelism.
+inline double expertsElsewhere(const Run& run)
+{
+    return 1 - 1 / static_cast<double>(run.strategy.expertParallel);
+}
+
 // One micro-batch, forward and backward, on one GPU.
 struct MicroBatch {
     Seconds kernels;

@@ -7,7 +7,11 @@ namespace {
 
 constexpr double giga = 1e9;
 constexpr double tera = 1e12;
-constexpr double slotWatts = 75;
+
+bool isSlotPowered(const Gpu& gpu)
+{
+    return gpu.watts > 0 && gpu.watts <= 75;
+}
 
 // The best 16-bit matmul that benchmarks get, over the data sheet's figure. docs/speed.md credits them.
 double matmulCeiling(const Gpu& gpu)
@@ -19,7 +23,7 @@ double matmulCeiling(const Gpu& gpu)
         return gpu.halfTflops > 1000 ? 0.55 : 0.79;
     const double capability = gpu.computeCapability;
     if (capability < 8)
-        return gpu.watts > 0 && gpu.watts <= slotWatts ? 0.64 : 0.75;
+        return isSlotPowered(gpu) ? 0.64 : 0.75;
     if (capability < 8.9)
         return 0.85;
     if (capability < 9)
@@ -51,8 +55,7 @@ GpuRates gpuRates(const Run& run, const Calibration& calibration)
 {
     constexpr double fp32Ceiling = 0.85;
     const Gpu& gpu = run.hardware.gpu;
-    const double share =
-        calibration.matmulShare * (gpu.watts > 0 && gpu.watts <= slotWatts ? calibration.lowPowerShare : 1);
+    const double share = calibration.matmulShare * (isSlotPowered(gpu) ? calibration.lowPowerShare : 1);
     const double ceiling = matmulCeiling(gpu);
     const double single =
         run.training.tf32 && gpu.tf32Tflops > 0 ? gpu.tf32Tflops * ceiling : gpu.fp32Tflops * fp32Ceiling;

@@ -1,13 +1,13 @@
 #include "core/speed/speed.h"
 
-#include "core/speed/habits.h"
+#include "core/memory/habits.h"
 #include "core/speed/transfers.h"
 
 namespace headroom {
 namespace {
 
 // Python runs ahead of the GPU, but not evenly: some stretches of a pass wait for the one, and some for the other.
-Seconds softMax(Seconds a, Seconds b)
+Seconds smoothMax(Seconds a, Seconds b)
 {
     const double x = a.count * a.count;
     const double y = b.count * b.count;
@@ -75,7 +75,7 @@ Speed estimateSpeed(const Run& run, const Calibration& calibration)
     addUpdate(transfers, run, batch, rates, calibration);
 
     const auto batches = static_cast<double>(run.training.gradAccum);
-    const Seconds compute = softMax(batch.kernels, pythonTime(run, batch, calibration));
+    const Seconds compute = smoothMax(batch.kernels, pythonTime(run, batch, calibration));
     const double overlap = run.isDeepSpeed() ? calibration.zeroOverlap : calibration.torchOverlap;
     Speed speed{.parts = transfers.serial, .launchWait = (compute - batch.kernels) * batches};
     speed.parts[Bottleneck::Compute] += compute * batches + Seconds{calibration.stepSeconds};

@@ -1,5 +1,5 @@
+#include "core/memory/habits.h"
 #include "core/speed/assumptions.h"
-#include "core/speed/habits.h"
 #include "core/speed/transfers.h"
 
 namespace headroom {
@@ -73,7 +73,7 @@ void addUpdate(Transfers& transfers, const Run& run, const MicroBatch& batch, co
     const bool sharded = run.strategy.zeroStage > 0 || run.strategy.sharding != Sharding::NoShard;
     const double shards = sharded ? static_cast<double>(shardingGroup(run)) : 1;
     // A sharding engine already spreads the experts over all the GPUs.
-    const double elsewhere = sharded ? 0 : 1 - 1 / static_cast<double>(run.strategy.expertParallel);
+    const double elsewhere = sharded ? 0 : expertsElsewhere(run);
     const double elements = (batch.model.trainable - batch.model.trainableExperts * elsewhere) / shards;
     const double onHost = run.optimizerOnHost() ? elements * run.strategy.offloadRatio : 0;
     transfers.serial[Bottleneck::Compute] += gpuStepTime(run, batch.model, elements - onHost, rates, calibration);

@@ -44,17 +44,10 @@ Rows runsWithDeviceBytes()
 // Device bytes where the row has them, else reserved bytes.
 double deviceError(const Evidence& row, const SlackShares& shares)
 {
-    const Usage& usage = row.estimate.usage(Pool::Gpu);
-    const DeviceUsage& gpu = row.estimate.memory.gpu;
-    Bytes training;
-    for (const Phase phase : {Phase::Forward, Phase::Backward, Phase::Step, Phase::Eval})
-        training = std::max(training, usage.phases[phase].total);
-    Bytes reserved = std::max(usage.peak().total, training + allocatorSlack(row.run, gpu.slackTerms, shares));
-    if (gpu.least <= usage.capacity)
-        reserved = std::min(reserved, *usage.capacity - gpu.outside);
+    const DeviceUsage gpu = deviceUsage(row.run, row.estimate.memory, shares);
     const double device = row.observed("gpu_device_bytes");
-    return device > 0 ? percentError((reserved + gpu.outside).count, device)
-                      : percentError(reserved.count, row.observed("gpu_reserved_bytes"));
+    return device > 0 ? percentError(gpu.device.count, device)
+                      : percentError(gpu.reserved.count, row.observed("gpu_reserved_bytes"));
 }
 
 // Coordinate descent on the summed size of the errors, from a start that knows nothing of the shipped shares.
@@ -152,12 +145,8 @@ private Q_SLOTS:
     void deviceBytes()
     {
         std::vector<double> errors;
-        for (const Evidence* row : runsWithDeviceBytes()) {
-            const DeviceUsage& gpu = row->estimate.memory.gpu;
-            const double device = row->observed("gpu_device_bytes");
-            errors.push_back(device > 0 ? percentError(gpu.device.count, device)
-                                        : percentError(gpu.reserved.count, row->observed("gpu_reserved_bytes")));
-        }
+        for (const Evidence* row : runsWithDeviceBytes())
+            errors.push_back(deviceError(*row, {}));
         QVERIFY(within("reserved or device", errors, 7, 20));
     }
 

@@ -1,5 +1,5 @@
+#include "core/memory/habits.h"
 #include "core/speed/calibration.h"
-#include "core/speed/habits.h"
 #include "tests/support/evidence.h"
 #include "tests/support/testing.h"
 

@@ -3,8 +3,45 @@
 #include "core/memory/behaviour.h"
 #include "core/plan/run.h"
 
-// What a run's engine does with its state, as far as step time and advice need to know.
+// What the frameworks make of a run's settings. Memory, step time, exports and advice all ask here, so that they agree.
 namespace headroom {
+
+inline constexpr Bytes fp32Size{4};
+inline constexpr Bytes halfSize{2};
+inline constexpr Bytes maskSize{1};
+
+constexpr Bytes sizeOf(DType type)
+{
+    return type == DType::Fp32 ? fp32Size : halfSize;
+}
+
+// Of the chunked loss, as torchtune's CEWithChunkedOutputLoss has it.
+inline constexpr double lossChunks = 8;
+
+// What from_pretrained is asked for. Beside quantised matrices, that is the type of everything else.
+inline DType loadedType(const Run& run)
+{
+    return isQuantised(run.training.weights) ? run.training.precision : run.training.weights;
+}
+
+// transformers skips zero.Init for a quantised model.
+inline bool usesZeroInit(const Run& run)
+{
+    return run.isZero3() && run.strategy.shardedLoad && !isQuantised(run.training.weights);
+}
+
+// FSDP gathers 16-bit weights from shards that may be wider.
+inline bool hasFsdpMixedPrecision(const Run& run)
+{
+    const auto& training = run.training;
+    return run.isFsdp() && training.precision != DType::Fp32 && (training.autocast || training.weights == DType::Fp32);
+}
+
+// Liger's kernels, or those that torch.compile makes.
+inline bool fusesKernels(const Run& run)
+{
+    return run.training.liger || run.training.compile;
+}
 
 inline bool offloads(const Run& run)
 {
@@ -52,13 +89,24 @@ inline Bytes gradientSize(const Run& run)
 {
     const auto& training = run.training;
     const DType trained = run.isLora() ? training.lora.dtype : training.weights;
-    return Bytes{(run.strategy.engine == Engine::Ddp ? trained : training.precision) == DType::Fp32 ? 4.0 : 2.0};
+    return sizeOf(run.strategy.engine == Engine::Ddp ? trained : training.precision);
 }
 
 // DPO runs a pair's chosen and rejected sequences in one batch.
 inline double sequencesPerMicroBatch(const Run& run)
 {
     return static_cast<double>(run.training.microBatch * (run.training.objective == Objective::Dpo ? 2 : 1));
+}
+
+// Whether DPO's reference makes a forward pass for each micro-batch.
+inline bool runsReference(const Run& run)
+{
+    return run.training.objective == Objective::Dpo && run.training.reference != Reference::Precomputed;
+}
+
+inline bool copiesReference(const Run& run)
+{
+    return run.training.objective == Objective::Dpo && run.training.reference == Reference::Copy;
 }
 
 } // namespace headroom
