@@ -137,8 +137,8 @@ Tensor everyExpert(LayerBlocks& blocks, const Tensor& x, const Tensor& scores)
         return blocks.tape.apply(op, blocks.cast(input, op.each));
     };
     const LocalMatrix up = blocks.local(Role::ExpertUp);
-    const Tensor scaled =
-        blocks.multiply("experts", blocks.copy("experts", x, up.copies), blocks.cast(scores, x.each()));
+    Tensor scaled = blocks.copy("experts", x, up.copies);
+    scaled = blocks.multiply("experts", scaled, blocks.cast(scores, x.each()));
     const Tensor gateAndUp = batched(scaled, up, 2);
     const Tensor outputs = batched(gateExperts(blocks, gateAndUp), blocks.local(Role::ExpertDown), 1);
     return blocks.copy("experts", outputs, 1 / up.copies);
