@@ -1,5 +1,6 @@
 #include "core/advice/alternatives.h"
 
+#include "core/advice/edits.h"
 #include "core/base/format.h"
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"

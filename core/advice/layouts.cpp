@@ -1,5 +1,7 @@
 #include "core/advice/layouts.h"
 
+#include "core/advice/edits.h"
+#include "core/export/features.h"
 #include "core/memory/habits.h"
 #include "core/plan/stops.h"
 
@@ -9,12 +11,6 @@ namespace {
 constexpr Layout zeroLayout(Count stage, Offload optimizer = Offload::None, Offload parameters = Offload::None)
 {
     return {Engine::DeepSpeed, stage, Sharding::NoShard, optimizer, parameters};
-}
-
-bool offersFsdp2(const Run& run)
-{
-    return run.software.torch >= Version{2, 6} && run.software.accelerate >= Version{1, 6}
-    && run.software.transformers >= Version{4, 51};
 }
 
 // Offload swaps any other optimizer for CPU Adam, which would change the training.
@@ -33,7 +29,9 @@ std::vector<Layout> unsplitLayouts(const Run& run)
     const bool offloadable = stepsAlikeOnHost(run);
     const bool nvme = run.hardware.nvme > Bytes{} || run.strategy.offloadOptimizer == Offload::Nvme
         || run.strategy.offloadParam == Offload::Nvme;
-    const Engine fsdp = run.isFsdp() ? run.strategy.engine : offersFsdp2(run) ? Engine::Fsdp2 : Engine::Fsdp;
+    const Engine fsdp = run.isFsdp()       ? run.strategy.engine
+        : softwareHas(Feature::Fsdp2, run) ? Engine::Fsdp2
+                                           : Engine::Fsdp;
     const std::pair<bool, Layout> offers[] = {
         {true, {}},
         {onDeepSpeed, zeroLayout(0)},
@@ -64,13 +62,6 @@ std::vector<Layout> unsplitLayouts(const Run& run)
 bool canSplit(const Layout& layout)
 {
     return layout.engine == Engine::DeepSpeed || layout.engine == Engine::Fsdp2;
-}
-
-template <class T>
-void stateIfChanged(std::optional<T>& field, T wanted, T byDefault)
-{
-    if (field.value_or(byDefault) != wanted)
-        field = wanted;
 }
 
 } // namespace
@@ -143,7 +134,7 @@ Plan inLayout(Plan plan, const Run& run, const Layout& layout)
 
         if (!run.isLora() && keepsMasterWeights(run) && !makesMasterWeights(layout.engine, run))
             plan.training.weights = DType::Fp32;
-        if (!deepSpeed && layout.engine != Engine::Ddp && !loadsOnRankZero(run))
+        if (!deepSpeed && layout.engine != Engine::Ddp && !softwareHas(Feature::RankZeroLoading, run))
             strategy.shardedLoad = false;
     }
     if (deepSpeed)
@@ -164,37 +155,6 @@ Plan inLayout(Plan plan, const Run& run, const Layout& layout)
         plan.training.attention = Attention::Sdpa;
     spreadBatch(plan, run.globalBatch());
     return plan;
-}
-
-void spreadBatch(Plan& plan, Count globalBatch)
-{
-    const auto& strategy = plan.strategy;
-    const Count gpus = plan.hardware.gpusPerNode.value_or(1) * plan.hardware.nodes.value_or(1);
-    const bool plain = strategy.engine ? strategy.engine == Engine::Ddp : !strategy.zeroStage && !strategy.sharding;
-    const Count model = std::max(strategy.tensorParallel.value_or(1),
-                                 plain ? strategy.expertParallel.value_or(1) : 1); // Run::modelParallel
-    const Count group = strategy.sequenceParallel.value_or(1) * model * strategy.pipelineParallel.value_or(1);
-    const Count replicas = std::max<Count>(1, gpus / group);
-    const Count share = (globalBatch + replicas - 1) / replicas;
-    Count microBatch = std::min(share, plan.training.microBatch.value_or(1));
-    while (share % microBatch != 0)
-        --microBatch;
-    stateIfChanged<Count>(plan.training.microBatch, microBatch, 1);
-    stateIfChanged<Count>(plan.training.gradAccum, share / microBatch, 1);
-}
-
-std::vector<Count> divisorsOf(Count number)
-{
-    std::vector<Count> divisors;
-    for (Count divisor = 1; divisor * divisor <= number; ++divisor) {
-        if (number % divisor != 0)
-            continue;
-        divisors.push_back(divisor);
-        if (divisor * divisor != number)
-            divisors.push_back(number / divisor);
-    }
-    std::ranges::sort(divisors);
-    return divisors;
 }
 
 } // namespace headroom

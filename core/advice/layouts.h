@@ -33,16 +33,4 @@ std::vector<Layout> splitLayouts(const Run& run);
 // The plan of `run` in another layout. It keeps the global batch, and fp32 master weights where the run has them.
 Plan inLayout(Plan plan, const Run& run, const Layout& layout);
 
-// Whether the software has FSDP's loading on one rank.
-inline bool loadsOnRankZero(const Run& run)
-{
-    return run.software.transformers >= Version{4, 35} && run.software.accelerate >= Version{0, 24};
-}
-
-// Shares a global batch out among the plan's replicas, rounding up, in micro-batches no larger than the plan's.
-void spreadBatch(Plan& plan, Count globalBatch);
-
-// In ascending order.
-std::vector<Count> divisorsOf(Count number);
-
 } // namespace headroom

@@ -1,8 +1,6 @@
 #include "core/advice/mending.h"
 
-#include "core/base/format.h"
-#include "core/base/tr.h"
-#include "core/estimate/wording.h"
+#include "core/advice/edits.h"
 #include "core/memory/habits.h"
 
 namespace headroom {
@@ -12,6 +10,11 @@ namespace {
 constexpr double worthwhileGain = 1.12;
 // No single move costs so much GPU memory that dropping it could mend a larger excess.
 constexpr double hopelessNeed = 1.25;
+
+constexpr const Move* repairMoves[] = {
+    &moves::useFp16,   &moves::dropFlash,    &moves::dropTf32,      &moves::keepFp32Weights, &moves::keepFp32Adapters,
+    &moves::onePerGpu, &moves::fitPositions, &moves::offloadWholly, &moves::copyReference,   &moves::growSwapBuffer,
+};
 
 // The moves that save memory and train the same model, from the most welcome to the least. Where two set one key,
 // the later wins.
@@ -100,15 +103,10 @@ bool makeFit(Mend& mend, Trials& trials)
 // The largest micro-batch that fits at the same global batch, or null where there is none above the trial's.
 TrialPtr withLargerMicroBatch(const Trial& trial, Trials& trials)
 {
-    const Count share = trial.run.training.microBatch * trial.run.training.gradAccum;
-    auto sizes = divisorsOf(share);
-
+    auto sizes = microBatchSizes(trial.run);
     std::erase_if(sizes, [&](Count size) { return size <= trial.run.training.microBatch || size > mostBatch(); });
     return highestThatFits(0, std::ssize(sizes) - 1, [&](Count index) {
-        Plan plan = trial.plan;
-        plan.training.microBatch = sizes[index];
-        plan.training.gradAccum = share / sizes[index];
-        return trials.attempt(std::move(plan));
+        return trials.attempt(withMicroBatch(trial.plan, trial.run, sizes[index]));
     });
 }
 
@@ -140,54 +138,17 @@ void quicken(Mend& mend, Trials& trials)
     }
 }
 
-QString phraseOf(const Move& move, const Run& run)
-{
-    QString phrase = Tr::tr(move.phrase);
-    if (!phrase.contains("%1"))
-        return phrase;
-    const Setting& setting = *findSetting(move.key);
-    const Count value = std::get<Count>(setting.effective(run));
-    return phrase.arg(setting.type == SettingType::Choice ? QString(setting.choices[value]) : formatCount(value));
-}
-
-QStringList layoutPhrases(const Run& before, const Run& after)
-{
-    QStringList phrases;
-    Layout withoutOffload = layoutOf(before);
-    withoutOffload.optimizer = withoutOffload.parameters = Offload::None;
-    if (const QString strategy = describeStrategy(after);
-        layoutOf(before) != layoutOf(after) && strategy != describeStrategy(before))
-        phrases << (layoutOf(after) == withoutOffload ? Tr::tr("turn offload off")
-                                                      : Tr::tr("switch to %1").arg(strategy));
-    const auto addSplit = [&](Count from, Count to, const QString& on, const QString& off) {
-        if (from != to)
-            phrases << (to > 1 ? on.arg(to) : off);
-    };
-    addSplit(before.strategy.sequenceParallel, after.strategy.sequenceParallel,
-             Tr::tr("split each sequence over %1 GPUs"), Tr::tr("drop sequence parallelism"));
-    addSplit(before.strategy.tensorParallel, after.strategy.tensorParallel, Tr::tr("split each matrix over %1 GPUs"),
-             Tr::tr("drop tensor parallelism"));
-    addSplit(before.strategy.expertParallel, after.strategy.expertParallel, Tr::tr("spread the experts over %1 GPUs"),
-             Tr::tr("drop expert parallelism"));
-    return phrases;
-}
-
-QString sentenceOf(QStringList phrases)
-{
-    if (phrases.isEmpty())
-        return {};
-    const QString last = phrases.takeLast();
-    QString sentence = phrases.isEmpty() ? last : Tr::tr("%1 and %2").arg(phrases.join(Tr::tr(", ")), last);
-    sentence[0] = sentence[0].toUpper();
-    return sentence;
-}
-
 } // namespace
 
 Mend firstMend(Trials& trials)
 {
-    Mend mend;
-    mend.trial = repaired(trials.start(), trials, &mend.moves);
+    Mend mend{trials.start()};
+    for (const Move* move : repairMoves) {
+        if (!move->isOpen(mend.trial->run, trials))
+            continue;
+        if (Mend next = withMove(mend, *move, trials); next.trial)
+            mend = std::move(next);
+    }
     return mend;
 }
 
@@ -224,8 +185,7 @@ std::optional<Mend> mendInLayout(const Mend& from, const Layout& layout, Trials&
     Mend mend = from;
     if (layout != layoutOf(run))
         mend.trial = trials.attempt(inLayout(from.trial->plan, run, layout));
-    if (!mend.trial || mend.trial->estimate.limit == Limit::Config || mend.trial->estimate.verdict == Verdict::Unknown
-        || mend.trial->run.globalBatch() != run.globalBatch())
+    if (!mend.trial || mend.trial->estimate.fitsNowhere() || mend.trial->run.globalBatch() != run.globalBatch())
         return std::nullopt;
     const Count microBatch = mend.trial->run.training.microBatch;
     if (!fits(mend.trial) && !makeFit(mend, trials))
@@ -266,26 +226,6 @@ double burden(const Mend& mend, const Trials& trials)
     changes += layoutOf(before) != layoutOf(after) ? 1 : 0;
     changes += before.strategy.engine != after.strategy.engine ? 2 : 0;
     return std::pow(worthwhileGain, changes) / mend.trial->tokensPerSecond();
-}
-
-Fix toFix(const Mend& mend, Trials& trials)
-{
-    const Run& before = trials.start()->run;
-    const TrialPtr trial = trials.withoutIdleChanges(mend.trial);
-    QStringList phrases = mend.phrases + layoutPhrases(before, trial->run);
-    QStringList caveats;
-    if (!mend.caveat.isEmpty())
-        caveats << mend.caveat;
-    for (const Move* move : mend.moves) {
-        phrases << phraseOf(*move, trial->run);
-        if (move->caveat)
-            caveats << Tr::tr(move->caveat);
-    }
-    if (trial->run.globalBatch() != before.globalBatch())
-        caveats << Tr::tr("The global batch goes from %1 to %2.")
-                       .arg(formatCount(before.globalBatch()), formatCount(trial->run.globalBatch()));
-    caveats.removeDuplicates();
-    return {sentenceOf(phrases), caveats.join(' '), mend.command, trial->plan, trial->estimate};
 }
 
 } // namespace headroom

@@ -1,8 +1,9 @@
 #include "core/advice/moves.h"
 
-#include "core/advice/layouts.h"
+#include "core/advice/edits.h"
 #include "core/base/json.h"
 #include "core/base/tr.h"
+#include "core/export/features.h"
 #include "core/memory/habits.h"
 #include "core/model/family.h"
 #include "core/plan/stops.h"
@@ -56,10 +57,9 @@ bool usesTorchAdamW(const Run& run)
 void shrinkZeroBuckets(Plan& plan, const Run& run)
 {
     const DeepSpeedOptions& options = run.deepspeed;
-    Json config = plan.strategy.deepspeed.json();
     const auto cap = [&](const char* key, Count current, Count most) {
         if (current > most)
-            config["zero_optimization"][key] = most;
+            setZeroKey(plan, key, most);
     };
     cap("reduce_bucket_size", options.reduceBucket, smallBucket);
     if (run.isZero3()) {
@@ -68,7 +68,6 @@ void shrinkZeroBuckets(Plan& plan, const Run& run)
         cap("stage3_max_reuse_distance", options.maxReuseDistance, smallWorkingSet);
         cap("sub_group_size", options.subGroupSize, smallWorkingSet);
     }
-    plan.strategy.deepspeed = JsonObject(std::move(config));
 }
 
 template <std::size_t stop>
@@ -77,23 +76,7 @@ void useAdapters(Plan& plan, const Run& /*run*/)
     methodStops()[stop].apply(plan);
 }
 
-// Takes a key out of a free-form object, in any of its spellings.
-void eraseKeys(JsonObject& object, std::initializer_list<const char*> keys)
-{
-    Json config = object.json();
-    for (const char* key : keys)
-        setJsonAt(config, key, {});
-    object = JsonObject(std::move(config));
-}
-
 } // namespace
-
-void setZeroKey(Plan& plan, const char* key, const Json& value)
-{
-    Json config = plan.strategy.deepspeed.json();
-    config["zero_optimization"][key] = value;
-    plan.strategy.deepspeed = JsonObject(std::move(config));
-}
 
 namespace moves {
 
@@ -147,21 +130,23 @@ const Move fuseOptimizer{"training.optimizer", QT_TRANSLATE_NOOP("headroom::Tr",
                                  && run.software.torch >= since && run.software.transformers >= Version{4, 28};
                          },
                          [](Plan& plan, const Run&) { plan.training.optimizer = Optimizer::AdamWFused; }};
-const Move expandSegments{
-    "software.expandable_segments", QT_TRANSLATE_NOOP("headroom::Tr", "turn on expandable segments"),
-    [](const Run& run) {
-        return !run.software.expandableSegments && run.software.torch >= Version{2, 1} && !run.hardware.gpu.amd;
-    },
-    [](Plan& plan, const Run&) { plan.software.expandableSegments = true; }};
+const Move expandSegments{"software.expandable_segments",
+                          QT_TRANSLATE_NOOP("headroom::Tr", "turn on expandable segments"),
+                          [](const Run& run) {
+                              return !run.software.expandableSegments && softwareHas(Feature::ExpandableSegments, run)
+                                  && !run.hardware.gpu.amd;
+                          },
+                          [](Plan& plan, const Run&) { plan.software.expandableSegments = true; }};
 const Move dropCache{"training.use_cache", QT_TRANSLATE_NOOP("headroom::Tr", "turn off the KV cache"),
                      [](const Run& run) { return run.training.useCache; },
                      [](Plan& plan, const Run&) { plan.training.useCache = false; }};
-const Move shardLoading{
-    "strategy.sharded_load", QT_TRANSLATE_NOOP("headroom::Tr", "load the model once, not on every rank"),
-    [](const Run& run) {
-        return !run.strategy.shardedLoad && (run.isZero3() || (run.isFsdp() && loadsOnRankZero(run)));
-    },
-    [](Plan& plan, const Run&) { plan.strategy.shardedLoad = true; }};
+const Move shardLoading{"strategy.sharded_load",
+                        QT_TRANSLATE_NOOP("headroom::Tr", "load the model once, not on every rank"),
+                        [](const Run& run) {
+                            return !run.strategy.shardedLoad
+                                && (run.isZero3() || (run.isFsdp() && softwareHas(Feature::RankZeroLoading, run)));
+                        },
+                        [](Plan& plan, const Run&) { plan.strategy.shardedLoad = true; }};
 const Move loadHalf{"training.weights", QT_TRANSLATE_NOOP("headroom::Tr", "load the weights in %1"),
                     // DeepSpeed casts the model anyway, and frozen weights need no master copy.
                     [](const Run& run) {
@@ -205,7 +190,7 @@ const Move fuseLoss{"training.loss", QT_TRANSLATE_NOOP("headroom::Tr", "use the 
 const Move chunkLoss{"training.loss", QT_TRANSLATE_NOOP("headroom::Tr", "compute the loss in chunks"),
                      [](const Run& run) {
                          return run.training.loss == Loss::Standard && run.training.objective == Objective::Sft
-                             && run.software.transformers >= Version{4, 49};
+                             && softwareHas(Feature::ChunkedLoss, run);
                      },
                      [](Plan& plan, const Run&) { plan.training.loss = Loss::Chunked; }};
 const Move shrinkBuckets{
@@ -249,15 +234,13 @@ const Move checkpoint{"training.checkpointing", QT_TRANSLATE_NOOP("headroom::Tr"
 const Move offloadCheckpoints{
     "training.checkpointing", QT_TRANSLATE_NOOP("headroom::Tr", "offload activation checkpoints to the host"),
     [](const Run& run) {
-        return run.training.checkpointing != Checkpointing::Offload && run.software.transformers >= Version{4, 35};
+        return run.training.checkpointing != Checkpointing::Offload && softwareHas(Feature::OffloadedCheckpoints, run);
     },
     [](Plan& plan, const Run&) { plan.training.checkpointing = Checkpointing::Offload; }};
-const Move precomputeReference{
-    "training.reference", QT_TRANSLATE_NOOP("headroom::Tr", "precompute the reference's log-probabilities"),
-    [](const Run& run) {
-        return run.training.objective == Objective::Dpo && run.training.reference == Reference::Copy && !run.isZero3();
-    },
-    [](Plan& plan, const Run&) { plan.training.reference = Reference::Precomputed; }};
+const Move precomputeReference{"training.reference",
+                               QT_TRANSLATE_NOOP("headroom::Tr", "precompute the reference's log-probabilities"),
+                               [](const Run& run) { return copiesReference(run) && !run.isZero3(); },
+                               [](Plan& plan, const Run&) { plan.training.reference = Reference::Precomputed; }};
 const Move shrinkEvalBatch{"workload.eval_batch", QT_TRANSLATE_NOOP("headroom::Tr", "evaluate one sample at a time"),
                            [](const Run& run) { return run.workload.evalBatch > 1; },
                            [](Plan& plan, const Run&) { plan.workload.evalBatch = 1; }};
@@ -311,23 +294,5 @@ const Move growGlobalBatch{
     QT_TRANSLATE_NOOP("headroom::Tr", "This changes what is learned: fewer, larger steps over the same data.")};
 
 } // namespace moves
-
-TrialPtr repaired(TrialPtr trial, Trials& trials, std::vector<const Move*>* made)
-{
-    using namespace moves;
-    for (const Move* move : {&useFp16, &dropFlash, &dropTf32, &keepFp32Weights, &keepFp32Adapters, &onePerGpu,
-                             &fitPositions, &offloadWholly, &copyReference, &growSwapBuffer}) {
-        if (!move->isOpen(trial->run, trials))
-            continue;
-        Plan plan = trial->plan;
-        move->apply(plan, trial->run);
-        if (TrialPtr next = trials.attempt(std::move(plan))) {
-            trial = std::move(next);
-            if (made)
-                made->push_back(move);
-        }
-    }
-    return trial;
-}
 
 } // namespace headroom

@@ -35,10 +35,4 @@ extern const Move useLora, useQlora, use8bitOptimizer, shortenSequence, growGlob
 
 } // namespace moves
 
-// The plan with the repairs that its run needs to start. `made` gains those moves.
-TrialPtr repaired(TrialPtr trial, Trials& trials, std::vector<const Move*>* made = nullptr);
-
-// Sets a key of ds_config's zero_optimization.
-void setZeroKey(Plan& plan, const char* key, const Json& value);
-
 } // namespace headroom

@@ -1,8 +1,8 @@
 #include "core/advice/search.h"
 
 #include "core/advice/alternatives.h"
+#include "core/advice/edits.h"
 #include "core/advice/layouts.h"
-#include "core/advice/moves.h"
 #include "core/advice/tuning.h"
 #include "core/base/json.h"
 #include "core/estimate/estimatejson.h"
@@ -97,7 +97,7 @@ private:
         if (m_options.goal == Goal::LongestSequence && !m_trials.isLocked("training.seq_len"))
             plan.training.seqLen = sequenceStep;
         const TrialPtr seed = m_trials.attempt(std::move(plan));
-        if (!seed || seed->estimate.limit == Limit::Config || seed->estimate.verdict == Verdict::Unknown)
+        if (!seed || seed->estimate.fitsNowhere())
             return;
         // A batch that was asked for may be rounded up; the plan's own is kept.
         const bool keepsBatch = m_options.goal == Goal::Fastest || m_options.goal == Goal::Cheapest;
@@ -126,7 +126,7 @@ Result<SearchResult> search(const Plan& plan, const SearchOptions& options)
     SearchResult result;
     if (options.most == 0)
         return result;
-    const TrialPtr start = repaired(trials->start(), *trials);
+    const TrialPtr start = firstMend(*trials).trial;
     const Count globalBatch = std::max<Count>(1, options.globalBatch.value_or(start->run.globalBatch()));
     const auto jobs = options.goal == Goal::Cheapest ? smallerJobs(start, globalBatch, *trials) : std::vector{start};
 

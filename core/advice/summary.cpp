@@ -1,5 +1,6 @@
 #include "core/advice/summary.h"
 
+#include "core/advice/edits.h"
 #include "core/base/format.h"
 #include "core/base/json.h"
 #include "core/base/tr.h"
@@ -45,7 +46,7 @@ QString describeSettings(const Plan& plan, const Plan& before)
     if (training.loss != Loss::Standard)
         parts << (training.loss == Loss::Fused ? Tr::tr("fused loss") : Tr::tr("chunked loss"));
     QString text = parts.join(Tr::tr(", "));
-    if (run->gpus() != before.hardware.nodes.value_or(1) * before.hardware.gpusPerNode.value_or(1))
+    if (run->gpus() != gpusIn(before.hardware))
         return Tr::tr("%1: %2").arg(describeHardware(*run), text);
     text[0] = text[0].toUpper();
     return text;

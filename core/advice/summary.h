@@ -11,7 +11,7 @@ QString describeSettings(const Plan& plan, const Plan& before);
 // "61.2 of 79.2 GiB per GPU, 180 GiB of RAM, 4.1 s per step, 6.6 h in all, $108"
 QString describeOutcome(const Estimate& estimate);
 
-// "The best of 412 plans tried:", or that none fits.
+// "These fit, best first. Plans tried: 412.", or that none fits.
 QString describeSearch(const SearchResult& result);
 
 // One line for each setting that differs: "ZeRO stage: 2 → 3".

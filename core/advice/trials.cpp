@@ -1,5 +1,6 @@
 #include "core/advice/trials.h"
 
+#include "core/advice/edits.h"
 #include "core/advice/layouts.h"
 #include "core/base/json.h"
 #include "core/export/features.h"
@@ -12,52 +13,24 @@
 namespace headroom {
 namespace {
 
-constexpr const char* deepSpeedTwins[] = {
-    "zero_optimization.stage",
-    "zero_optimization.offload_optimizer.device",
-    "zero_optimization.offload_optimizer.ratio",
-    "zero_optimization.offload_optimizer.pin_memory",
-    "zero_optimization.offload_param.device",
-    "zero_optimization.offload_param.pin_memory",
-    "zero_optimization.cpu_offload",
-    "zero_optimization.cpu_offload_param",
-    "train_micro_batch_size_per_gpu",
-    "gradient_accumulation_steps",
-    "train_batch_size",
-    "fp16.enabled",
-    "bf16.enabled",
-    "bfloat16.enabled",
-};
-constexpr const char* fsdpTwins[] = {"version",        "sharding_strategy",         "reshard_after_forward",
-                                     "offload_params", "cpu_ram_efficient_loading", "activation_checkpointing"};
-
 // Moves what the free-form objects say of plan keys into those keys.
-void liftTwins(Plan& plan, const Run& run, const Trials& trials)
+void liftFreeKeys(Plan& plan, const Run& run, const Trials& trials)
 {
     auto& strategy = plan.strategy;
     if (!run.strategy.deepspeed.isEmpty() && !trials.isLocked("strategy.deepspeed") && adoptDeepSpeedKeys(plan)) {
-        Json config = strategy.deepspeed.json();
-        for (const char* key : deepSpeedTwins)
-            setJsonAt(config, key, {});
-        strategy.deepspeed = JsonObject(std::move(config));
+        eraseDeepSpeedBatch(plan);
+        eraseKeys(strategy.deepspeed,
+                  {"zero_optimization.stage", "zero_optimization.offload_optimizer.device",
+                   "zero_optimization.offload_optimizer.ratio", "zero_optimization.offload_optimizer.pin_memory",
+                   "zero_optimization.offload_param.device", "zero_optimization.offload_param.pin_memory",
+                   "zero_optimization.cpu_offload", "zero_optimization.cpu_offload_param", "fp16.enabled",
+                   "bf16.enabled", "bfloat16.enabled"});
     }
     if (!run.strategy.fsdp.isEmpty() && !trials.isLocked("strategy.fsdp") && adoptFsdpKeys(plan)) {
-        Json config = strategy.fsdp.json();
-        for (const char* key : fsdpTwins) {
-            config.erase(key);
-            config.erase(std::string("fsdp_") + key);
-        }
-        strategy.fsdp = JsonObject(std::move(config));
+        for (const std::string key : {"version", "sharding_strategy", "reshard_after_forward", "offload_params",
+                                      "cpu_ram_efficient_loading", "activation_checkpointing"})
+            eraseKeys(strategy.fsdp, {key, "fsdp_" + key});
     }
-}
-
-// Two ways of giving the run's length would disagree as soon as the batch or the sequence changed.
-void keepOneLength(WorkloadSection<Stated>& workload)
-{
-    if (workload.samples)
-        workload.tokens.reset();
-    if (workload.samples || workload.tokens)
-        workload.steps.reset();
 }
 
 // A lock covers its own key and a section's keys. One inside a free-form object covers that object.
@@ -95,7 +68,7 @@ Result<Trials> Trials::from(const Plan& plan, const QStringList& locks, std::fun
         }
     }
     Plan loose = plan;
-    liftTwins(loose, *run, trials);
+    liftFreeKeys(loose, *run, trials);
     if (!trials.isLocked("workload.steps") && !trials.isLocked("workload.tokens"))
         keepOneLength(loose.workload);
     trials.m_start = trials.probe(std::move(loose));

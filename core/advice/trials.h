@@ -14,7 +14,7 @@ struct Trial {
     Run run;
     Estimate estimate;
 
-    double tokensPerSecond() const { return estimate.speed.tokensPerSecondPerGpu * static_cast<double>(run.gpus()); }
+    double tokensPerSecond() const { return estimate.speed.tokensPerSecond; }
 };
 using TrialPtr = std::shared_ptr<const Trial>;
 

@@ -1,8 +1,9 @@
 #include "core/advice/tuning.h"
 
-#include "core/advice/layouts.h"
+#include "core/advice/edits.h"
 #include "core/advice/moves.h"
 #include "core/base/json.h"
+#include "core/export/features.h"
 #include "core/memory/habits.h"
 
 namespace headroom {
@@ -37,8 +38,7 @@ std::vector<Dial> dialsFor(const Run& run, const Trials& trials)
     if (!trials.isLocked("training.checkpointing")) {
         const Checkpointing own = run.training.checkpointing;
         Dial& dial = dials.emplace_back(Dial{setCheckpointing<Checkpointing::None>});
-        if (own == Checkpointing::Selective
-            || (run.software.torch >= Version{2, 5} && run.software.transformers >= Version{4, 35}))
+        if (own == Checkpointing::Selective || softwareHas(Feature::SelectiveCheckpoints, run))
             dial.append(setCheckpointing<Checkpointing::Selective>);
         dial.append(setCheckpointing<Checkpointing::Full>);
         if (own == Checkpointing::Offload || moves::offloadCheckpoints.applies(run))
@@ -78,7 +78,7 @@ public:
     {
         const Count share = run.training.microBatch * run.training.gradAccum;
         const bool locked = trials.isLocked("training.micro_batch") || trials.isLocked("training.grad_accum");
-        m_microBatches = locked ? std::vector{run.training.microBatch} : divisorsOf(share);
+        m_microBatches = locked ? std::vector{run.training.microBatch} : microBatchSizes(run);
         std::erase_if(m_microBatches, [&](Count size) { return std::max(size, share / size) > mostBatch(); });
     }
 
@@ -89,7 +89,8 @@ public:
         if (m_goal == Goal::Fastest || m_goal == Goal::Cheapest)
             exploreSpeed(plan);
         else
-            exploreSize(m_goal == Goal::LongestSequence ? withMicroBatch(plan, m_microBatches.front()) : plan, 0);
+            exploreSize(m_goal == Goal::LongestSequence ? withMicroBatch(plan, m_run, m_microBatches.front()) : plan,
+                        0);
     }
 
     const TrialPtr& best() const { return m_best; }
@@ -118,21 +119,15 @@ private:
         return plan;
     }
 
-    Plan withMicroBatch(Plan plan, Count size) const
-    {
-        plan.training.microBatch = size;
-        plan.training.gradAccum = m_run.training.microBatch * m_run.training.gradAccum / size;
-        return plan;
-    }
-
     void exploreSpeed(const Plan& plan)
     {
-        const TrialPtr quickest = m_trials.attempt(withMicroBatch(withDials(plan, 0, true), m_microBatches.back()));
+        const TrialPtr quickest =
+            m_trials.attempt(withMicroBatch(withDials(plan, 0, true), m_run, m_microBatches.back()));
         offer(quickest);
         if (!beatsBar(quickest))
             return;
         // Accumulation itself can take memory, so the bound goes without.
-        Plan leanest = withMicroBatch(withDials(plan, 0, false), m_microBatches.front());
+        Plan leanest = withMicroBatch(withDials(plan, 0, false), m_run, m_microBatches.front());
         leanest.training.gradAccum = 1;
         if (!overflowsGpu(m_trials.probe(std::move(leanest))))
             slowDown(quickest, 0);
@@ -160,7 +155,7 @@ private:
     {
         if (dial == m_dials.size()) {
             offer(highestThatFits(firstQuickEnough(*quickest), std::ssize(m_microBatches) - 2, [&](Count index) {
-                return m_trials.attempt(withMicroBatch(quickest->plan, m_microBatches[index]));
+                return m_trials.attempt(withMicroBatch(quickest->plan, m_run, m_microBatches[index]));
             }));
             return;
         }

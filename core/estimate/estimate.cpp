@@ -32,11 +32,6 @@ Phase firstPhaseOver(const Estimate& estimate, Pool pool)
     return usage.peakPhase;
 }
 
-bool hasConsequence(const Findings& findings, Consequence consequence)
-{
-    return std::ranges::any_of(findings, [&](const Finding& f) { return f.type->consequence == consequence; });
-}
-
 void judgePools(Estimate& estimate)
 {
     for (const Pool pool : allPools) {
@@ -56,6 +51,12 @@ void judgePools(Estimate& estimate)
 
 } // namespace
 
+const Finding* Estimate::findingWith(Consequence consequence) const
+{
+    const auto found = std::ranges::find(findings, consequence, [](const Finding& f) { return f.type->consequence; });
+    return found == findings.end() ? nullptr : &*found;
+}
+
 Bytes comfortableCapacity(const Estimate& estimate, Pool pool)
 {
     if (pool == Pool::Gpu)
@@ -71,10 +72,10 @@ Estimate estimate(const Run& run)
                     .findings = run.findings};
     addAdvisories(run, result);
     judgePools(result);
-    if (hasConsequence(result.findings, Consequence::CannotStart)) {
+    if (result.findingWith(Consequence::CannotStart)) {
         result.verdict = Verdict::Fails;
         result.limit = Limit::Config;
-    } else if (hasConsequence(result.findings, Consequence::Unknown)) {
+    } else if (result.findingWith(Consequence::Unknown)) {
         // What is not modelled may save memory as well as take it.
         result.verdict = Verdict::Unknown;
         result.limit = Limit::None;

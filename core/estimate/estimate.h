@@ -38,6 +38,9 @@ struct Estimate {
     // What to set against the capacity: device bytes for the GPU.
     Bytes need(Pool pool) const { return pool == Pool::Gpu ? memory.gpu.device : usage(pool).peak().total; }
     bool isUnchecked(Pool pool) const { return !usage(pool).capacity && need(pool).count > 0; }
+    // No amount of memory would give the verdict Fits.
+    bool fitsNowhere() const { return limit == Limit::Config || verdict == Verdict::Unknown; }
+    const Finding* findingWith(Consequence consequence) const; // the first, or null
 };
 
 // Pure: no I/O, no shared state, safe on any thread.

@@ -14,9 +14,8 @@ QString pickText(Key key, const QStringList& texts)
 
 QString firstMessageWith(const Estimate& estimate, Consequence consequence)
 {
-    const auto* found =
-        std::ranges::find(estimate.findings, consequence, [](const Finding& f) { return f.type->consequence; });
-    return found == estimate.findings.end() ? QString() : message(*found);
+    const Finding* found = estimate.findingWith(consequence);
+    return found ? message(*found) : QString();
 }
 
 QString fitsHeadline(const Estimate& estimate)
@@ -32,11 +31,7 @@ QString fitsHeadline(const Estimate& estimate)
         const QString amount = formatNumber(std::ceil(enough / unit), 0) + (unit == GiB ? " GiB" : " MiB");
         needs << pickText(pool, forms).arg(amount);
     }
-    if (needs.isEmpty())
-        return label(Verdict::Fits);
-    const QString last = needs.takeLast();
-    return Tr::tr("Fits, given %1")
-        .arg(needs.isEmpty() ? last : Tr::tr("%1 and %2").arg(needs.join(Tr::tr(", ")), last));
+    return needs.isEmpty() ? label(Verdict::Fits) : Tr::tr("Fits, given %1").arg(listInWords(needs));
 }
 
 QString gpuSentence(const Estimate& estimate)
@@ -86,6 +81,14 @@ QString during(Phase phase)
                     {Tr::tr("while loading"), Tr::tr("while the engine starts"), Tr::tr("in the forward pass"),
                      Tr::tr("in the backward pass"), Tr::tr("in the optimizer step"), Tr::tr("in evaluation"),
                      Tr::tr("while saving")});
+}
+
+QString listInWords(QStringList items)
+{
+    if (items.size() < 2)
+        return items.value(0);
+    const QString last = items.takeLast();
+    return Tr::tr("%1 and %2").arg(items.join(Tr::tr(", ")), last);
 }
 
 QString headline(const Estimate& estimate)

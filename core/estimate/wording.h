@@ -11,6 +11,7 @@ QString label(Phase phase); // "Backward"
 QString label(Part part); // "Weights"
 QString label(Bottleneck bottleneck); // "the CPU optimizer"
 QString during(Phase phase); // "in the backward pass"
+QString listInWords(QStringList items); // "a, b and c"
 
 // "Out of GPU memory in the backward pass", "Fits, given 180 GiB of RAM"
 QString headline(const Estimate& estimate);

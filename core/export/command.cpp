@@ -6,6 +6,7 @@
 #include "core/export/features.h"
 #include "core/export/fsdpconfig.h"
 #include "core/export/spelling.h"
+#include "core/speed/assumptions.h"
 
 namespace headroom {
 namespace {
@@ -89,8 +90,7 @@ std::optional<Count> restoredThreads(const Run& run, Site site)
     if (run.software.ompThreads || !run.optimizerOnHost() || run.hardware.gpusPerNode == 1
         || launcherOf(run, site) != Launcher::Torchrun)
         return std::nullopt;
-    const auto& cores = run.hardware.cpuCores;
-    return cores ? std::max<Count>(1, *cores / run.hardware.gpusPerNode) : usualOptimizerThreads;
+    return run.hardware.cpuCores ? coresPerProcess(run) : usualOptimizerThreads;
 }
 
 Json launchEnvironment(const Run& run)

@@ -39,7 +39,7 @@ FeatureRule parallelismRule(Feature feature, const Run& run)
 {
     const auto& strategy = run.strategy;
     const Attention attention = run.training.attention;
-    const bool second = strategy.engine == Engine::Fsdp2;
+    const bool fsdp2 = strategy.engine == Engine::Fsdp2;
     const bool sft = run.training.objective != Objective::Dpo && !exportsLoop(run);
     const char* plainTraining = unless(sft, "training.objective=sft, software.trainer=transformers");
     const Count group = std::max(strategy.tensorParallel, strategy.expertParallel);
@@ -57,7 +57,7 @@ FeatureRule parallelismRule(Feature feature, const Run& run)
     case Feature::ContextParallel:
         return {.wanted = !run.isDeepSpeed() && strategy.sequenceParallel > 1,
                 .name = "strategy.sequence_parallel",
-                .lacks = !second                                                     ? "strategy.engine=fsdp2|deepspeed"
+                .lacks = !fsdp2                                                      ? "strategy.engine=fsdp2|deepspeed"
                     : attention == Attention::Eager || attention == Attention::Flash ? "training.attention=sdpa"
                                                                                      : plainTraining,
                 .torch = {2, 6},
@@ -77,7 +77,7 @@ FeatureRule parallelismRule(Feature feature, const Run& run)
                 .transformers = {5, 0},
                 .deepspeed = {0, 19, 2}};
     case Feature::SplitBesideFsdp2: // accelerate's _prepare_tp imports a class that transformers has dropped
-        return {.wanted = second && group > 1 && strategy.expertParallel == 1,
+        return {.wanted = fsdp2 && group > 1 && strategy.expertParallel == 1,
                 .name = "strategy.tensor_parallel",
                 .lacks = run.software.transformers >= Version{5, 1}
                     ? "strategy.engine=ddp|deepspeed, or transformers 4.57 to 5.0"
@@ -86,7 +86,7 @@ FeatureRule parallelismRule(Feature feature, const Run& run)
                 .transformers = {4, 57},
                 .accelerate = {1, 12}};
     default: // transformers splits a model as it loads it, over all the GPUs
-        return {.wanted = !run.isDeepSpeed() && group > 1 && (!second || strategy.expertParallel > 1),
+        return {.wanted = !run.isDeepSpeed() && group > 1 && (!fsdp2 || strategy.expertParallel > 1),
                 .name = strategy.expertParallel > 1 ? "strategy.expert_parallel" : "strategy.tensor_parallel",
                 .lacks = splitsAdapted
                     ? noAdapters
@@ -102,10 +102,10 @@ FeatureRule engineRule(Feature feature, const Run& run)
 {
     const auto& strategy = run.strategy;
     const auto& training = run.training;
-    const bool second = strategy.engine == Engine::Fsdp2;
+    const bool fsdp2 = strategy.engine == Engine::Fsdp2;
     switch (feature) {
     case Feature::Fsdp2:
-        return {.wanted = second,
+        return {.wanted = fsdp2,
                 .name = "strategy.engine=fsdp2",
                 .torch = {2, 6},
                 .transformers = {4, 51},
@@ -115,9 +115,9 @@ FeatureRule engineRule(Feature feature, const Run& run)
                 .name = "strategy.sharding=hybrid_shard",
                 .torch = {2, 0},
                 .transformers = {4, 35},
-                .accelerate = second ? Version{1, 10} : Version{0, 21}};
+                .accelerate = fsdp2 ? Version{1, 10} : Version{0, 21}};
     case Feature::UnshardedFsdp2:
-        return {.wanted = second && strategy.sharding == Sharding::NoShard,
+        return {.wanted = fsdp2 && strategy.sharding == Sharding::NoShard,
                 .name = "strategy.sharding=no_shard",
                 .lacks = "strategy.engine=fsdp"};
     case Feature::RankZeroLoading:
@@ -217,10 +217,8 @@ FeatureRule ruleFor(Feature feature, const Run& run)
     }
 }
 
-std::optional<Finding> obstacle(const FeatureRule& rule, const Run& run)
+std::optional<Finding> oldPackage(const FeatureRule& rule, const Run& run)
 {
-    if (rule.lacks)
-        return Finding{&needsCompany, {rule.name, rule.lacks}};
     const auto& software = run.software;
     for (const auto& [package, least, installed] : {std::tuple{"torch", rule.torch, software.torch},
                                                     {"transformers", rule.transformers, software.transformers},
@@ -232,7 +230,19 @@ std::optional<Finding> obstacle(const FeatureRule& rule, const Run& run)
     return std::nullopt;
 }
 
+std::optional<Finding> obstacle(const FeatureRule& rule, const Run& run)
+{
+    if (rule.lacks)
+        return Finding{&needsCompany, {rule.name, rule.lacks}};
+    return oldPackage(rule, run);
+}
+
 } // namespace
+
+bool softwareHas(Feature feature, const Run& run)
+{
+    return !oldPackage(ruleFor(feature, run), run);
+}
 
 bool exports(Feature feature, const Run& run)
 {

@@ -35,11 +35,14 @@ enum class Feature {
     SaveWeightsOnly,
     ExpandableSegments,
     Dpo,
-    KeptLogits,
+    KeptLogits, // the last: noteMissingFeatures() counts up to it
 };
 
 // The run asks for the feature, and the exported files can say it.
 bool exports(Feature feature, const Run& run);
+
+// The run's software versions have the feature, whether or not it asks for it.
+bool softwareHas(Feature feature, const Run& run);
 
 // A finding for each feature that the run asks for in vain.
 void noteMissingFeatures(const Run& run, Findings& findings);

@@ -31,10 +31,10 @@ Sharding exportedSharding(const Run& run)
 // Ours, with the plan's other keys over them. No key has a prefix.
 Json fsdpSettings(const Run& run)
 {
-    const bool second = exports(Feature::Fsdp2, run);
+    const bool fsdp2 = exports(Feature::Fsdp2, run);
     const Sharding sharding = exportedSharding(run);
-    Json settings{{"version", second ? 2 : 1}};
-    if (second)
+    Json settings{{"version", fsdp2 ? 2 : 1}};
+    if (fsdp2)
         settings["reshard_after_forward"] = sharding != Sharding::ShardGradOp;
     else
         settings["sharding_strategy"] = QString(nameOf(sharding)).toUpper();
@@ -43,7 +43,7 @@ Json fsdpSettings(const Run& run)
     settings["state_dict_type"] = run.fsdp.fullStateDict ? "FULL_STATE_DICT" : "SHARDED_STATE_DICT";
     settings["auto_wrap_policy"] = "TRANSFORMER_BASED_WRAP";
     settings["transformer_layer_cls_to_wrap"] = run.shape().family->layerClass;
-    if (!second)
+    if (!fsdp2)
         settings.update({{"backward_prefetch", run.fsdp.backwardPrefetch ? "BACKWARD_PRE" : "NO_PREFETCH"},
                          {"forward_prefetch", false},
                          {"use_orig_params", run.software.torch >= Version{2, 0}},
@@ -51,20 +51,20 @@ Json fsdpSettings(const Run& run)
 
     static const QStringList planned{"version", "sharding_strategy", "reshard_after_forward", "offload_params",
                                      "cpu_ram_efficient_loading"};
-    static const QStringList firstOnly{"backward_prefetch", "forward_prefetch", "use_orig_params", "sync_module_states",
+    static const QStringList fsdp1Only{"backward_prefetch", "forward_prefetch", "use_orig_params", "sync_module_states",
                                        "limit_all_gathers"};
     static const QStringList named{"auto_wrap_policy", "backward_prefetch", "state_dict_type"};
     for (const auto& [name, value] : run.strategy.fsdp.json().get_ref<const Json::object_t&>()) {
         QString key = QString::fromStdString(name.starts_with("fsdp_") ? name.substr(5) : name);
         key.replace("backward_prefetch_policy", "backward_prefetch");
-        if (!value.is_null() && !planned.contains(key) && !(second && firstOnly.contains(key)))
+        if (!value.is_null() && !planned.contains(key) && !(fsdp2 && fsdp1Only.contains(key)))
             settings[key.toStdString()] = named.contains(key) ? Json(fsdpText(value).toUpper())
                 : value.is_array()                            ? Json(fsdpText(value))
                                                               : value;
     }
     if (settings["auto_wrap_policy"] != "TRANSFORMER_BASED_WRAP")
         settings.erase("transformer_layer_cls_to_wrap");
-    if (!second && settings["cpu_ram_efficient_loading"] == true) // or the other ranks would train on nothing
+    if (!fsdp2 && settings["cpu_ram_efficient_loading"] == true) // or the other ranks would train on nothing
         settings["sync_module_states"] = true;
     return settings;
 }
@@ -146,24 +146,24 @@ Json trainerFsdpConfig(const Run& run)
 Json fsdpEnvironment(const Run& run, bool besideFlags)
 {
     const Version transformers = run.software.transformers;
-    const bool fifth = transformers >= Version{5, 0};
-    const bool second = exports(Feature::Fsdp2, run);
+    const bool transformers5 = transformers >= Version{5, 0};
+    const bool fsdp2 = exports(Feature::Fsdp2, run);
     const auto flagsMiss = [&](const std::string& key, const Json& value) {
         if (key == "state_dict_type")
-            return transformers < fsdpAsSwitch && run.fsdp.fullStateDict == second;
+            return transformers < fsdpAsSwitch && run.fsdp.fullStateDict == fsdp2;
         if (key == "cpu_ram_efficient_loading")
             return transformers < Version{4, 41} && value == true;
         if (key == "sharding_strategy") // accelerate lets its default win over the Trainer's choice
-            return fifth && value != "FULL_SHARD";
+            return transformers5 && value != "FULL_SHARD";
         if (key == "offload_params") // it adds the process group for tensors on the host
-            return fifth && value == true;
+            return transformers5 && value == true;
         if (key == "activation_checkpointing")
-            return fifth && transformers < fsdpAsSwitch;
-        return !fifth && second && (key == "version" || key == "reshard_after_forward");
+            return transformers5 && transformers < fsdpAsSwitch;
+        return !transformers5 && fsdp2 && (key == "version" || key == "reshard_after_forward");
     };
     Json variables = Json::object();
     // From transformers 5, only this variable tells from_pretrained to load on one rank.
-    if (!besideFlags || fifth)
+    if (!besideFlags || transformers5)
         variables["ACCELERATE_USE_FSDP"] = "true";
     Json settings = fsdpSettings(run);
     if (run.software.accelerate < Version{0, 26})

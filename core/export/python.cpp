@@ -6,6 +6,7 @@
 #include "core/export/pattern.h"
 #include "core/export/quoting.h"
 #include "core/export/spelling.h"
+#include "core/memory/habits.h"
 
 namespace headroom {
 namespace {
@@ -56,7 +57,7 @@ QHash<QString, QString> pythonWords(const Run& run)
         {"length", QString::number(training.seqLen)},
         {"packing", pythonBool(!training.padded)},
         {"dtype_key", transformers >= Version{4, 56} ? "dtype" : "torch_dtype"},
-        {"dtype", type(isQuantised(training.weights) ? training.precision : training.weights)},
+        {"dtype", type(loadedType(run))},
         {"attention", attentionImplementation(run)},
         {"experts", exports(Feature::GroupedExperts, run) ? "grouped_mm" : "eager"},
         {"double_quant", pythonBool(training.doubleQuant)},
@@ -72,7 +73,7 @@ QHash<QString, QString> pythonWords(const Run& run)
         {"liger", ligerArguments(run)},
         {"tuning", training.optimizer == Optimizer::AdamWLoop ? "foreach=False" : "momentum=0.9"},
         {"tokenizer_key", transformers >= Version{4, 46} ? "processing_class" : "tokenizer"},
-        {"eval_key", transformers >= Version{4, 41} ? "eval_strategy" : "evaluation_strategy"},
+        {"eval_key", evalStrategyKey(run)},
         {"integrations", transformers >= Version{4, 33} ? "integrations" : "deepspeed"},
     };
 }

@@ -27,6 +27,11 @@ const char* torchType(DType type)
     return type == DType::Bf16 ? "bfloat16" : type == DType::Fp16 ? "float16" : "float32";
 }
 
+const char* evalStrategyKey(const Run& run)
+{
+    return run.software.transformers >= Version{4, 41} ? "eval_strategy" : "evaluation_strategy";
+}
+
 Json ligerSwitches(const Run& run)
 {
     const bool fused = exports(Feature::FusedLoss, run) && run.training.objective != Objective::Dpo;

@@ -10,6 +10,8 @@ QString modelPath(const Run& run);
 const char* attentionImplementation(const Run& run);
 const char* torchType(DType type);
 
+const char* evalStrategyKey(const Run& run);
+
 // The kernels that Liger must leave alone. Null when the run does not use it.
 Json ligerSwitches(const Run& run);
 

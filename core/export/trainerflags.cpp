@@ -8,6 +8,7 @@
 #include "core/export/fsdpconfig.h"
 #include "core/export/spelling.h"
 #include "core/export/userflags.h"
+#include "core/memory/habits.h"
 #include "core/model/family.h"
 
 namespace headroom {
@@ -78,8 +79,7 @@ void addModelFlags(FlagList& list, const Run& run)
         list.add(name, training.seqLen, Claim::IfGiven);
     list.add("--attn_implementation", attentionImplementation(run), Claim::IfGiven);
     for (const char* name : {"--torch_dtype", "--dtype"})
-        list.add(name, torchType(isQuantised(training.weights) ? training.precision : training.weights),
-                 Claim::IfGiven);
+        list.add(name, torchType(loadedType(run)), Claim::IfGiven);
     for (const char* name : {"--use_peft", "--use_lora"})
         list.add(name, run.isLora() ? "True" : "False", Claim::IfGiven);
     list.add("--load_in_4bit", training.weights == DType::Nf4 ? "True" : "False", Claim::IfGiven);
@@ -137,10 +137,9 @@ void addEngineFlags(FlagList& list, const Run& run)
             list.addJson("--fsdp_config", trainerFsdpConfig(run));
         else if (run.fsdp.wrapsLayers)
             list.add("--fsdp_transformer_layer_cls_to_wrap", run.shape().family->layerClass);
-    } else if (!run.isFsdp() && run.gpus() > 1 && run.training.checkpointing != Checkpointing::None) {
+    } else if (!run.isFsdp() && run.gpus() > 1 && run.training.checkpointing != Checkpointing::None && run.isLora()) {
         // The Trainer would search a PEFT model for unused parameters, which breaks checkpointing.
-        if (run.isLora())
-            list.add("--ddp_find_unused_parameters", "False", Claim::Suggestion);
+        list.add("--ddp_find_unused_parameters", "False", Claim::Suggestion);
     }
     if (exports(Feature::SyncEachBatch, run) && syncsByFlags(run))
         list.addJson("--accelerator_config", {{"gradient_accumulation_kwargs", {{"sync_each_batch", true}}}});
@@ -157,8 +156,7 @@ void addWorkloadFlags(FlagList& list, const Run& run)
     if (workload.evalBatch > 0) {
         list.add("--per_device_eval_batch_size", workload.evalBatch);
         if (!hasUserFlag(run, "--eval_strategy") && !hasUserFlag(run, "--evaluation_strategy")) {
-            list.add(run.software.transformers >= Version{4, 41} ? "--eval_strategy" : "--evaluation_strategy",
-                     interval);
+            list.add(QStringLiteral("--") + evalStrategyKey(run), interval);
             if (workload.saveEverySteps)
                 list.add("--eval_steps", *workload.saveEverySteps, Claim::Suggestion);
         }

@@ -37,7 +37,6 @@ block::Chart costChart(const Writer& writer)
 {
     const Proposal& proposal = writer.proposal;
     const Letterhead& head = writer.letterhead;
-    const double rate = head.currency.isEmpty() ? 1 : head.rate;
     block::Chart chart{
         .timeAxis = Tr::tr("Time, in hours"),
         .costAxis = Tr::tr("Purchase plus run, in %1").arg(head.currency.isEmpty() ? "USD" : shortText(head.currency)),
@@ -46,7 +45,7 @@ block::Chart costChart(const Writer& writer)
     if (proposal.terms.deadline || proposal.terms.budget)
         chart.caption += ' ' + Tr::tr("Hollow dots miss the terms.");
     const auto add = [&](const Choice& choice, const QString& mark) {
-        chart.points.push_back({choice.time / hour, choice.total() * rate, mark, proposal.qualifies(choice)});
+        chart.points.push_back({choice.time / hour, head.converted(choice.total()), mark, proposal.qualifies(choice)});
     };
     for (const Choice& choice : proposal.fitting)
         add(choice, {});
@@ -56,7 +55,7 @@ block::Chart costChart(const Writer& writer)
     if (proposal.terms.deadline)
         chart.deadlineHours = *proposal.terms.deadline / hour;
     if (proposal.terms.budget)
-        chart.budget = *proposal.terms.budget * rate;
+        chart.budget = head.converted(*proposal.terms.budget);
     return chart;
 }
 

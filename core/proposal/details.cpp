@@ -64,7 +64,7 @@ block::Table specification(const Choice& choice)
 
 QStringList priceAssumptions(const Writer& writer, const Choice& choice)
 {
-    const auto& prices = writer.proposal.terms.inventory.prices;
+    const ProposalTerms& terms = writer.proposal.terms;
     QStringList items{Tr::tr("Rents are on demand. No price includes tax, storage, data transfer, cooling or staff. "
                              "Confirm an undated or indicative price before ordering.")};
     if (const Offer* offer = choice.offer) {
@@ -78,12 +78,11 @@ QStringList priceAssumptions(const Writer& writer, const Choice& choice)
             items << offer->name + ": " + offer->note;
     }
     items << Tr::tr("A machine that we own or buy runs at full power, at %1 a kWh, unless it has a price by the hour.")
-                 .arg(writer.money(prices.value(electricityPriceKey, usualElectricityPrice)));
+                 .arg(writer.money(terms.electricityPrice()));
     if (std::ranges::any_of(writer.listed(), [](const Listed& l) { return l.choice.acquire == Acquire::Upgrade; }))
         items << Tr::tr("An upgrade counts %1 a GiB of RAM, %2 a TiB of disk, and GPUs at their launch price unless "
                         "we gave one. Check that the board and the power supply take the parts.")
-                     .arg(writer.money(prices.value(ramPriceKey, usualRamPrice)),
-                          writer.money(prices.value(diskPriceKey, usualDiskPrice)));
+                     .arg(writer.money(terms.ramPrice()), writer.money(terms.diskPrice()));
     if (const Letterhead& head = writer.letterhead; !head.currency.isEmpty())
         items << Tr::tr("Prices are converted at %1 %2 to the US dollar.")
                      .arg(QString::number(head.rate), shortText(head.currency));

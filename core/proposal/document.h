@@ -17,6 +17,7 @@ struct Letterhead {
     double rate = 1; // units of the currency to the dollar
     QDate date;
 
+    double converted(double dollars) const { return currency.isEmpty() ? dollars : dollars * rate; }
     QString money(double dollars) const;
 };
 

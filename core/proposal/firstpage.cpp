@@ -82,7 +82,7 @@ block::Decision noRecommendation(const Writer& writer)
                 Tr::tr("The run fits on %1 machines, but none within the terms. The nearest are listed below.")
                     .arg(formatCount(std::ssize(proposal.fitting)))};
     const Estimate asStated = estimate(proposal.job);
-    if (asStated.verdict == Verdict::Unknown || asStated.limit == Limit::Config)
+    if (asStated.fitsNowhere())
         return {Tr::tr("Finding"), Tr::tr("No machine can be recommended"), verdictDetail(asStated)};
     return {Tr::tr("Finding"), Tr::tr("No machine can hold this run"),
             Tr::tr("No way of sharding or offloading fits on any machine that was tried. Consider LoRA, a shorter "
@@ -188,13 +188,11 @@ std::optional<QString> ownMachinesSentence(const Writer& writer)
 
 QString baselineSentences(const Writer& writer, const Baseline& baseline)
 {
-
     const Estimate& stated = baseline.estimate;
     const QString hardware = shortText(describeHardware(baseline.run));
     QStringList sentences{Tr::tr("On %1, as the plan stands: %2.").arg(hardware, headline(stated))};
     const auto& tuned = baseline.tuned;
-    const Seconds time = stated.speed.total.value_or(
-        Seconds{1e9 / (stated.speed.tokensPerSecondPerGpu * static_cast<double>(baseline.run.gpus()))});
+    const Seconds time = timeToCompare(stated.speed);
     const bool fits = stated.verdict == Verdict::Fits;
     sentences << (fits ? Tr::tr("It takes %1.").arg(longDuration(time)) : verdictDetail(stated));
     if (!tuned && !fits)

@@ -1,9 +1,8 @@
 #include "core/proposal/placement.h"
 
-#include "core/advice/layouts.h"
+#include "core/advice/edits.h"
 #include "core/advice/search.h"
 #include "core/base/format.h"
-#include "core/base/json.h"
 #include "core/base/tr.h"
 #include "core/plan/resolve.h"
 
@@ -32,23 +31,14 @@ Plan movedPlan(const Proposal& proposal, const Hardware& hardware, const Gpu& gp
     plan.hardware = hardware;
     if (!plan.hardware.hostUsed) // the script's own data goes with it
         plan.hardware.hostUsed = proposal.plan.hardware.hostUsed;
-    if (!plan.strategy.deepspeed.isEmpty()) {
-        Json config = plan.strategy.deepspeed.json();
-        for (const char* key : {"train_batch_size", "train_micro_batch_size_per_gpu", "gradient_accumulation_steps"})
-            config.erase(key);
-        plan.strategy.deepspeed = JsonObject(std::move(config));
-    }
+    eraseDeepSpeedBatch(plan);
     plan.training.microBatch = job.training.microBatch;
     spreadBatch(plan, job.globalBatch());
-    auto& workload = plan.workload;
-    if (workload.samples || workload.tokens)
-        workload.steps.reset();
-    if (workload.samples)
-        workload.tokens.reset();
+    keepOneLength(plan.workload);
     auto& software = plan.software;
     if (job.software.torch < firstTorchFor(gpu))
         software.torch = software.transformers = software.accelerate = software.deepspeed = software.peft = {};
-    if (software.launcher == Launcher::Python && hardware.gpusPerNode.value_or(1) * hardware.nodes.value_or(1) > 1)
+    if (software.launcher == Launcher::Python && gpusIn(hardware) > 1)
         software.launcher.reset();
     return plan;
 }
@@ -95,10 +85,8 @@ std::optional<Choice> tryMachine(const Proposal& proposal, const Hardware& hardw
         hostWatts + (gpuWatts + hostWattsPerGpu) * static_cast<double>(hardware.gpusPerNode.value_or(1)));
     choice.paysElectricity = !hardware.pricePerHour && !hardware.pricePerGpuHour;
     Plan moved = movedPlan(proposal, hardware, *gpu);
-    if (choice.paysElectricity) {
-        const double tariff = proposal.terms.inventory.prices.value(electricityPriceKey, usualElectricityPrice);
-        moved.hardware.pricePerHour = std::round(choice.watts * tariff) / 1000;
-    }
+    if (choice.paysElectricity)
+        moved.hardware.pricePerHour = std::round(choice.watts * proposal.terms.electricityPrice()) / 1000;
     const auto found = search(
         moved, {.globalBatch = proposal.job.globalBatch(), .most = 1, .suggests = false, .stop = proposal.terms.stop});
     if (!found || found->plans.empty())
@@ -115,8 +103,7 @@ std::optional<Choice> tryMachine(const Proposal& proposal, const Hardware& hardw
     if (choice.estimate.verdict != Verdict::Fits)
         return std::nullopt;
     const Speed& speed = choice.estimate.speed;
-    choice.time =
-        speed.total.value_or(Seconds{1e9 / (speed.tokensPerSecondPerGpu * static_cast<double>(choice.run.gpus()))});
+    choice.time = timeToCompare(speed);
     choice.runCost = speed.cost.value_or(speed.dollarsPerHour.value_or(0) * (choice.time / hour));
     choice.caveats = caveatsOf(choice.run, proposal);
     return choice;
@@ -151,8 +138,9 @@ std::optional<Choice> tryOwnMachine(const Proposal& proposal, const Machine& mac
 
 bool isPreferred(const Choice& a, const Choice& b, const Proposal& proposal)
 {
+    const auto& deadline = proposal.terms.deadline;
+    const auto& budget = proposal.terms.budget;
     const auto rank = [&](const Choice& choice) {
-        const auto& [deadline, budget] = std::tie(proposal.terms.deadline, proposal.terms.budget);
         // With no deadline to say what time is worth, half the time is worth a fifth more money: 2^0.263 = 1.2.
         const double wait = deadline ? 1 : std::pow((choice.time + setUpTime) / hour, 0.263);
         return std::tuple(!proposal.qualifies(choice), choice.hypothetical, !choice.caveats.isEmpty(),

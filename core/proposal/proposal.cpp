@@ -61,10 +61,10 @@ void tryOffer(const Offer& offer, Proposal& proposal)
         choice->acquire = offer.isRented() ? Acquire::Rent : Acquire::Buy;
         choice->offer = &offer;
         choice->purchase = offer.isRented() ? 0 : price * static_cast<double>(nodes);
-        if (offer.priceSuperseded && !proposal.terms.inventory.prices.contains(offer.name))
+        if (offer.priceSuperseded && !proposal.terms.replacesPriceOf(offer))
             choice->caveats << Tr::tr("Its price is from a list that the provider has since replaced.");
         proposal.fitting.push_back(std::move(*choice));
-        if (*before * timeAllowance + setUpTime <= proposal.terms.deadline.value_or(usualPatience))
+        if (proposal.fitting.back().cautiousTime() <= proposal.terms.deadline.value_or(usualPatience))
             break;
     }
     if (!before)
@@ -128,13 +128,13 @@ void listOptions(Proposal& proposal)
         if (proposal.qualifies(choice))
             open.push_back(&choice);
     }
+    if (all.empty())
+        return;
     if (open.empty()) {
         Choices inTime = all;
         Choices affordable = all;
         std::erase_if(inTime, [&](const Choice* choice) { return !proposal.meetsDeadline(*choice); });
         std::erase_if(affordable, [&](const Choice* choice) { return !proposal.meetsBudget(*choice); });
-        if (all.empty())
-            return;
         const Choice* cheapest = std::ranges::min(inTime.empty() ? all : inTime, costsLess);
         const Choice* fastest = fastestOf(affordable.empty() ? all : affordable);
         proposal.nearMisses.push_back(*cheapest);

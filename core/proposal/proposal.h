@@ -23,7 +23,18 @@ struct ProposalTerms {
     std::optional<Seconds> deadline;
     std::optional<double> budget; // dollars: purchase plus run
     std::function<bool()> stop; // asked often
+
+    double electricityPrice() const { return inventory.prices.value(electricityPriceKey, usualElectricityPrice); }
+    double ramPrice() const { return inventory.prices.value(ramPriceKey, usualRamPrice); }
+    double diskPrice() const { return inventory.prices.value(diskPriceKey, usualDiskPrice); }
+    bool replacesPriceOf(const Offer& offer) const { return inventory.prices.contains(offer.name); }
 };
+
+// Of the whole run or, where the plan has no length, of a billion tokens.
+inline Seconds timeToCompare(const Speed& speed)
+{
+    return speed.total.value_or(Seconds{1e9 / speed.tokensPerSecond});
+}
 
 enum class Acquire { Own, Upgrade, Rent, Buy };
 

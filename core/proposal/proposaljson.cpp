@@ -10,9 +10,8 @@ Json choiceJson(const Listed& listed, const Proposal& proposal)
 {
     const Choice& choice = listed.choice;
     const Offer* offer = choice.offer;
-    const bool overridden = offer && proposal.terms.inventory.prices.contains(offer->name);
-    const double tokensPerHour =
-        choice.estimate.speed.tokensPerSecondPerGpu * static_cast<double>(choice.run.gpus()) * 3600;
+    const bool overridden = offer && proposal.terms.replacesPriceOf(*offer);
+    const double tokensPerHour = choice.estimate.speed.tokensPerSecond * hour.count;
     return {
         {"machine", choice.machine},
         {"acquire", nameOf(choice.acquire)},

@@ -59,7 +59,7 @@ Refit withRam(Refit refit, double gib, const Proposal& proposal)
 {
     if (gib > 0 && refit.hardware.hostRam) {
         refit.hardware.hostRam = *refit.hardware.hostRam + GiB * gib;
-        refit.price += gib * proposal.terms.inventory.prices.value(ramPriceKey, usualRamPrice);
+        refit.price += gib * proposal.terms.ramPrice();
         refit.parts << Tr::tr("%1 more RAM").arg(formatBytes(GiB * gib));
     }
     return refit;
@@ -78,7 +78,7 @@ std::optional<Choice> tryRefit(Refit refit, const Proposal& proposal)
     if (const Bytes need = comfortableCapacity(found->estimate, Pool::Disk); hardware.disk && need > *hardware.disk) {
         const double drives = std::ceil((need - *hardware.disk) / TiB);
         hardware.disk = *hardware.disk + TiB * drives;
-        refit.price += drives * proposal.terms.inventory.prices.value(diskPriceKey, usualDiskPrice);
+        refit.price += drives * proposal.terms.diskPrice();
         refit.parts << Tr::tr("%1 TiB more disk").arg(formatNumber(drives, 0));
     }
     if (const Bytes need = comfortableCapacity(found->estimate, Pool::Shm); hardware.shm && need > *hardware.shm) {

@@ -87,6 +87,7 @@ Speed estimateSpeed(const Run& run, const Calibration& calibration)
     const double tokens =
         sequencesPerMicroBatch(run) * run.workload.meanSeqLen * batches * static_cast<double>(run.replicas());
     speed.tokensPerSecondPerGpu = tokens / (speed.step.count * static_cast<double>(run.gpus()));
+    speed.tokensPerSecond = speed.tokensPerSecondPerGpu * static_cast<double>(run.gpus());
     speed.dollarsPerHour = hourlyPrice(run);
     if (run.totalSteps)
         speed.total = speed.step * static_cast<double>(*run.totalSteps);

@@ -14,6 +14,7 @@ using TimeParts = Per<Bottleneck, Seconds, allBottlenecks.size()>;
 struct Speed {
     Seconds step; // one optimizer step, with all its micro-batches
     double tokensPerSecondPerGpu = 0;
+    double tokensPerSecond = 0; // of all the GPUs
     std::optional<Seconds> total; // where the plan gives the run's length
     std::optional<double> dollarsPerHour; // of all the nodes, where the plan gives a price
     std::optional<double> cost;

@@ -1,0 +1,72 @@
+#include "core/advice/mending.h"
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/estimate/wording.h"
+
+// A mend in words: its title and its caveats.
+namespace headroom {
+namespace {
+
+QString phraseOf(const Move& move, const Run& run)
+{
+    QString phrase = Tr::tr(move.phrase);
+    if (!phrase.contains("%1"))
+        return phrase;
+    const Setting& setting = *findSetting(move.key);
+    const Count value = std::get<Count>(setting.effective(run));
+    return phrase.arg(setting.type == SettingType::Choice ? QString(setting.choices[value]) : formatCount(value));
+}
+
+QStringList layoutPhrases(const Run& before, const Run& after)
+{
+    QStringList phrases;
+    Layout withoutOffload = layoutOf(before);
+    withoutOffload.optimizer = withoutOffload.parameters = Offload::None;
+    if (const QString strategy = describeStrategy(after);
+        layoutOf(before) != layoutOf(after) && strategy != describeStrategy(before))
+        phrases << (layoutOf(after) == withoutOffload ? Tr::tr("turn offload off")
+                                                      : Tr::tr("switch to %1").arg(strategy));
+    const auto addSplit = [&](Count from, Count to, const QString& on, const QString& off) {
+        if (from != to)
+            phrases << (to > 1 ? on.arg(to) : off);
+    };
+    addSplit(before.strategy.sequenceParallel, after.strategy.sequenceParallel,
+             Tr::tr("split each sequence over %1 GPUs"), Tr::tr("drop sequence parallelism"));
+    addSplit(before.strategy.tensorParallel, after.strategy.tensorParallel, Tr::tr("split each matrix over %1 GPUs"),
+             Tr::tr("drop tensor parallelism"));
+    addSplit(before.strategy.expertParallel, after.strategy.expertParallel, Tr::tr("spread the experts over %1 GPUs"),
+             Tr::tr("drop expert parallelism"));
+    return phrases;
+}
+
+QString sentenceOf(const QStringList& phrases)
+{
+    QString sentence = listInWords(phrases);
+    if (!sentence.isEmpty())
+        sentence[0] = sentence[0].toUpper();
+    return sentence;
+}
+
+} // namespace
+
+Fix toFix(const Mend& mend, Trials& trials)
+{
+    const Run& before = trials.start()->run;
+    const TrialPtr trial = trials.withoutIdleChanges(mend.trial);
+    QStringList phrases = mend.phrases + layoutPhrases(before, trial->run);
+    QStringList caveats;
+    if (!mend.caveat.isEmpty())
+        caveats << mend.caveat;
+    for (const Move* move : mend.moves) {
+        phrases << phraseOf(*move, trial->run);
+        if (move->caveat)
+            caveats << Tr::tr(move->caveat);
+    }
+    if (trial->run.globalBatch() != before.globalBatch())
+        caveats << Tr::tr("The global batch goes from %1 to %2.")
+                       .arg(formatCount(before.globalBatch()), formatCount(trial->run.globalBatch()));
+    caveats.removeDuplicates();
+    return {sentenceOf(phrases), caveats.join(' '), mend.command, trial->plan, trial->estimate};
+}
+
+} // namespace headroom
