@@ -58,7 +58,7 @@ QString describeOutcome(const Estimate& estimate)
     QStringList figures{
         Tr::tr("%1 of %2 GiB per GPU")
             .arg(formatGib(estimate.need(Pool::Gpu)), formatGib(estimate.usage(Pool::Gpu).capacity.value_or(Bytes{}))),
-        Tr::tr("%1 of RAM").arg(formatBytes(estimate.need(Pool::Host))),
+        Tr::tr("RAM peaks at %1").arg(formatBytes(estimate.need(Pool::Host))),
         Tr::tr("%1 per step").arg(formatDuration(speed.step)),
         Tr::tr("%1 tokens/s per GPU").arg(formatNumber(speed.tokensPerSecondPerGpu, 0))};
     if (speed.total)

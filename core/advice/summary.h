@@ -8,7 +8,7 @@ namespace headroom {
 // "ZeRO-3, batch 2 × 4 of 4,096 tokens, checkpointing, fused loss", after "2 × H200: " where the GPUs are fewer.
 QString describeSettings(const Plan& plan, const Plan& before);
 
-// "61.2 of 79.2 GiB per GPU, 180 GiB of RAM, 4.1 s per step, 6.6 h in all, $108"
+// "61.2 of 79.2 GiB per GPU, RAM peaks at 163 GiB, 4.1 s per step, 6.6 h in all, $108"
 QString describeOutcome(const Estimate& estimate);
 
 // "These fit, best first. Plans tried: 412.", or that none fits.

@@ -7,8 +7,6 @@
 namespace headroom {
 namespace {
 
-// The host's share of doubt: the processes' own size varies with libraries and data, and the kernel needs some.
-constexpr double hostMargin = 1.10;
 // File systems and /dev/shm fail a little before they are full.
 constexpr double storageMargin = 1.03;
 

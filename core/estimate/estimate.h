@@ -7,6 +7,9 @@
 
 namespace headroom {
 
+// The host's share of doubt: the processes' own size varies with libraries and data, and the kernel needs some.
+inline constexpr double hostMargin = 1.10;
+
 // From best to worst.
 enum class Verdict { Fits, Unknown, Tight, Fails };
 

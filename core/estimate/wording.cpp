@@ -24,12 +24,8 @@ QString fitsHeadline(const Estimate& estimate)
         {}, Tr::tr("%1 of RAM"), Tr::tr("%1 of /dev/shm"), Tr::tr("%1 for checkpoints"), Tr::tr("%1 of NVMe")};
     QStringList needs;
     for (const Pool pool : allPools) {
-        if (!estimate.isUnchecked(pool))
-            continue;
-        const Bytes enough = comfortableCapacity(estimate, pool);
-        const Bytes unit = enough < GiB ? MiB : GiB;
-        const QString amount = formatNumber(std::ceil(enough / unit), 0) + (unit == GiB ? " GiB" : " MiB");
-        needs << pickText(pool, forms).arg(amount);
+        if (estimate.isUnchecked(pool))
+            needs << pickText(pool, forms).arg(amountToAllow(estimate, pool));
     }
     return needs.isEmpty() ? label(Verdict::Fits) : Tr::tr("Fits, given %1").arg(listInWords(needs));
 }
@@ -40,6 +36,14 @@ QString gpuSentence(const Estimate& estimate)
     return Tr::tr("Each GPU needs %1 GiB (likely %2 to %3) and has %4.")
         .arg(formatGib(gpu.device), formatGib(gpu.low), formatGib(gpu.high),
              formatGib(estimate.usage(Pool::Gpu).capacity.value_or(Bytes{})));
+}
+
+// Bars and fixes show the peak, and the verdict asks for more.
+QString marginSentence(const Estimate& estimate)
+{
+    return Tr::tr("RAM peaks at %1; with a %2% margin, allow %3.")
+        .arg(formatBytes(estimate.need(Pool::Host)), formatNumber((hostMargin - 1) * 100, 0),
+             amountToAllow(estimate, Pool::Host));
 }
 
 } // namespace
@@ -91,6 +95,13 @@ QString listInWords(QStringList items)
     return Tr::tr("%1 and %2").arg(items.join(Tr::tr(", ")), last);
 }
 
+QString amountToAllow(const Estimate& estimate, Pool pool)
+{
+    const Bytes enough = comfortableCapacity(estimate, pool);
+    const Bytes unit = enough < GiB ? MiB : GiB;
+    return formatNumber(std::ceil(enough / unit), 0) + (unit == GiB ? " GiB" : " MiB");
+}
+
 QString headline(const Estimate& estimate)
 {
     const auto pool = poolOf(estimate.limit);
@@ -112,6 +123,8 @@ QString verdictDetail(const Estimate& estimate)
         return firstMessageWith(estimate, Consequence::CannotStart);
     if (estimate.verdict == Verdict::Unknown)
         return firstMessageWith(estimate, Consequence::Unknown);
+    if (estimate.verdict == Verdict::Fits && estimate.isUnchecked(Pool::Host))
+        return gpuSentence(estimate) + ' ' + marginSentence(estimate);
     const Pool pool = poolOf(estimate.limit).value_or(Pool::Gpu);
     if (pool == Pool::Gpu)
         return gpuSentence(estimate);

@@ -13,6 +13,9 @@ QString label(Bottleneck bottleneck); // "the CPU optimizer"
 QString during(Phase phase); // "in the backward pass"
 QString listInWords(QStringList items); // "a, b and c"
 
+// "180 GiB": the pool's comfortable capacity, rounded up.
+QString amountToAllow(const Estimate& estimate, Pool pool);
+
 // "Out of GPU memory in the backward pass", "Fits, given 180 GiB of RAM"
 QString headline(const Estimate& estimate);
 

@@ -51,8 +51,7 @@ block::Decision recommendation(const Writer& writer)
     if (hardware.hostRam)
         detail << Tr::tr("%1 of RAM").arg(formatBytes(*hardware.hostRam * static_cast<double>(hardware.nodes)));
     else
-        detail << Tr::tr("needs %1 of RAM, not checked")
-                      .arg(formatBytes(comfortableCapacity(choice.estimate, Pool::Host)));
+        detail << Tr::tr("needs %1 of RAM, not checked").arg(amountToAllow(choice.estimate, Pool::Host));
     const QString hourly = writer.money(choice.dollarsPerHour());
     if (choice.acquire == Acquire::Rent)
         detail << Tr::tr("%1 an hour (price: %2)").arg(hourly, writer.priceSource(choice));

@@ -1,3 +1,5 @@
+#include "core/advice/summary.h"
+#include "core/estimate/wording.h"
 #include "tests/advice/checks.h"
 
 #include <QRandomGenerator>
@@ -115,6 +117,16 @@ private Q_SLOTS:
         const auto fixes =
             findFixes(planWith({"training.method=lora", "strategy.zero_stage=2", "training.seq_len=32768"}));
         QCOMPARE(std::ranges::count_if(fixes, [](const Fix& fix) { return fix.title.contains("checkpointing"); }), 1);
+    }
+
+    // The process's 1.5 GiB and 98.5 of other programs, beside 12.55 GiB of mapped weights: 112.55, and 123.8 with 10%.
+    void tellsTheRamPeakFromWhatToAllow()
+    {
+        const Estimate result = estimate(runWith(
+            {"training.method=lora", "training.precision=fp16", "workload.save=none", "hardware.host_used_gib=98.5"}));
+        QCOMPARE(headline(result), "Fits, given 124 GiB of RAM");
+        QVERIFY(verdictDetail(result).endsWith("RAM peaks at 113 GiB; with a 10% margin, allow 124 GiB."));
+        QVERIFY(describeOutcome(result).contains("RAM peaks at 113 GiB"));
     }
 
     void leavesAHealthyPlanAlone() { QVERIFY(findFixes(examplePlan("starter")).empty()); }
