@@ -85,6 +85,18 @@ void writeOwnMachines(Writer& writer)
     writer.blocks.emplace_back(table);
 }
 
+// The machine, and where the reader can find it.
+QString nameAmongOptions(const Writer& writer, const Choice& choice)
+{
+    const auto listed = writer.listed();
+    const auto found = std::ranges::find_if(listed, [&](const Listed& other) {
+        return other.choice.offer == choice.offer && other.choice.run.gpus() == choice.run.gpus();
+    });
+    if (found == listed.end())
+        return Tr::tr("%1 (%2, not among the options)").arg(nameOf(choice), gpusOf(choice));
+    return Tr::tr("%1 (option %2)").arg(nameOf(choice), letterOf(found - listed.begin()));
+}
+
 void writeBreakEven(Writer& writer)
 {
     writer.heading(Tr::tr("Renting against buying"));
@@ -97,11 +109,11 @@ void writeBreakEven(Writer& writer)
     const Choice& bought = even->bought;
     const QString runs = formatNumber(std::ceil(even->runs), 0);
     writer.paragraph(
-        Tr::tr("Renting %1 costs %2 each time. The machine to set against it is %3, at %4 (price: %5); there a run "
-               "takes %6 and %7 of electricity.")
-            .arg(nameOf(even->rented), writer.money(even->rented.runCost), nameOf(bought),
-                 writer.money(bought.purchase), writer.priceSource(bought), longDuration(bought.time),
-                 writer.money(bought.runCost))
+        Tr::tr("Renting %1 costs %2 each time. For many such runs, the machine to buy is %3, at %4 (price: %5); there "
+               "a run takes %6 and %7 of electricity.")
+            .arg(nameAmongOptions(writer, even->rented), writer.money(even->rented.runCost),
+                 nameAmongOptions(writer, bought), writer.money(bought.purchase), writer.priceSource(bought),
+                 longDuration(bought.time), writer.money(bought.runCost))
         + ' '
         + (writer.proposal.perBillionTokens
                ? Tr::tr("Buying breaks even after %1 rented GPU-hours: %2 billion tokens, or %3 of constant use.")

@@ -1,5 +1,6 @@
+#include "core/base/format.h"
 #include "core/plan/planjson.h"
-#include "core/proposal/proposal.h"
+#include "core/proposal/document.h"
 #include "tests/support/testing.h"
 
 using namespace headroom;
@@ -120,6 +121,25 @@ private Q_SLOTS:
         const BreakEven even = proposal->breakEven.value();
         QCOMPARE(even.rented.machine, "AWS p5.4xlarge");
         QCOMPARE(even.gpuHours() * 0.9, even.bought.offer->price + even.runs * even.bought.runCost);
+    }
+
+    // With a provider named, nothing to buy is listed.
+    void theBreakEvenSaysWhichOfItsMachinesAreOptions()
+    {
+        const auto proposal = propose(hobby(), {.providers = {"Nebius"}});
+        VERIFY_OK(proposal);
+        QString sentence;
+        for (const DocumentBlock& part : writeUp(*proposal, {}).blocks) {
+            if (const auto* paragraph = std::get_if<block::Paragraph>(&part);
+                paragraph && paragraph->text.contains("breaks even"))
+                sentence = paragraph->text;
+        }
+        const Choice& bought = proposal->breakEven.value().bought;
+        QVERIFY2(sentence.startsWith("Renting " + proposal->options.front().choice.machine + " (option A)"),
+                 qPrintable(sentence));
+        QVERIFY2(sentence.contains("the machine to buy is " + bought.machine), qPrintable(sentence));
+        QVERIFY2(sentence.contains("not among the options), at " + formatDollars(bought.purchase)),
+                 qPrintable(sentence));
     }
 
     void comparesByTheBillionTokensWithoutALength()
