@@ -13,6 +13,12 @@ constexpr FindingType leftToScript{
 constexpr FindingType unnamedModel{
     "not_exported", Severity::Warning, "model_id",
     QT_TRANSLATE_NOOP("headroom::Tr", "The plan does not say where the model's weights are. Set model_id.")};
+constexpr FindingType notAScript{
+    "not_exported", Severity::Warning, "launch.script",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "launch.script is %1, not a .py file. A launcher cannot start a framework's command or module, "
+                      "so the exported command will not run as it stands. Set launch.script to the training script "
+                      "behind it and launch.args to that script's flags, or unset both to use Headroom's train.py.")};
 constexpr FindingType foreignFlags{
     "not_exported", Severity::Note, "software.trainer",
     QT_TRANSLATE_NOOP("headroom::Tr",
@@ -30,6 +36,8 @@ constexpr FindingType deprecatedFsdp{
 Findings exportGaps(const Run& run)
 {
     Findings findings;
+    if (!run.launch.script.endsWith(u".py"))
+        findings.append({&notAScript, {run.launch.script}});
     noteMissingFeatures(run, findings);
     if (run.modelId.isEmpty())
         findings.append({&unnamedModel});

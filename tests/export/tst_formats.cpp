@@ -94,6 +94,9 @@ private Q_SLOTS:
             << eight + "strategy.sequence_parallel=2" << "only with strategy.engine=fsdp2|deepspeed";
         QTest::newRow("pipelines") << eight + "strategy.pipeline_parallel=2" << "strategy.pipeline_parallel";
         QTest::newRow("what is not modelled") << "training.unmodelled=Unsloth" << "Unsloth";
+        QTest::newRow("a framework's command") << R"(launch.script=llamafactory-cli launch.args=["train"])"
+                                               << "launch.script is llamafactory-cli, not a .py file";
+        QTest::newRow("a module") << "launch.script=axolotl.cli.train" << "will not run as it stands";
         QTest::newRow("no launcher") << eight + "software.launcher=python" << "torchrun";
         QTest::newRow("a replaced flag") << R"(launch.args=["--per_device_train_batch_size","4"])"
                                          << "--per_device_train_batch_size another value";
