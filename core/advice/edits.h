@@ -3,6 +3,9 @@
 #include "core/plan/plan.h"
 #include "core/plan/run.h"
 
+#include <initializer_list>
+#include <string_view>
+
 // Small changes to a plan that keep its other keys in agreement.
 namespace headroom {
 

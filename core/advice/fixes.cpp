@@ -6,6 +6,8 @@
 #include "core/memory/habits.h"
 #include "core/plan/planjson.h"
 
+#include <iterator>
+
 namespace headroom {
 namespace {
 

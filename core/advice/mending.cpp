@@ -3,6 +3,8 @@
 #include "core/advice/edits.h"
 #include "core/memory/habits.h"
 
+#include <iterator>
+
 namespace headroom {
 namespace {
 

@@ -10,6 +10,8 @@
 #include "core/plan/planjson.h"
 #include "core/plan/resolve.h"
 
+#include <string>
+
 namespace headroom {
 namespace {
 

@@ -5,6 +5,9 @@
 #include "core/export/spelling.h"
 #include "core/export/userflags.h"
 
+#include <iterator>
+#include <string>
+
 namespace headroom {
 namespace {
 

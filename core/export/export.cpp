@@ -16,6 +16,9 @@
 
 #include <QDir>
 
+#include <QFile>
+#include <QFileInfo>
+
 namespace headroom {
 
 bool formatApplies(Format format, const Run& run)

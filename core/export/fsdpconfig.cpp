@@ -4,6 +4,8 @@
 #include "core/export/features.h"
 #include "core/model/family.h"
 
+#include <string>
+
 namespace headroom {
 namespace {
 

@@ -9,6 +9,8 @@
 
 #include <QRegularExpression>
 
+#include <string>
+
 namespace headroom {
 namespace {
 

@@ -5,6 +5,8 @@
 #include "core/export/quoting.h"
 #include "core/export/trainerflags.h"
 
+#include <utility>
+
 namespace headroom {
 namespace {
 

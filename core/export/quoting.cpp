@@ -5,6 +5,9 @@
 #include <QRegularExpression>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
+#include <string>
+
 namespace headroom {
 namespace {
 

@@ -8,6 +8,8 @@
 
 #include <numeric>
 
+#include <tuple>
+
 namespace headroom {
 namespace {
 

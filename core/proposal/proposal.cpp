@@ -8,6 +8,9 @@
 
 #include <QRegularExpression>
 
+#include <limits>
+#include <tuple>
+
 namespace headroom {
 namespace {
 
