@@ -185,6 +185,7 @@ private:
                                .each = std::max(scores.each(), sizes.weight),
                                .passesGradientTo = FirstInput},
                               scores);
+        // With sinks, the scores stay alive beside their joined and shifted copy.
         const Tensor unshifted = style == Softmax::WithSinks
             ? std::exchange(scores, m_blocks.copy("attention scores", m_blocks.copy("attention scores", scores)))
             : Tensor();

@@ -200,14 +200,9 @@ Tensor Blocks::adapter(const Tensor& x, const Tensor& result, const LocalMatrix&
 
     const Bytes sum = std::max(math, result.each());
     const Bytes outputSide = math * out * (math > result.each() ? 2 : 1);
-    const Bytes inputSide = std::max(math * in,
-                                     (held
-                                      + (dropsInput   ? held
-                                             : recast ? math
-                                             : shared ? Bytes{}
-                                                      : x.each()))
-                                             * in
-                                         - keptInput);
+    // The input's gradient meets the one before it (through dropout or autocast), or the one after (cast back).
+    const Bytes neighbour = dropsInput ? held : recast ? math : shared ? Bytes{} : x.each();
+    const Bytes inputSide = std::max(math * in, (held + neighbour) * in - keptInput);
     return tape.apply({.name = "LoRA inputs",
                        .elements = out,
                        .each = result.each(),
