@@ -7,7 +7,7 @@
 #include "ui/shell/menus.h"
 #include "ui/shell/noticebar.h"
 #include "ui/shell/workspace.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 
 #include <QApplication>
 #include <QCloseEvent>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "ui/appearance.h"
-#include "ui/plandocument.h"
+#include "ui/document/plandocument.h"
+#include "ui/kept/recovery.h"
 #include "ui/shell/plandesk.h"
-#include "ui/shell/recovery.h"
+#include "ui/style/appearance.h"
 
 #include <QMainWindow>
 

@@ -1,6 +1,6 @@
 #include "tests/support/testing.h"
 #include "ui/inventory/inventorydialog.h"
-#include "ui/inventory/keptinventory.h"
+#include "ui/kept/keptinventory.h"
 #include "ui/proposal/proposaldialog.h"
 
 #include <QApplication>

@@ -2,7 +2,7 @@
 #include "core/export/export.h"
 #include "tests/ui/windowdriver.h"
 #include "ui/charts/barsview.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 
 #include <QAccessible>
 #include <QApplication>

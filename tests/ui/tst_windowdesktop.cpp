@@ -2,7 +2,7 @@
 #include "core/plan/planjson.h"
 #include "tests/ui/windowdriver.h"
 #include "ui/language.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 
 #include <QApplication>
 #include <QClipboard>

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/advice/fixes.h"
-#include "ui/backgroundjob.h"
-#include "ui/plandocument.h"
-#include "ui/report.h"
+#include "ui/document/plandocument.h"
+#include "ui/widgets/backgroundjob.h"
+#include "ui/widgets/report.h"
 
 #include <QWidget>
 

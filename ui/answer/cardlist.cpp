@@ -1,6 +1,6 @@
 #include "ui/answer/cardlist.h"
 
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 #include "ui/widgets/parts.h"
 
 #include <QBoxLayout>

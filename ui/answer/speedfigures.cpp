@@ -3,7 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 #include "ui/widgets/parts.h"
 
 #include <QGridLayout>

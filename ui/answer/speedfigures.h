@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/plandocument.h"
+#include "ui/document/plandocument.h"
 
 #include <QWidget>
 

@@ -2,7 +2,7 @@
 
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 
 #include <QGridLayout>
 #include <QLabel>

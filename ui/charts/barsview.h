@@ -2,7 +2,7 @@
 
 #include "ui/charts/chartview.h"
 #include "ui/charts/memorybar.h"
-#include "ui/plandocument.h"
+#include "ui/document/plandocument.h"
 
 namespace headroom {
 

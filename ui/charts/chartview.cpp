@@ -2,7 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/tr.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 #include "ui/widgets/asking.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/spoken.h"

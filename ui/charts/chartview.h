@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/report.h"
+#include "ui/widgets/report.h"
 
 #include <QWidget>
 

@@ -3,8 +3,8 @@
 #include "core/base/format.h"
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
-#include "ui/plandocument.h"
-#include "ui/theme.h"
+#include "ui/document/plandocument.h"
+#include "ui/style/theme.h"
 
 #include <QPainter>
 

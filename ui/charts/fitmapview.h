@@ -1,8 +1,8 @@
 #pragma once
 
-#include "ui/backgroundjob.h"
 #include "ui/charts/chartview.h"
-#include "ui/planaxis.h"
+#include "ui/document/planaxis.h"
+#include "ui/widgets/backgroundjob.h"
 
 namespace headroom {
 

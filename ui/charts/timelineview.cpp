@@ -3,7 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
-#include "ui/widgets/flatstyle.h"
+#include "ui/style/flatstyle.h"
 
 #include <QPainter>
 

@@ -3,7 +3,7 @@
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
 #include "ui/compare/comparison.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 #include "ui/widgets/parts.h"
 
 #include <QBoxLayout>

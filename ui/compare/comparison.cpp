@@ -3,8 +3,8 @@
 #include "core/base/format.h"
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
-#include "ui/settingtext.h"
-#include "ui/theme.h"
+#include "ui/document/settingtext.h"
+#include "ui/style/theme.h"
 
 namespace headroom {
 namespace {

@@ -4,9 +4,9 @@
 #include "core/estimate/wording.h"
 #include "core/plan/stops.h"
 #include "ui/config/configview.h"
-#include "ui/plandocument.h"
-#include "ui/settingtext.h"
-#include "ui/theme.h"
+#include "ui/document/plandocument.h"
+#include "ui/document/settingtext.h"
+#include "ui/style/theme.h"
 #include "ui/widgets/asking.h"
 #include "ui/widgets/parts.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/export/export.h"
-#include "ui/report.h"
+#include "ui/widgets/report.h"
 
 #include <QWidget>
 

@@ -1,7 +1,7 @@
 #include "ui/config/configview.h"
 
-#include "ui/config/syntaxcolors.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
+#include "ui/widgets/codeview.h"
 
 #include <QScrollBar>
 #include <QTextBlock>

@@ -6,8 +6,8 @@
 #include "ui/controls/settingfold.h"
 #include "ui/controls/sliderrow.h"
 #include "ui/controls/tintslider.h"
-#include "ui/plandocument.h"
-#include "ui/settingtext.h"
+#include "ui/document/plandocument.h"
+#include "ui/document/settingtext.h"
 #include "ui/widgets/parts.h"
 
 #include <QApplication>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/backgroundjob.h"
+#include "ui/widgets/backgroundjob.h"
 
 #include <QWidget>
 

@@ -3,8 +3,8 @@
 #include "core/base/format.h"
 #include "core/base/json.h"
 #include "core/base/tr.h"
-#include "ui/config/syntaxcolors.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
+#include "ui/widgets/codeview.h"
 #include "ui/widgets/parts.h"
 
 #include <QDialogButtonBox>

@@ -8,7 +8,7 @@
 #include "ui/controls/gpueditor.h"
 #include "ui/controls/hubcache.h"
 #include "ui/controls/modeleditor.h"
-#include "ui/plandocument.h"
+#include "ui/document/plandocument.h"
 
 #include <QPointer>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ui/backgroundjob.h"
 #include "ui/controls/searchpopup.h"
+#include "ui/widgets/backgroundjob.h"
 
 namespace headroom {
 

@@ -1,7 +1,7 @@
 #include "ui/controls/searchpopup.h"
 
-#include "ui/theme.h"
-#include "ui/widgets/flatstyle.h"
+#include "ui/style/flatstyle.h"
+#include "ui/style/theme.h"
 #include "ui/widgets/parts.h"
 
 #include <QApplication>

@@ -1,10 +1,10 @@
 #include "ui/controls/settingfield.h"
 
 #include "core/base/tr.h"
-#include "ui/config/syntaxcolors.h"
-#include "ui/plandocument.h"
-#include "ui/settingtext.h"
-#include "ui/theme.h"
+#include "ui/document/plandocument.h"
+#include "ui/document/settingtext.h"
+#include "ui/style/theme.h"
+#include "ui/widgets/codeview.h"
 #include "ui/widgets/parts.h"
 
 #include <QBoxLayout>

@@ -2,9 +2,9 @@
 
 #include "core/base/tr.h"
 #include "ui/controls/settingfield.h"
-#include "ui/plandocument.h"
-#include "ui/theme.h"
-#include "ui/widgets/flatstyle.h"
+#include "ui/document/plandocument.h"
+#include "ui/style/flatstyle.h"
+#include "ui/style/theme.h"
 #include "ui/widgets/parts.h"
 
 #include <QAbstractButton>

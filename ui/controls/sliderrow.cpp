@@ -1,9 +1,9 @@
 #include "ui/controls/sliderrow.h"
 
 #include "ui/controls/tintslider.h"
-#include "ui/plandocument.h"
-#include "ui/settingtext.h"
-#include "ui/theme.h"
+#include "ui/document/plandocument.h"
+#include "ui/document/settingtext.h"
+#include "ui/style/theme.h"
 #include "ui/widgets/parts.h"
 
 #include <QBoxLayout>

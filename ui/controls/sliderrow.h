@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/planaxis.h"
+#include "ui/document/planaxis.h"
 
 #include <QWidget>
 

@@ -4,10 +4,10 @@
 #include "core/base/json.h"
 #include "core/base/tr.h"
 #include "core/plan/resolve.h"
-#include "ui/inventory/keptinventory.h"
 #include "ui/inventory/machineform.h"
 #include "ui/inventory/machinelist.h"
-#include "ui/theme.h"
+#include "ui/kept/keptinventory.h"
+#include "ui/style/theme.h"
 #include "ui/widgets/asking.h"
 #include "ui/widgets/parts.h"
 

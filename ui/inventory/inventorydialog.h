@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/inventory/inventory.h"
-#include "ui/backgroundjob.h"
+#include "ui/widgets/backgroundjob.h"
 
 #include <QDialog>
 

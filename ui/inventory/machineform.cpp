@@ -2,8 +2,8 @@
 
 #include "core/base/tr.h"
 #include "core/plan/resolve.h"
-#include "ui/settingtext.h"
-#include "ui/theme.h"
+#include "ui/document/settingtext.h"
+#include "ui/style/theme.h"
 #include "ui/widgets/parts.h"
 
 #include <QComboBox>

@@ -1,7 +1,7 @@
 #include "ui/inventory/machinelist.h"
 
 #include "core/estimate/wording.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 #include "ui/widgets/parts.h"
 
 #include <QHeaderView>

@@ -2,7 +2,7 @@
 
 #include "core/base/tr.h"
 #include "core/doctor/report.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 
 #include <QClipboard>
 #include <QFontDatabase>

@@ -1,7 +1,7 @@
 #include "core/base/format.h"
 #include "core/base/tr.h"
 #include "ui/proposal/paper.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 
 #include <QPainter>
 

@@ -1,7 +1,7 @@
 #include "ui/proposal/paper.h"
 
 #include "core/base/tr.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 
 #include <QPagedPaintDevice>
 #include <QPainter>

@@ -2,10 +2,10 @@
 
 #include "core/base/tr.h"
 #include "ui/inventory/inventorydialog.h"
-#include "ui/inventory/keptinventory.h"
+#include "ui/kept/keptinventory.h"
 #include "ui/proposal/formats.h"
 #include "ui/proposal/paper.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 #include "ui/widgets/asking.h"
 #include "ui/widgets/parts.h"
 

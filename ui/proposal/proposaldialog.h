@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/proposal/document.h"
-#include "ui/backgroundjob.h"
+#include "ui/widgets/backgroundjob.h"
 
 #include <QDialog>
 #include <QPrinter>

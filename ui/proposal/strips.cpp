@@ -1,6 +1,6 @@
 
 #include "ui/proposal/paper.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 
 #include <QPainter>
 #include <QTextLayout>

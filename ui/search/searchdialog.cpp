@@ -5,7 +5,7 @@
 #include "core/estimate/wording.h"
 #include "core/plan/resolve.h"
 #include "ui/search/foundplansview.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 
 #include <QCheckBox>
 #include <QComboBox>

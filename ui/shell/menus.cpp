@@ -8,7 +8,7 @@
 #include "ui/language.h"
 #include "ui/mainwindow.h"
 #include "ui/shell/workspace.h"
-#include "ui/widgets/flatstyle.h"
+#include "ui/style/flatstyle.h"
 #include "ui/widgets/parts.h"
 
 #include <QActionGroup>

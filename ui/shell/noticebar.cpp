@@ -1,7 +1,7 @@
 #include "ui/shell/noticebar.h"
 
 #include "core/base/tr.h"
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 #include "ui/widgets/parts.h"
 
 #include <QAccessible>

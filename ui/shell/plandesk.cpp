@@ -2,12 +2,12 @@
 
 #include "core/base/tr.h"
 #include "core/plan/planjson.h"
+#include "ui/document/settingtext.h"
 #include "ui/inventory/inventorydialog.h"
+#include "ui/kept/recovery.h"
 #include "ui/paste/pastedialog.h"
 #include "ui/proposal/proposaldialog.h"
 #include "ui/search/searchdialog.h"
-#include "ui/settingtext.h"
-#include "ui/shell/recovery.h"
 
 #include <QDateTime>
 #include <QFileInfo>

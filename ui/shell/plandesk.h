@@ -1,9 +1,9 @@
 #pragma once
 
-#include "ui/backgroundjob.h"
-#include "ui/report.h"
 #include "ui/shell/opening.h"
 #include "ui/widgets/asking.h"
+#include "ui/widgets/backgroundjob.h"
+#include "ui/widgets/report.h"
 
 class QMimeData;
 

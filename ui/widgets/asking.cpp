@@ -1,6 +1,6 @@
 #include "ui/widgets/asking.h"
 
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 #include "ui/widgets/parts.h"
 
 #include <QDialogButtonBox>

@@ -1,8 +1,8 @@
 #include "ui/widgets/parts.h"
 
 #include "core/base/tr.h"
-#include "ui/theme.h"
-#include "ui/widgets/flatstyle.h"
+#include "ui/style/flatstyle.h"
+#include "ui/style/theme.h"
 
 #include <QKeyEvent>
 #include <QLabel>

@@ -1,11 +1,11 @@
-#include "ui/planaxis.h"
+#include "ui/document/planaxis.h"
 
 #include "core/base/format.h"
 #include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/base/tr.h"
 #include "core/plan/stops.h"
-#include "ui/settingtext.h"
+#include "ui/document/settingtext.h"
 
 #include <bit>
 

@@ -1,4 +1,4 @@
-#include "ui/backgroundjob.h"
+#include "ui/widgets/backgroundjob.h"
 
 #include <QCoreApplication>
 #include <QPointer>

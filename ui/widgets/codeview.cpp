@@ -1,6 +1,6 @@
-#include "ui/config/syntaxcolors.h"
+#include "ui/widgets/codeview.h"
 
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 
 #include <QFontDatabase>
 #include <QPlainTextEdit>

@@ -1,8 +1,8 @@
-#include "ui/shell/recovery.h"
+#include "ui/kept/recovery.h"
 
 #include "core/base/json.h"
 #include "core/plan/planjson.h"
-#include "ui/plandocument.h"
+#include "ui/document/plandocument.h"
 
 #include <QDir>
 #include <QStandardPaths>

@@ -1,4 +1,4 @@
-#include "ui/plandocument.h"
+#include "ui/document/plandocument.h"
 
 #include "core/base/json.h"
 #include "core/base/tr.h"

@@ -1,6 +1,6 @@
-#include "ui/widgets/flatstyle.h"
+#include "ui/style/flatstyle.h"
 
-#include "ui/theme.h"
+#include "ui/style/theme.h"
 
 #include <QPainter>
 #include <QPushButton>

@@ -1,4 +1,4 @@
-#include "ui/inventory/keptinventory.h"
+#include "ui/kept/keptinventory.h"
 
 #include "core/base/json.h"
 

@@ -1,4 +1,4 @@
-#include "ui/settingtext.h"
+#include "ui/document/settingtext.h"
 
 #include "core/base/format.h"
 #include "core/base/json.h"

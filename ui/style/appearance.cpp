@@ -1,7 +1,7 @@
-#include "ui/appearance.h"
+#include "ui/style/appearance.h"
 
-#include "ui/theme.h"
-#include "ui/widgets/flatstyle.h"
+#include "ui/style/flatstyle.h"
+#include "ui/style/theme.h"
 
 #include <QApplication>
 #include <QToolTip>
