@@ -9,6 +9,8 @@
 namespace headroom {
 namespace {
 
+constexpr int hairlineHandle = 5; // Qt widens a one-pixel handle to this, for the pointer
+
 bool isPrimaryButton(const QStyleOption* option, const QWidget* widget)
 {
     const auto* button = qobject_cast<const QPushButton*>(widget);
@@ -98,6 +100,8 @@ void FlatStyle::drawPrimitive(PrimitiveElement element, const QStyleOption* opti
     } else if (element == PE_FrameTabBarBase) {
         const QRect area = option->rect;
         painter->fillRect(area.left(), area.bottom(), area.width(), 1, colors.border);
+    } else if (element == PE_FrameTabWidget) {
+        painter->fillRect(option->rect.adjusted(0, 1, 0, 2 - option->rect.height()), colors.border);
     } else if (element != PE_FrameFocusRect || !qobject_cast<const QPushButton*>(widget)) {
         QProxyStyle::drawPrimitive(element, option, painter, widget);
     }
@@ -126,8 +130,12 @@ void FlatStyle::drawControl(ControlElement element, const QStyleOption* option, 
                                                                       : colors.muted);
         painter->drawText(area, Qt::AlignCenter | Qt::TextHideMnemonic, tab->text);
         painter->restore();
+    } else if (element == CE_HeaderSection || element == CE_HeaderEmptyArea) {
+        painter->fillRect(area, colors.panel);
+        painter->fillRect(area.left(), area.bottom(), area.width(), 1, colors.border);
     } else if (element == CE_Splitter) {
-        painter->fillRect(area, colors.border);
+        if (std::min(area.width(), area.height()) <= hairlineHandle) // a wider one is a gap
+            painter->fillRect(area, colors.border);
     } else if (element == CE_ToolBar) {
         painter->fillRect(area.left(), area.bottom(), area.width(), 1, colors.border);
     } else {
@@ -162,6 +170,8 @@ QSize FlatStyle::sizeFromContents(ContentsType type, const QStyleOption* option,
     const QSize usual = QProxyStyle::sizeFromContents(type, option, size, widget);
     if (type == CT_PushButton)
         return {size.width() + 26, std::max(size.height(), line) + 13};
+    if (type == CT_HeaderSection)
+        return usual + QSize(line, 6);
     if (type == CT_ComboBox || type == CT_LineEdit)
         return {usual.width() + 6, line + 10};
     if (const auto* tab = qstyleoption_cast<const QStyleOptionTab*>(option); tab && type == CT_TabBarTab)
