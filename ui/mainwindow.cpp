@@ -1,20 +1,24 @@
 #include "ui/mainwindow.h"
 
+#include "core/base/tr.h"
 #include "ui/answer/answerpanel.h"
 #include "ui/config/configpanel.h"
 #include "ui/controls/controlspanel.h"
+#include "ui/kept/keptinventory.h"
+#include "ui/kept/keptsettings.h"
 #include "ui/language.h"
 #include "ui/shell/menus.h"
 #include "ui/shell/noticebar.h"
 #include "ui/shell/workspace.h"
 #include "ui/style/theme.h"
+#include "ui/widgets/drops.h"
 
 #include <QApplication>
 #include <QCloseEvent>
+#include <QDateTime>
 #include <QDialog>
-#include <QMimeData>
+#include <QFileInfo>
 #include <QScreen>
-#include <QSettings>
 #include <QStatusBar>
 
 namespace headroom {
@@ -24,6 +28,7 @@ MainWindow::MainWindow(QString language, Appearance appearance)
     , m_recovery(m_document)
     , m_language(std::move(language))
     , m_appearance(appearance)
+    , m_settingsCheck(checkSettingsFile())
 {
     applyAppearance(appearance);
     setAcceptDrops(true);
@@ -60,36 +65,68 @@ MainWindow::~MainWindow()
 
 QString MainWindow::savedLanguage()
 {
-    return QSettings().value("language").toString();
+    const QString code = keptSetting("language").toString();
+    return std::ranges::any_of(languages(), [&](const Language& spoken) { return code == spoken.code; }) ? code
+                                                                                                         : QString();
 }
 
 Appearance MainWindow::savedAppearance()
 {
-    return appearanceNamed(QSettings().value("appearance").toString()).value_or(Appearance::System);
+    return appearanceNamed(keptSetting("appearance").toString()).value_or(Appearance::System);
 }
 
 void MainWindow::resume()
 {
-    const QSettings saved;
-    restoreGeometry(saved.value("geometry").toByteArray());
-    m_workspace->restoreLayout(saved.value("layout").toMap());
-    m_desk.offerRecovery();
+    restoreGeometry(keptSetting("geometry").toByteArray());
+    m_workspace->restoreLayout(keptSetting("layout").toMap());
+    offerRecovery({m_settingsCheck ? QString() : m_settingsCheck.error().message, keptInventory().problem});
+}
+
+// There is one notice at a time, so the problems of the start share it.
+void MainWindow::offerRecovery(const QStringList& problems)
+{
+    const Leftovers left = Recovery::leftovers();
+    QStringList lines = problems + left.problems;
+    lines.removeAll(QString());
+    std::vector<Reply> replies;
+    if (!left.path.isEmpty()) {
+        const auto restore = [this, left] {
+            m_document.adopt({left.plan}, Tr::tr("Restore"));
+            if (m_recovery.keepNow())
+                QFile::remove(left.path);
+        };
+        const auto discard = [this, path = left.path] {
+            if (QFile::remove(path))
+                offerRecovery({});
+        };
+        lines << Tr::tr("Headroom ended on %1 with a plan that was not saved.")
+                     .arg(QFileInfo(left.path).lastModified().toString("yyyy-MM-dd HH:mm"));
+        replies = {{Tr::tr("Restore"), "restore", restore}, {Tr::tr("Discard"), "discard", discard}};
+    }
+    if (!lines.isEmpty())
+        m_workspace->notice->post(Severity::Warning, lines.join('\n'), replies);
+}
+
+void MainWindow::keepChoice(const QString& key, const QString& value)
+{
+    if (const auto kept = keepSetting(key, value); !kept)
+        report(fail(kept.error()));
 }
 
 void MainWindow::setLanguage(const QString& code)
 {
     m_language = code;
-    QSettings().setValue("language", code);
     std::ignore = installLanguage(code.isEmpty() ? systemLanguage() : code); // the menu offers only those that exist
     build();
+    keepChoice("language", code);
 }
 
 void MainWindow::setAppearance(Appearance appearance)
 {
     m_appearance = appearance;
-    QSettings().setValue("appearance", nameOf(appearance));
     applyAppearance(appearance);
     build();
+    keepChoice("appearance", nameOf(appearance));
 }
 
 void MainWindow::build()
@@ -133,23 +170,19 @@ void MainWindow::closeEvent(QCloseEvent* event)
         });
         return;
     }
-    QSettings saved;
-    saved.setValue("geometry", saveGeometry());
-    saved.setValue("layout", m_workspace->saveLayout());
+    // A layout that cannot be kept is no reason to stay open.
+    std::ignore = keepSetting("geometry", saveGeometry());
+    std::ignore = keepSetting("layout", m_workspace->saveLayout());
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event)
 {
-    if (!localFiles(*event->mimeData()).isEmpty() || event->mimeData()->hasText()) {
-        event->setDropAction(Qt::CopyAction); // a move would take the text out of its editor
-        event->accept();
-    }
+    acceptFilesOrText(*event);
 }
 
 void MainWindow::dropEvent(QDropEvent* event)
 {
-    event->setDropAction(Qt::CopyAction);
-    event->accept();
+    acceptFilesOrText(*event);
     m_desk.receive(*event->mimeData());
 }
 

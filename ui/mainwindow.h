@@ -22,7 +22,7 @@ public:
     static QString savedLanguage();
     static Appearance savedAppearance();
 
-    // Takes up the last session's layout, and any plan that a crash left.
+    // Takes up the last layout and any plan that a crash left, and says what could not be read.
     void resume();
 
     PlanDocument& document() { return m_document; }
@@ -41,6 +41,8 @@ protected:
 
 private:
     void build();
+    void offerRecovery(const QStringList& problems);
+    void keepChoice(const QString& key, const QString& value);
     void report(const Report& outcome);
     void showTitle();
 
@@ -49,6 +51,7 @@ private:
     Recovery m_recovery;
     QString m_language;
     Appearance m_appearance;
+    Result<void> m_settingsCheck; // made before anything is written, and told by resume()
     Workspace* m_workspace = nullptr;
     bool m_mayClose = false;
 };

@@ -48,7 +48,11 @@ class TestDialogs : public QObject {
     }
 
 private Q_SLOTS:
-    void init() { keepInventory({}); }
+    void init()
+    {
+        QCoreApplication::setOrganizationName("HeadroomTests"); // without one, QSettings reports every write as failed
+        QVERIFY(keepInventory({}));
+    }
 
     void definesAPastedGpuAndUsesIt()
     {
@@ -84,9 +88,23 @@ private Q_SLOTS:
         dialog.setText("no machine");
         QVERIFY(dialog.findChild<QLabel*>("report")->text().contains("no machine is described"));
         click(dialog, "remove");
-        QCOMPARE(keptInventory().machines.size(), std::size_t{2});
+        QCOMPARE(keptInventory().inventory.machines.size(), std::size_t{2});
         click(dialog, "restore");
-        QCOMPARE(keptInventory().machines.back().name, "Säntis");
+        QCOMPARE(keptInventory().inventory.machines.back().name, "Säntis");
+    }
+
+    void copiesDroppedTextRatherThanMovingIt()
+    {
+        InventoryDialog dialog(planWith());
+        dialog.show();
+        QMimeData text;
+        text.setText("NVIDIA H200, 143771 MiB");
+        QDragEnterEvent enter({9, 9}, Qt::CopyAction | Qt::MoveAction, &text, Qt::LeftButton, Qt::ShiftModifier);
+        QDropEvent drop({9, 9}, Qt::CopyAction | Qt::MoveAction, &text, Qt::LeftButton, Qt::ShiftModifier);
+        QApplication::sendEvent(&dialog, &enter);
+        QApplication::sendEvent(&dialog, &drop);
+        QCOMPARE(drop.dropAction(), Qt::CopyAction);
+        QCOMPARE(dialog.inventory().machines.size(), std::size_t{1});
     }
 
     void usesACatalogMachineAtTheUsersPrice()

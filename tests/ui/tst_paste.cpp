@@ -57,8 +57,6 @@ private Q_SLOTS:
         QCOMPARE(shown(dialog, "cause"), QString("Out of GPU memory, in the optimizer step"));
         QVERIFY(shown(dialog, "evidence").contains("Tried to allocate 3.14 GiB"));
         QVERIFY(shown(dialog, "assumed").contains("Sequence length"));
-        if (const QString folder = qEnvironmentVariable("HEADROOM_TEST_SHOTS"); !folder.isEmpty())
-            dialog.grab().save(folder + "/paste.png");
     }
 
     void appliesAFixThatFits()

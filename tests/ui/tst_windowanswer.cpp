@@ -29,7 +29,7 @@ private Q_SLOTS:
         const MemoryBar bar{.segments = {{Part::Weights, GiB * 10}, {Part::Optimizer, GiB * 40}},
                             .total = GiB * 50,
                             .capacity = GiB * 40};
-        const BarGeometry geometry = layOutMemoryBar(bar, {0, 0, 500, 40}, 14);
+        const BarGeometry geometry = layOutMemoryBar(bar, {0, 0, 500, 40}, 14, 0.86);
         QCOMPARE(geometry.segments[0].width(), 100.0);
         QCOMPARE(geometry.segments[1].right(), 500.0);
         QCOMPARE(geometry.capacityX.value(), 400.0);

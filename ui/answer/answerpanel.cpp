@@ -59,6 +59,7 @@ AnswerPanel::AnswerPanel(PlanDocument& document)
     setBackgroundRole(QPalette::Base);
     setAutoFillBackground(true);
     auto* page = new QWidget;
+    page->setAttribute(Qt::WA_StaticContents); // a card that comes or goes does not repaint what is above it
     auto* column = new QVBoxLayout(page);
     column->setContentsMargins(20, 6, 8, 16);
     column->setSpacing(14);
@@ -160,7 +161,7 @@ void AnswerPanel::showFindings()
                 cards.push_back({.title = text,
                                  .button = key.isEmpty() ? QString() : Tr::tr("Show"),
                                  .act = [this, key] { Q_EMIT keyWanted(key); },
-                                 .mark = QStringList{"✕", "!", "i"}.at(static_cast<qsizetype>(severity)),
+                                 .mark = markOf(severity),
                                  .markColor = theme().tone(severity).strong});
             }
         }

@@ -23,9 +23,12 @@ CardList::CardList(const QString& objectName, bool boldTitles)
 
 void CardList::addCard()
 {
-    const Card card{new RoundedPanel,         plainLabel(),          wrappedLabel({}, "title"), noteLabel({}, "detail"),
-                    noteLabel({}, "warning"), namedButton({}, "act")};
-    card.panel->setColors(theme().page, theme().border);
+    const Card card{new RoundedPanel(theme().page, theme().border),
+                    plainLabel(),
+                    wrappedLabel({}, "title"),
+                    noteLabel({}, "detail"),
+                    noteLabel({}, "warning"),
+                    namedButton({}, "act")};
     card.mark->setFont(scaledFont(font(), 1, QFont::Bold));
     card.mark->setFixedWidth(fontMetrics().height());
     card.mark->setAlignment(Qt::AlignCenter);

@@ -53,8 +53,7 @@ void ChartView::addExportActions()
     };
     const auto save = [this](const QString& suffix, const QByteArray& contents) {
         askWhereToSave(this, Tr::tr("Save the chart"), objectName() + suffix, [this, contents](const QString& path) {
-            Q_EMIT reported(
-                writeFile(path, contents, Overwrite::Yes).map([&] { return Tr::tr("Saved %1").arg(path); }));
+            Q_EMIT reported(reportOfSave(writeFile(path, contents, Overwrite::Yes), path));
         });
     };
     QAction* copy = add("copyPng", Tr::tr("Copy as PNG"), [this] {

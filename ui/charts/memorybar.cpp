@@ -46,7 +46,7 @@ std::vector<LegendItem> layOutLegend(const QFontMetricsF& metrics, double width,
 
 void paintBarSegments(QPainter& painter, const MemoryBar& bar, const BarGeometry& geometry, const Theme& theme)
 {
-    const QFontMetricsF metrics = QFontMetricsF(painter.font(), painter.device());
+    const QFontMetricsF metrics(painter.font(), painter.device());
     const double gap = metrics.height() / 16;
     for (std::size_t index = 0; index < bar.segments.size(); ++index) {
         const BarSegment& segment = bar.segments[index];
@@ -133,7 +133,7 @@ BarGeometry layOutMemoryBar(const MemoryBar& bar, const QRectF& area, double lin
     BarGeometry geometry{.track = area.adjusted(0, lineHeight * 1.3, 0, -lineHeight * 0.2)};
     const QRectF track = geometry.track;
     // With no capacity, a bar ends short of the others' marks, so that it does not look overfull.
-    const Bytes full = bar.capacity.value_or(bar.total * 1.25) / (share > 0 ? share : widestCapacity);
+    const Bytes full = bar.capacity.value_or(bar.total * 1.25) / share;
     const Bytes whole = std::max({full, bar.total, Bytes{1}});
     double left = track.left();
     for (const BarSegment& segment : bar.segments) {
@@ -176,7 +176,7 @@ void paintMemoryBar(QPainter& painter, const QRectF& area, const MemoryBar& bar,
     painter.restore();
 }
 
-double paintLegend(QPainter& painter, const QRectF& area, std::span<const MemoryBar> bars, const Theme& theme)
+void paintLegend(QPainter& painter, const QRectF& area, std::span<const MemoryBar> bars, const Theme& theme)
 {
     const QFontMetricsF metrics(painter.font(), painter.device());
     const double line = metrics.height();
@@ -192,7 +192,6 @@ double paintLegend(QPainter& painter, const QRectF& area, std::span<const Memory
         painter.drawText(item.area.adjusted(line * 0.95, 0, line, 0), Qt::AlignVCenter, label(item.segment));
     }
     painter.restore();
-    return legendHeight(metrics, area.width(), bars);
 }
 
 double legendHeight(const QFontMetricsF& metrics, double width, std::span<const MemoryBar> bars)

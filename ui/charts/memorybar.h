@@ -47,12 +47,12 @@ struct BarGeometry {
     std::optional<double> capacityX;
 };
 
-// `area` holds a line of text with the bar under it: about 2.5 to 3 lines high. A `share` of 0 suits the one bar.
-BarGeometry layOutMemoryBar(const MemoryBar& bar, const QRectF& area, double lineHeight, double share = 0);
-void paintMemoryBar(QPainter& painter, const QRectF& area, const MemoryBar& bar, const Theme& theme, double share = 0);
+// `area` holds a line of text with the bar under it: about 2.5 to 3 lines high. `share` is capacityShare().
+BarGeometry layOutMemoryBar(const MemoryBar& bar, const QRectF& area, double lineHeight, double share);
+void paintMemoryBar(QPainter& painter, const QRectF& area, const MemoryBar& bar, const Theme& theme, double share);
 
-// A swatch and a name for each part in the bars, wrapped to the width. Returns the height used.
-double paintLegend(QPainter& painter, const QRectF& area, std::span<const MemoryBar> bars, const Theme& theme);
+// A swatch and a name for each part in the bars, wrapped to the width.
+void paintLegend(QPainter& painter, const QRectF& area, std::span<const MemoryBar> bars, const Theme& theme);
 double legendHeight(const QFontMetricsF& metrics, double width, std::span<const MemoryBar> bars);
 
 } // namespace headroom

@@ -48,7 +48,7 @@ void TimelineView::paintChart(QPainter& painter) const
     const Bytes most = std::max({capacity, std::ranges::max(m_columns, {}, &MemoryBar::total).total, Bytes{1}});
     const double floor = std::round(height() - line * 2.6);
     const auto yOf = [&](Bytes bytes) { return floor - (floor - line) * (bytes / most); };
-    const QFont small = scaledFont(painter.font(), 0.92);
+    const QFont smallFont = scaledFont(painter.font(), 0.92);
 
     for (std::size_t index = 0; index < m_columns.size(); ++index) {
         const MemoryBar& bar = m_columns[index];
@@ -66,7 +66,7 @@ void TimelineView::paintChart(QPainter& painter) const
         }
         const bool fine = bar.verdict == Verdict::Fits;
         const QRectF words(column.left(), floor + line * 0.3, column.width(), line);
-        painter.setFont(scaledFont(small, 1, fine ? QFont::Normal : QFont::Bold));
+        painter.setFont(scaledFont(smallFont, 1, fine ? QFont::Normal : QFont::Bold));
         painter.setPen(fine ? colors.text : colors.verdicts[bar.verdict].strong);
         painter.drawText(words, Qt::AlignCenter | Qt::TextDontClip, label(bar.phase));
         painter.setPen(fine ? colors.muted : colors.verdicts[bar.verdict].strong);
@@ -80,7 +80,7 @@ void TimelineView::paintChart(QPainter& painter) const
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(QPen(colors.text, 1, Qt::DashLine));
     painter.drawLine(QLineF(0, level, right, level));
-    painter.setFont(small);
+    painter.setFont(smallFont);
     painter.setPen(colors.muted);
     painter.drawText(QRectF(right, level - line, width() - right, 2 * line),
                      Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip, capacityText());

@@ -186,10 +186,10 @@ void ConfigPanel::save(Format format)
 {
     askWhereToSave(
         this, Tr::tr("Export %1").arg(fileName(format)), fileName(format), [this, format](const QString& path) {
-            Q_EMIT reported(
-                exportText(format, m_document.run(), options())
-                    .and_then([&](const QString& text) { return writeExport(path, text.toUtf8(), Overwrite::Yes); })
-                    .map([&] { return Tr::tr("Saved %1").arg(path); }));
+            const auto saved = exportText(format, m_document.run(), options()).and_then([&](const QString& text) {
+                return writeExport(path, text.toUtf8(), Overwrite::Yes);
+            });
+            Q_EMIT reported(reportOfSave(saved, path));
         });
 }
 

@@ -3,6 +3,7 @@
 #include "core/base/tr.h"
 #include "core/plan/stops.h"
 #include "ui/controls/pickers.h"
+#include "ui/controls/searchpopup.h"
 #include "ui/controls/settingfold.h"
 #include "ui/controls/sliderrow.h"
 #include "ui/controls/tintslider.h"

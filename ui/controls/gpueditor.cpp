@@ -27,9 +27,7 @@ GpuEditor::GpuEditor(const Assessment& current, QWidget* parent)
                          gpu.bandwidthGbS, gpu.computeCapability};
     m_scratch->reset({plan});
 
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(18, 16, 18, 16);
-    layout->setSpacing(10);
+    QVBoxLayout* layout = dialogLayout(this);
     layout->addWidget(
         wrappedLabel(Tr::tr("Keep the name to change a catalog GPU, or give a new one to define your own.")));
     for (const Setting& setting : settings()) {

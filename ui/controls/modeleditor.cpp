@@ -10,6 +10,7 @@
 #include <QDialogButtonBox>
 #include <QFormLayout>
 #include <QLabel>
+#include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QScopedValueRollback>
@@ -40,9 +41,7 @@ ModelEditor::ModelEditor(const Model& start, QWidget* parent)
     auto* middle = new QHBoxLayout;
     middle->addWidget(m_sizes, 1);
     middle->addWidget(m_config, 1);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(18, 16, 18, 16);
-    layout->setSpacing(10);
+    QVBoxLayout* layout = dialogLayout(this);
     layout->addLayout(top);
     layout->addWidget(noteLabel(Tr::tr("Change the sizes, or paste a whole Hugging Face config.json on the right.")));
     layout->addLayout(middle, 1);

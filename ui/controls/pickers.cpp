@@ -8,9 +8,14 @@
 #include "ui/controls/gpueditor.h"
 #include "ui/controls/hubcache.h"
 #include "ui/controls/modeleditor.h"
+#include "ui/controls/searchpopup.h"
 #include "ui/document/plandocument.h"
+#include "ui/style/flatstyle.h"
+#include "ui/style/theme.h"
 
 #include <QPointer>
+#include <QStyleOptionButton>
+#include <QStylePainter>
 
 namespace headroom {
 namespace {
@@ -35,6 +40,32 @@ void useGpu(PlanDocument& document, const GpuChoice& gpu)
 }
 
 } // namespace
+
+void PickerButton::showChoice(const QString& name, const QString& detail)
+{
+    if (name == m_name && detail == m_detail)
+        return;
+    m_name = name;
+    m_detail = detail;
+    setText(name);
+    setAccessibleDescription(name + ", " + detail);
+    update();
+}
+
+void PickerButton::paintEvent(QPaintEvent* /*event*/)
+{
+    QStylePainter painter(this);
+    QStyleOptionButton option;
+    initStyleOption(&option);
+    painter.drawPrimitive(QStyle::PE_PanelButtonCommand, option);
+    paintChevron(painter, QPointF(width() - 12, height() / 2.0), theme().muted);
+    const QRect room = rect().adjusted(9, 0, -24, 0);
+    painter.setPen(theme().muted);
+    painter.drawText(room, Qt::AlignVCenter | Qt::AlignRight, m_detail);
+    painter.setPen(theme().text);
+    const int nameRoom = room.width() - fontMetrics().horizontalAdvance(m_detail) - 8;
+    painter.drawText(room, Qt::AlignVCenter, fontMetrics().elidedText(m_name, Qt::ElideMiddle, nameRoom));
+}
 
 ModelPicker::ModelPicker(PlanDocument& document)
     : m_document(document)

@@ -1,11 +1,26 @@
 #pragma once
 
-#include "ui/controls/searchpopup.h"
 #include "ui/widgets/backgroundjob.h"
+
+#include <QPushButton>
 
 namespace headroom {
 
 class PlanDocument;
+
+// Looks like a combo box, for a choice that is made in a SearchPopup.
+class PickerButton : public QPushButton {
+public:
+    void showChoice(const QString& name, const QString& detail);
+    QSize minimumSizeHint() const override { return {100, sizeHint().height()}; }
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    QString m_name;
+    QString m_detail;
+};
 
 // The catalog's models and those in the Hugging Face cache.
 class ModelPicker : public PickerButton {

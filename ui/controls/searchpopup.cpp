@@ -1,6 +1,5 @@
 #include "ui/controls/searchpopup.h"
 
-#include "ui/style/flatstyle.h"
 #include "ui/style/theme.h"
 #include "ui/widgets/parts.h"
 
@@ -8,9 +7,9 @@
 #include <QBoxLayout>
 #include <QHeaderView>
 #include <QKeyEvent>
+#include <QLineEdit>
+#include <QPushButton>
 #include <QScreen>
-#include <QStyleOptionButton>
-#include <QStylePainter>
 #include <QTreeWidget>
 
 namespace headroom {
@@ -134,32 +133,6 @@ void SearchPopup::chooseCurrent()
         close();
         m_items[row->data(0, Qt::UserRole).toInt()].choose();
     }
-}
-
-void PickerButton::showChoice(const QString& name, const QString& detail)
-{
-    if (name == m_name && detail == m_detail)
-        return;
-    m_name = name;
-    m_detail = detail;
-    setText(name);
-    setAccessibleDescription(name + ", " + detail);
-    update();
-}
-
-void PickerButton::paintEvent(QPaintEvent* /*event*/)
-{
-    QStylePainter painter(this);
-    QStyleOptionButton option;
-    initStyleOption(&option);
-    painter.drawPrimitive(QStyle::PE_PanelButtonCommand, option);
-    paintChevron(painter, QPointF(width() - 12, height() / 2.0), theme().muted);
-    const QRect room = rect().adjusted(9, 0, -24, 0);
-    painter.setPen(theme().muted);
-    painter.drawText(room, Qt::AlignVCenter | Qt::AlignRight, m_detail);
-    painter.setPen(theme().text);
-    const int nameRoom = room.width() - fontMetrics().horizontalAdvance(m_detail) - 8;
-    painter.drawText(room, Qt::AlignVCenter, fontMetrics().elidedText(m_name, Qt::ElideMiddle, nameRoom));
 }
 
 } // namespace headroom

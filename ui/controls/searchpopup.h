@@ -1,7 +1,6 @@
 #pragma once
 
 #include <QFrame>
-#include <QPushButton>
 
 #include <functional>
 
@@ -38,20 +37,6 @@ private:
     QLineEdit* m_search;
     QTreeWidget* m_list;
     QHBoxLayout* m_commands;
-};
-
-// Looks like a combo box, for a choice that is made in a SearchPopup.
-class PickerButton : public QPushButton {
-public:
-    void showChoice(const QString& name, const QString& detail);
-    QSize minimumSizeHint() const override { return {100, sizeHint().height()}; }
-
-protected:
-    void paintEvent(QPaintEvent* event) override;
-
-private:
-    QString m_name;
-    QString m_detail;
 };
 
 } // namespace headroom

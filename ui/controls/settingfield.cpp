@@ -6,6 +6,7 @@
 #include "ui/style/theme.h"
 #include "ui/widgets/codeview.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/valuebox.h"
 
 #include <QBoxLayout>
 #include <QCheckBox>

@@ -5,6 +5,7 @@
 #include "ui/document/settingtext.h"
 #include "ui/style/theme.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/valuebox.h"
 
 #include <QBoxLayout>
 #include <QLabel>

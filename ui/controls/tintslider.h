@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/document/planaxis.h"
+#include "core/estimate/estimate.h"
 
 #include <QTimer>
 #include <QWidget>

@@ -4,12 +4,16 @@
 #include "core/base/json.h"
 #include "core/base/tr.h"
 #include "core/plan/resolve.h"
+#include "ui/inventory/catalogpage.h"
 #include "ui/inventory/machineform.h"
 #include "ui/inventory/machinelist.h"
 #include "ui/kept/keptinventory.h"
+#include "ui/style/flatstyle.h"
 #include "ui/style/theme.h"
 #include "ui/widgets/asking.h"
+#include "ui/widgets/drops.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/report.h"
 
 #include <QBoxLayout>
 #include <QClipboard>
@@ -46,11 +50,10 @@ bool isSameMachine(const Machine& a, const Machine& b)
 InventoryDialog::InventoryDialog(Plan plan, QWidget* parent)
     : QDialog(parent)
     , m_plan(std::move(plan))
-    , m_inventory(keptInventory())
+
     , m_tabs(new QTabWidget)
     , m_machines(machineList("machines", {Tr::tr("Machine"), Tr::tr("Hardware"), Tr::tr("This plan")}))
-    , m_catalog(machineList(
-          "catalog", {Tr::tr("Machine"), Tr::tr("Hardware"), Tr::tr("This plan"), Tr::tr("Price"), Tr::tr("Source")}))
+    , m_catalog(new CatalogPage(m_plan))
     , m_form(new MachineForm([this](const Machine& machine) { edit(machine); }))
     , m_hint(
           wrappedLabel(Tr::tr("Paste or drop the output of nvidia-smi, rocm-smi, free, lscpu or df, a node list from "
@@ -63,10 +66,14 @@ InventoryDialog::InventoryDialog(Plan plan, QWidget* parent)
     setObjectName("inventoryDialog");
     setWindowTitle(Tr::tr("Machines"));
     setAcceptDrops(true);
+    m_use->setProperty(primaryProperty, true);
     m_tabs->setObjectName("machineTabs");
-    m_tabs->addTab(makeOwnPage(), Tr::tr("My machines"));
-    m_tabs->addTab(makeCatalogPage(), Tr::tr("To rent or buy"));
+    m_tabs->addTab(makeOwnPage(), Tr::tr("Your machines"));
+    m_tabs->addTab(m_catalog, Tr::tr("To rent or buy"));
     connect(m_tabs, &QTabWidget::currentChanged, this, &InventoryDialog::showSelection);
+    connect(m_catalog, &CatalogPage::selectionChanged, this, &InventoryDialog::showSelection);
+    connect(m_catalog, &CatalogPage::activated, m_use, &QPushButton::click);
+    connect(m_catalog, &CatalogPage::priceEntered, this, &InventoryDialog::enterPrice);
 
     auto* open = namedButton(Tr::tr("Open…"), "open");
     connect(open, &QPushButton::clicked, this, [this] {
@@ -74,10 +81,9 @@ InventoryDialog::InventoryDialog(Plan plan, QWidget* parent)
     });
     auto* save = namedButton(Tr::tr("Save as…"), "save");
     connect(save, &QPushButton::clicked, this, [this] {
-        askWhereToSave(this, Tr::tr("Save the Inventory"), "inventory.json", [this](const QString& path) {
-            const auto saved = saveInventory(m_inventory, path, Overwrite::Yes);
-            report(saved ? Tr::tr("Saved as %1.").arg(path) : saved.error().message,
-                   saved ? Severity::Note : Severity::Error);
+        askWhereToSave(this, Tr::tr("Save the inventory"), "inventory.json", [this](const QString& path) {
+            const Report saved = reportOfSave(saveInventory(m_inventory, path, Overwrite::Yes), path);
+            report(saved.text, saved.isError ? Severity::Error : Severity::Note);
         });
     });
     auto* close = namedButton(Tr::tr("Close"), "close");
@@ -94,14 +100,15 @@ InventoryDialog::InventoryDialog(Plan plan, QWidget* parent)
     buttons->addStretch();
     buttons->addWidget(close);
     buttons->addWidget(m_use);
-    auto* layout = new QVBoxLayout(this);
+    QVBoxLayout* layout = dialogLayout(this);
     layout->addWidget(m_tabs, 1);
     layout->addWidget(m_report);
     layout->addLayout(buttons);
-    for (QPushButton* button : findChildren<QPushButton*>())
-        button->setAutoDefault(false); // Enter ends a box's edit, and no more
-    report({}, Severity::Note);
-    showCatalog();
+
+    const KeptInventory kept = keptInventory();
+    m_inventory = kept.inventory;
+    report(kept.problem, Severity::Error);
+    m_catalog->showPrices(m_inventory.prices);
     showMachines(0);
     resize(fontMetrics().averageCharWidth() * 180, fontMetrics().height() * 38);
 }
@@ -115,7 +122,7 @@ QWidget* InventoryDialog::makeOwnPage()
         report(Tr::tr("Reading this machine…"), Severity::Note);
         m_detection.start([] { return detectMachine(); }, [this](const Result<Inventory>& read) { take(read); });
     });
-    auto* add = namedButton(Tr::tr("New from Plan"), "add");
+    auto* add = namedButton(Tr::tr("New from the plan"), "add");
     connect(add, &QPushButton::clicked, this, [this] {
         take(Inventory{{{Tr::tr("Machine %1").arg(m_inventory.machines.size() + 1), m_plan.hardware}}});
     });
@@ -140,59 +147,9 @@ QWidget* InventoryDialog::makeOwnPage()
     left->addLayout(actions);
     auto* page = new QWidget;
     auto* columns = new QHBoxLayout(page);
+    columns->setContentsMargins(0, 10, 0, 0);
     columns->addLayout(left, 5);
     columns->addWidget(scrolling(m_form, QPalette::Window), 3);
-    return page;
-}
-
-QWidget* InventoryDialog::makeCatalogPage()
-{
-    auto* filter = new QLineEdit;
-    filter->setObjectName("filter");
-    filter->setPlaceholderText(Tr::tr("Filter by provider or GPU"));
-    filter->setClearButtonEnabled(true);
-    connect(filter, &QLineEdit::textChanged, this, [this](const QString& text) {
-        for (int at = 0; at < m_catalog->topLevelItemCount(); ++at) {
-            QTreeWidgetItem* row = m_catalog->topLevelItem(at);
-            row->setHidden(!(row->text(NameColumn) + row->text(HardwareColumn)).contains(text, Qt::CaseInsensitive));
-        }
-    });
-    auto* price = new ValueBox;
-    price->setObjectName("price");
-    price->setEnabled(false);
-    const auto offer = [this] { return &machineCatalog().at(std::max(0, m_catalog->currentIndex().row())); };
-    const auto showPrice = [=, this] {
-        price->setEnabled(true);
-        price->setPlaceholderText(QString::number(offer()->price));
-        const double own = m_inventory.prices.value(offer()->name);
-        price->showValue(own > 0 ? QString::number(own, 'g', 10) : QString());
-        showSelection();
-    };
-    connect(m_catalog, &QTreeWidget::currentItemChanged, this, showPrice);
-    connect(price, &ValueBox::abandoned, this, showPrice);
-    connect(price, &ValueBox::entered, this, [=, this](const QString& text) {
-        Result<void> set;
-        if (text.trimmed().isEmpty())
-            m_inventory.prices.remove(offer()->name);
-        else
-            set = setPrice(m_inventory, offer()->name, text.toDouble());
-        report(set ? QString() : set.error().message, Severity::Error);
-        keepInventory(m_inventory);
-        showCatalog();
-    });
-    connect(m_catalog, &QTreeWidget::itemActivated, m_use, &QPushButton::click);
-
-    auto* page = new QWidget;
-    auto* top = new QHBoxLayout;
-    auto* caption = plainLabel(Tr::tr("My price for the selected one ($)"));
-    caption->setBuddy(price);
-    top->addWidget(filter, 3);
-    top->addStretch(1);
-    top->addWidget(caption);
-    top->addWidget(price, 1);
-    auto* layout = new QVBoxLayout(page);
-    layout->addLayout(top);
-    layout->addWidget(m_catalog);
     return page;
 }
 
@@ -226,7 +183,6 @@ void InventoryDialog::take(const Result<Inventory>& read)
             machines.push_back(machine);
     }
     m_inventory.prices.insert(read->prices);
-    keepInventory(m_inventory);
 
     constexpr qsizetype mostShown = 4;
     QStringList lines;
@@ -238,9 +194,9 @@ void InventoryDialog::take(const Result<Inventory>& read)
     m_report->setToolTip(plainTip(lines.mid(0, 10 * mostShown).join('\n')));
     if (lines.size() > mostShown)
         lines = lines.first(mostShown) << Tr::tr("And %1 more.").arg(lines.size() - mostShown);
-    report(lines.join('\n'), severity);
+    keep(lines.join('\n'), severity);
     m_tabs->setCurrentIndex(0);
-    showCatalog();
+    m_catalog->showPrices(m_inventory.prices);
     showMachines(first.value_or(0));
 }
 
@@ -250,7 +206,7 @@ void InventoryDialog::edit(const Machine& machine)
     if (!row)
         return;
     m_inventory.machines.at(m_machines->indexOfTopLevelItem(row)) = machine;
-    keepInventory(m_inventory);
+    keep();
     showMachineRow(*row, machine, m_plan);
     showSelection();
 }
@@ -261,7 +217,7 @@ void InventoryDialog::removeCurrent()
     auto& machines = m_inventory.machines;
     m_removed = machines.at(at);
     machines.erase(machines.begin() + at);
-    keepInventory(m_inventory);
+    keep();
     showMachines(at);
 }
 
@@ -273,24 +229,6 @@ void InventoryDialog::showMachines(int current)
         showMachineRow(*new QTreeWidgetItem(m_machines), machine, m_plan);
     m_machines->setCurrentItem(m_machines->topLevelItem(std::min(current, m_machines->topLevelItemCount() - 1)));
     showSelection();
-}
-
-void InventoryDialog::showCatalog()
-{
-    int at = 0;
-    for (const Offer& offer : machineCatalog()) {
-        QTreeWidgetItem* row = m_catalog->topLevelItem(at++);
-        if (!row) {
-            row = new QTreeWidgetItem(m_catalog);
-            showMachineRow(*row, {offer.name, hardwareOf(offer)}, m_plan);
-
-            row->setForeground(PriceSourceColumn, theme().muted);
-        }
-        const QString price = formatDollars(m_inventory.prices.value(offer.name, offer.price));
-        row->setText(PriceColumn, offer.isRented() ? Tr::tr("%1 an hour").arg(price) : price);
-        row->setText(PriceSourceColumn,
-                     m_inventory.prices.contains(offer.name) ? Tr::tr("our own price") : describePriceSource(offer));
-    }
 }
 
 void InventoryDialog::showSelection()
@@ -305,19 +243,34 @@ void InventoryDialog::showSelection()
 
 std::optional<Hardware> InventoryDialog::selectedHardware() const
 {
-    const bool isOwn = m_tabs->currentIndex() == 0;
-    const int at = (isOwn ? m_machines : m_catalog)->currentIndex().row();
+    if (m_tabs->currentWidget() == m_catalog)
+        return m_catalog->selectedHardware();
+    const int at = m_machines->currentIndex().row();
     if (at < 0)
         return std::nullopt;
-    if (isOwn) {
-        const Hardware hardware = hardwareForPlan(m_inventory.machines.at(at), m_plan);
-        return resolveGpu(hardware.gpu) ? std::optional(hardware) : std::nullopt;
+    const Hardware hardware = hardwareForPlan(m_inventory.machines.at(at), m_plan);
+    return resolveGpu(hardware.gpu) ? std::optional(hardware) : std::nullopt;
+}
+
+void InventoryDialog::enterPrice(const QString& offer, const QString& text)
+{
+    if (text.isEmpty()) {
+        m_inventory.prices.remove(offer);
+    } else if (const auto set = setPrice(m_inventory, offer, text.toDouble()); !set) {
+        report(set.error().message, Severity::Error);
+        return;
     }
-    const Offer& offer = machineCatalog().at(at);
-    Hardware hardware = hardwareOf(offer);
-    if (offer.isRented())
-        hardware.pricePerHour = m_inventory.prices.value(offer.name, offer.price);
-    return hardware;
+    m_catalog->showPrices(m_inventory.prices);
+    keep();
+}
+
+// `news` is shown unless the change could not be kept.
+void InventoryDialog::keep(const QString& news, Severity severity)
+{
+    if (const auto kept = keepInventory(m_inventory); kept)
+        report(news, severity);
+    else
+        report(Tr::tr("This change lasts only until the dialog closes.") + ' ' + kept.error().message, Severity::Error);
 }
 
 void InventoryDialog::report(const QString& text, Severity severity)
@@ -328,22 +281,17 @@ void InventoryDialog::report(const QString& text, Severity severity)
 
 void InventoryDialog::dragEnterEvent(QDragEnterEvent* event)
 {
-    if (event->mimeData()->hasUrls() || event->mimeData()->hasText())
-        event->acceptProposedAction();
+    acceptFilesOrText(*event);
 }
 
 void InventoryDialog::dropEvent(QDropEvent* event)
 {
-    QStringList paths;
-    for (const QUrl& url : event->mimeData()->urls()) {
-        if (url.isLocalFile())
-            paths << url.toLocalFile();
-    }
+    acceptFilesOrText(*event);
+    const QStringList paths = localFiles(*event->mimeData());
     if (paths.isEmpty())
         setText(event->mimeData()->text());
     else
         openFiles(paths);
-    event->acceptProposedAction();
 }
 
 void InventoryDialog::keyPressEvent(QKeyEvent* event)

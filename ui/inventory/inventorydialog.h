@@ -11,6 +11,7 @@ class QTreeWidget;
 
 namespace headroom {
 
+class CatalogPage;
 class MachineForm;
 
 // The user's machines: edited, pasted, dropped or detected, and each with what the plan would do there.
@@ -37,12 +38,13 @@ protected:
 
 private:
     QWidget* makeOwnPage();
-    QWidget* makeCatalogPage();
+
     void take(const Result<Inventory>& read);
     void edit(const Machine& machine);
     void removeCurrent();
+    void enterPrice(const QString& offer, const QString& text);
+    void keep(const QString& news = {}, Severity severity = Severity::Note);
     void showMachines(int current);
-    void showCatalog();
     void showSelection();
     void report(const QString& text, Severity severity);
     std::optional<Hardware> selectedHardware() const;
@@ -52,7 +54,7 @@ private:
     std::optional<Machine> m_removed;
     QTabWidget* m_tabs;
     QTreeWidget* m_machines;
-    QTreeWidget* m_catalog;
+    CatalogPage* m_catalog;
     MachineForm* m_form;
     QLabel* m_hint;
     QLabel* m_report;

@@ -5,6 +5,7 @@
 #include "ui/document/settingtext.h"
 #include "ui/style/theme.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/valuebox.h"
 
 #include <QComboBox>
 #include <QCompleter>
@@ -44,6 +45,7 @@ MachineForm::MachineForm(std::function<void(const Machine&)> edited)
     , m_problem(wrappedLabel({}, "machineProblem"))
 {
     auto* form = new QFormLayout(this);
+    form->setContentsMargins(12, 0, 0, 0);
     form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
     setTextColor(m_problem, theme().tone(Severity::Error).strong);
     form->addRow(m_problem);

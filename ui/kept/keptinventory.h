@@ -5,7 +5,13 @@
 // The user's machines and prices, kept in the settings from one start to the next.
 namespace headroom {
 
-Inventory keptInventory();
-void keepInventory(const Inventory& inventory);
+struct KeptInventory {
+    Inventory inventory; // empty where there is a problem
+    QString problem; // why it could not be read
+    bool mayBeReplaced = true; // not that of a newer Headroom, nor a damaged one of which there is no copy
+};
+
+KeptInventory keptInventory();
+Result<void> keepInventory(const Inventory& inventory);
 
 } // namespace headroom

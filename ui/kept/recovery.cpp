@@ -1,11 +1,12 @@
 #include "ui/kept/recovery.h"
 
 #include "core/base/json.h"
+#include "core/base/tr.h"
 #include "core/plan/planjson.h"
 #include "ui/document/plandocument.h"
+#include "ui/kept/keptsettings.h"
 
 #include <QDir>
-#include <QStandardPaths>
 #include <QUuid>
 
 namespace headroom {
@@ -29,13 +30,13 @@ Recovery::~Recovery()
 
 QString Recovery::folder()
 {
-    return QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/recovery";
+    return keptFolder() + "/recovery";
 }
 
 QStringList Recovery::abandonedCopies()
 {
     QStringList paths;
-    for (const QFileInfo& copy : QDir(folder()).entryInfoList({"*.json"}, QDir::Files, QDir::Time)) {
+    for (const QFileInfo& copy : QDir(folder()).entryInfoList({"*.json"}, QDir::Files | QDir::Dirs, QDir::Time)) {
         QLockFile lock(copy.filePath() + ".lock");
         lock.setStaleLockTime(0); // stale only when its process is gone
         if (lock.tryLock())
@@ -44,16 +45,34 @@ QStringList Recovery::abandonedCopies()
     return paths;
 }
 
-void Recovery::keepNow()
+Leftovers Recovery::leftovers()
+{
+    Leftovers found;
+    if (QFileInfo(folder()).isFile())
+        found.problems << Tr::tr("%1 is not a folder, so a crash would lose unsaved changes.").arg(folder());
+    for (const QString& path : abandonedCopies()) {
+        const auto plan = loadPlan(path);
+        if (!plan) {
+            found.problems << Tr::tr("An unsaved plan cannot be restored: %1").arg(plan.error().message);
+            if (const QString aside = path + ".damaged"; !isOfAnotherFormat(plan.error()) && QDir().rename(path, aside))
+                found.problems.back() += ' ' + Tr::tr("A copy is in %1.").arg(aside);
+        } else if (found.path.isEmpty()) {
+            found.path = path;
+            found.plan = *plan;
+        }
+    }
+    return found;
+}
+
+// A disk that refuses the copy is no reason to interrupt: Save will say so.
+bool Recovery::keepNow()
 {
     if (!m_document.isModified()) {
         QFile::remove(m_path);
-        return;
+        return true;
     }
-    if (!m_lock.isLocked() && !(QDir().mkpath(folder()) && m_lock.tryLock()))
-        return;
-    // A disk that refuses the copy is no reason to interrupt: Save will say so.
-    std::ignore = writeFile(m_path, prettyJson(toJson(m_document.plan())), Overwrite::Yes);
+    return (m_lock.isLocked() || (QDir().mkpath(folder()) && m_lock.tryLock()))
+        && writeFile(m_path, prettyJson(toJson(m_document.plan())), Overwrite::Yes);
 }
 
 } // namespace headroom

@@ -1,11 +1,20 @@
 #pragma once
 
+#include "core/plan/plan.h"
+
 #include <QLockFile>
 #include <QTimer>
 
 namespace headroom {
 
 class PlanDocument;
+
+// What crashes have left.
+struct Leftovers {
+    QString path; // of the newest copy that can be read, or empty
+    Plan plan;
+    QStringList problems; // one for each copy that cannot
+};
 
 // Keeps a copy of the plan while it has unsaved changes. A window that closes takes its copy with it, so a copy
 // whose lock nobody holds was left by a crash.
@@ -18,7 +27,11 @@ public:
     // The newest first.
     static QStringList abandonedCopies();
 
-    void keepNow();
+    // Renames the damaged copies, so that each is reported once.
+    static Leftovers leftovers();
+
+    // Whether the plan would now survive a crash.
+    bool keepNow();
 
 private:
     PlanDocument& m_document;

@@ -3,46 +3,41 @@
 #include "core/base/tr.h"
 #include "core/doctor/report.h"
 #include "ui/style/theme.h"
+#include "ui/widgets/parts.h"
 
 #include <QClipboard>
-#include <QFontDatabase>
 #include <QGridLayout>
 #include <QGuiApplication>
 #include <QLabel>
 #include <QPushButton>
+#include <QScrollBar>
 
 namespace headroom {
 namespace {
 
-QLabel* selectableLabel(const QString& text, const QString& name = {}, const QColor& colour = theme().text)
+QLabel* selectableLabel(const QString& text, const QString& name = {}, const QColor& color = theme().text)
 {
-    auto* label = new QLabel;
-    label->setObjectName(name);
-    label->setTextFormat(Qt::PlainText);
-    label->setText(text);
-    label->setWordWrap(true);
+    QLabel* label = wrappedLabel(text, name);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    label->setMinimumWidth(1); // a long path must not widen the page
-    label->setStyleSheet("color: " + colour.name());
+    setTextColor(label, color);
     return label;
 }
 
-QLabel* codeLabel(const QString& text, const QString& name)
+QWidget* codeBox(const QString& text, const QString& name)
 {
     QLabel* label = selectableLabel(text, name);
-    QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
-    font.setPointSizeF(label->font().pointSizeF() * 0.92);
-    label->setFont(font);
-    label->setStyleSheet(QStringLiteral("color: %1; background: %2; border-radius: 4px; padding: 6px 8px")
-                             .arg(theme().text.name(), theme().panel.name()));
-    return label;
+    label->setFont(scaledFont(codeFont(), 0.92));
+    auto* box = new RoundedPanel(theme().panel, theme().panel);
+    auto* layout = new QVBoxLayout(box);
+    layout->setContentsMargins(10, 6, 10, 6);
+    layout->addWidget(label);
+    return box;
 }
 
 QWidget* bannerWith(const QString& title, const QString& detail, const Theme::Tone& tone)
 {
-    auto* banner = new QFrame;
+    auto* banner = new RoundedPanel(tone.wash, tone.wash);
     banner->setObjectName("banner");
-    banner->setStyleSheet(QStringLiteral("#banner { background: %1; border-radius: 6px }").arg(tone.wash.name()));
     QLabel* heading = selectableLabel(title, "cause", tone.strong);
     heading->setFont(scaledFont(heading->font(), 1.25, QFont::DemiBold));
     auto* column = new QVBoxLayout(banner);
@@ -59,23 +54,15 @@ Verdict verdictLike(const Diagnosis& diagnosis)
     return diagnosis.cause == Cause::Unknown ? Verdict::Unknown : diagnosis.shown ? Verdict::Fails : Verdict::Tight;
 }
 
-QPushButton* rowButton(const QString& text, const QString& name)
-{
-    auto* button = new QPushButton(text);
-    button->setObjectName(name);
-    button->setAutoDefault(false);
-    return button;
-}
-
 } // namespace
 
-DiagnosisView::DiagnosisView(QWidget* parent)
-    : QScrollArea(parent)
+DiagnosisView::DiagnosisView()
 {
     setObjectName("diagnosisView");
     setAccessibleName(Tr::tr("Diagnosis"));
     setWidgetResizable(true);
-    setFrameShape(QFrame::NoFrame);
+    verticalScrollBar()->setBackgroundRole(QPalette::Base);
+
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
 }
 
@@ -83,7 +70,7 @@ void DiagnosisView::startPage()
 {
     auto* page = new QWidget;
     page->setObjectName("diagnosisPage");
-    page->setStyleSheet("#diagnosisPage { background: " + theme().page.name() + " }");
+    page->setBackgroundRole(QPalette::Base);
     m_column = new QVBoxLayout(page);
     m_column->setContentsMargins(16, 14, 16, 14);
     m_column->setSpacing(6);
@@ -112,7 +99,7 @@ void DiagnosisView::showDiagnosis(const Diagnosis& diagnosis)
         bannerWith(headline(diagnosis), diagnosis.explanation, theme().verdicts[verdictLike(diagnosis)]));
     if (!diagnosis.evidence.isEmpty()) {
         addHeading(Tr::tr("Evidence"));
-        m_column->addWidget(codeLabel(diagnosis.evidence.join('\n'), "evidence"));
+        m_column->addWidget(codeBox(diagnosis.evidence.join('\n'), "evidence"));
     }
     addRun(diagnosis);
     addList(Tr::tr("What else does this"), "otherReasons", diagnosis.otherReasons);
@@ -190,27 +177,25 @@ void DiagnosisView::addRun(const Diagnosis& diagnosis)
 
 void DiagnosisView::addFix(const Fix& fix, int number, const Plan& before)
 {
-    auto* card = new QFrame;
+    auto* card = new RoundedPanel(theme().page, theme().border);
     card->setObjectName("fixCard");
-    card->setStyleSheet(
-        QStringLiteral("#fixCard { border: 1px solid %1; border-radius: 6px }").arg(theme().border.name()));
     auto* words = new QVBoxLayout;
     words->setSpacing(3);
     words->addWidget(selectableLabel(fix.title, QStringLiteral("fix-%1").arg(number)));
     for (const QString& line : describeFix(fix, before))
         words->addWidget(selectableLabel(line, {}, theme().muted));
     if (!fix.command.isEmpty())
-        words->addWidget(codeLabel(fix.command, QStringLiteral("command-%1").arg(number)));
+        words->addWidget(codeBox(fix.command, QStringLiteral("command-%1").arg(number)));
     auto* row = new QHBoxLayout(card);
     row->setContentsMargins(10, 8, 10, 8);
     row->setSpacing(12);
     row->addLayout(words, 1);
     QPushButton* button = nullptr;
     if (fix.plan) {
-        button = rowButton(Tr::tr("Apply"), QStringLiteral("applyFix-%1").arg(number));
+        button = namedButton(Tr::tr("Apply"), QStringLiteral("applyFix-%1").arg(number));
         connect(button, &QPushButton::clicked, this, [this, plan = *fix.plan] { Q_EMIT fixChosen(plan); });
     } else if (!fix.command.isEmpty()) {
-        button = rowButton(Tr::tr("Copy"), QStringLiteral("copyFix-%1").arg(number));
+        button = namedButton(Tr::tr("Copy"), QStringLiteral("copyFix-%1").arg(number));
         connect(button, &QPushButton::clicked, this,
                 [command = fix.command] { QGuiApplication::clipboard()->setText(command); });
     }
@@ -232,10 +217,9 @@ void DiagnosisView::addFindings(const Findings& findings)
     int row = 0;
     for (const Finding& finding : findings) {
         const Severity severity = finding.type->severity;
-        auto* mark = new QLabel(severity == Severity::Note
-                                    ? QStringLiteral("i")
-                                    : markOf(severity == Severity::Error ? Verdict::Fails : Verdict::Tight));
-        mark->setStyleSheet("font-weight: bold; color: " + theme().tone(severity).strong.name());
+        QLabel* mark = plainLabel(markOf(severity));
+        mark->setFont(scaledFont(font(), 1, QFont::Bold));
+        setTextColor(mark, theme().tone(severity).strong);
         grid->addWidget(mark, row, 0, Qt::AlignTop | Qt::AlignHCenter);
         grid->addWidget(selectableLabel(message(finding), "finding"), row++, 1);
     }

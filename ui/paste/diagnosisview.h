@@ -13,7 +13,7 @@ class DiagnosisView : public QScrollArea {
     Q_OBJECT
 
 public:
-    explicit DiagnosisView(QWidget* parent = nullptr);
+    DiagnosisView();
 
     void showDiagnosis(const Diagnosis& diagnosis);
     void showHint(const QString& text);

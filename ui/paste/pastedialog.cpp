@@ -6,13 +6,16 @@
 #include "core/doctor/report.h"
 #include "core/plan/planjson.h"
 #include "ui/paste/diagnosisview.h"
+#include "ui/style/theme.h"
+#include "ui/widgets/asking.h"
+#include "ui/widgets/drops.h"
+#include "ui/widgets/parts.h"
 
 #include <QCheckBox>
 #include <QClipboard>
 #include <QDialogButtonBox>
 #include <QDropEvent>
-#include <QFileDialog>
-#include <QFontDatabase>
+#include <QFileInfo>
 #include <QGuiApplication>
 #include <QLabel>
 #include <QMimeData>
@@ -29,16 +32,6 @@ namespace {
 constexpr qsizetype longestEditedText = 64'000;
 constexpr int typingPauseMs = 250;
 
-QStringList droppedPaths(const QMimeData& data)
-{
-    QStringList paths;
-    for (const QUrl& url : data.urls()) {
-        if (url.isLocalFile())
-            paths << url.toLocalFile();
-    }
-    return paths;
-}
-
 // It owns all that it uses, so it may end after the dialog has.
 void diagnoseOnThread(QPromise<Result<Diagnosis>>& promise, const QStringList& paths, const QStringList& texts,
                       const Plan& lender)
@@ -49,14 +42,6 @@ void diagnoseOnThread(QPromise<Result<Diagnosis>>& promise, const QStringList& p
                 sources.push_back({{}, text});
             return diagnose(sources, {.lender = lender});
         }));
-}
-
-QPushButton* sideButton(const QString& text, const char* name)
-{
-    auto* button = new QPushButton(text);
-    button->setObjectName(name);
-    button->setAutoDefault(false);
-    return button;
 }
 
 } // namespace
@@ -72,13 +57,7 @@ public:
 protected:
     bool canInsertFromMimeData(const QMimeData* data) const override { return data->hasText() || data->hasUrls(); }
 
-    void insertFromMimeData(const QMimeData* data) override
-    {
-        if (const QStringList paths = droppedPaths(*data); !paths.isEmpty())
-            m_dialog.openFiles(paths);
-        else
-            m_dialog.addText(data->text());
-    }
+    void insertFromMimeData(const QMimeData* data) override { m_dialog.receive(*data); }
 
 private:
     PasteDialog& m_dialog;
@@ -98,9 +77,7 @@ PasteDialog::PasteDialog(Plan current, QWidget* parent)
     splitter->setHandleWidth(12);
     splitter->addWidget(makeInput());
     splitter->addWidget(m_view);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(18, 16, 18, 14);
-    layout->setSpacing(12);
+    QVBoxLayout* layout = dialogLayout(this);
     layout->addWidget(splitter, 1);
     layout->addLayout(makeFooter());
     resize(fontMetrics().height() * 76, fontMetrics().height() * 48);
@@ -130,16 +107,13 @@ QWidget* PasteDialog::makeInput()
     m_editor->setObjectName("pastedText");
     m_editor->setAccessibleName(Tr::tr("Command, config or log"));
     m_editor->setPlaceholderText(Tr::tr("Paste here, or drop files."));
-    m_editor->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    m_editor->setFont(codeFont());
     m_editor->setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     m_editor->setTabChangesFocus(true);
-    m_attached = new QLabel;
-    m_attached->setObjectName("attached");
-    m_attached->setTextFormat(Qt::PlainText);
-    m_attached->setWordWrap(true);
-    m_attached->setMinimumWidth(1);
-    QPushButton* add = sideButton(Tr::tr("Add files…"), "addFiles");
-    QPushButton* clear = sideButton(Tr::tr("Clear"), "clearPaste");
+    m_editor->document()->setDocumentMargin(10);
+    m_attached = wrappedLabel({}, "attached");
+    QPushButton* add = namedButton(Tr::tr("Add files…"), "addFiles");
+    QPushButton* clear = namedButton(Tr::tr("Clear"), "clearPaste");
     connect(add, &QPushButton::clicked, this, &PasteDialog::chooseFiles);
     connect(clear, &QPushButton::clicked, this, &PasteDialog::clearInput);
 
@@ -164,7 +138,7 @@ QLayout* PasteDialog::makeFooter()
     m_progress->setObjectName("pasteProgress");
     m_progress->setRange(0, 0);
     m_progress->setMaximumWidth(fontMetrics().height() * 8);
-    m_copy = sideButton(Tr::tr("Copy as Markdown"), "copyMarkdown");
+    m_copy = namedButton(Tr::tr("Copy as Markdown"), "copyMarkdown");
     m_copy->setToolTip(Tr::tr("For a bug thread: without home folders, host names or tokens."));
     connect(m_copy, &QPushButton::clicked, this,
             [this] { QGuiApplication::clipboard()->setText(toMarkdown(*m_diagnosis)); });
@@ -212,11 +186,7 @@ void PasteDialog::openFiles(const QStringList& paths)
 
 void PasteDialog::chooseFiles()
 {
-    auto* chooser = new QFileDialog(this, Tr::tr("Add logs, scripts or configs"));
-    chooser->setAttribute(Qt::WA_DeleteOnClose);
-    chooser->setFileMode(QFileDialog::ExistingFiles);
-    connect(chooser, &QFileDialog::filesSelected, this, &PasteDialog::openFiles);
-    chooser->open();
+    askForFiles(this, Tr::tr("Add logs, scripts or configs"), [this](const QStringList& paths) { openFiles(paths); });
 }
 
 void PasteDialog::clearInput()
@@ -225,17 +195,23 @@ void PasteDialog::clearInput()
     setText({});
 }
 
+void PasteDialog::receive(const QMimeData& contents)
+{
+    if (const QStringList paths = localFiles(contents); !paths.isEmpty())
+        openFiles(paths);
+    else
+        addText(contents.text());
+}
+
 void PasteDialog::dragEnterEvent(QDragEnterEvent* event)
 {
-    event->setAccepted(event->mimeData()->hasText() || event->mimeData()->hasUrls());
+    acceptFilesOrText(*event);
 }
 
 void PasteDialog::dropEvent(QDropEvent* event)
 {
-    if (const QStringList paths = droppedPaths(*event->mimeData()); !paths.isEmpty())
-        openFiles(paths);
-    else
-        addText(event->mimeData()->text());
+    acceptFilesOrText(*event);
+    receive(*event->mimeData());
 }
 
 void PasteDialog::setReading(bool reading)

@@ -8,6 +8,7 @@
 
 class QCheckBox;
 class QLabel;
+class QMimeData;
 class QProgressBar;
 
 namespace headroom {
@@ -42,6 +43,7 @@ private:
     QWidget* makeInput();
     QLayout* makeFooter();
     void addText(const QString& text);
+    void receive(const QMimeData& contents);
     void chooseFiles();
     void clearInput();
     void setReading(bool reading);

@@ -24,10 +24,16 @@ Result<DocumentFormat> documentFormat(const QString& path)
 
 QByteArray toPdf(const Document& document, QPageSize::PageSizeId paper)
 {
+    return toPdf(document, QPageLayout(QPageSize(paper), QPageLayout::Portrait, {}), {});
+}
+
+QByteArray toPdf(const Document& document, const QPageLayout& layout, const QPageRanges& pages)
+{
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
     QPdfWriter writer(&buffer);
-    writer.setPageSize(QPageSize(paper));
+    writer.setPageLayout(layout);
+    writer.setPageRanges(pages);
     writer.setResolution(static_cast<int>(paperDpi));
     writer.setTitle(document.title);
     writer.setCreator(QStringLiteral("Headroom"));

@@ -2,6 +2,8 @@
 
 #include "core/proposal/document.h"
 
+#include <QPageLayout>
+#include <QPageRanges>
 #include <QPageSize>
 
 // The proposal as a file. PDF and HTML need a QGuiApplication, for the fonts.
@@ -13,6 +15,7 @@ enum class DocumentFormat { Pdf, Html, Markdown };
 Result<DocumentFormat> documentFormat(const QString& path);
 
 QByteArray toPdf(const Document& document, QPageSize::PageSizeId paper);
+QByteArray toPdf(const Document& document, const QPageLayout& layout, const QPageRanges& pages);
 
 // One file, with its pictures inline as SVG.
 QString toHtml(const Document& document);

@@ -3,8 +3,10 @@
 #include "core/base/tr.h"
 #include "ui/inventory/inventorydialog.h"
 #include "ui/kept/keptinventory.h"
+#include "ui/kept/keptsettings.h"
 #include "ui/proposal/formats.h"
 #include "ui/proposal/paper.h"
+#include "ui/style/flatstyle.h"
 #include "ui/style/theme.h"
 #include "ui/widgets/asking.h"
 #include "ui/widgets/parts.h"
@@ -14,10 +16,10 @@
 
 #include <QFormLayout>
 #include <QLabel>
+#include <QLineEdit>
 #include <QPrintDialog>
 #include <QPrintPreviewWidget>
 #include <QPushButton>
-#include <QSettings>
 
 namespace headroom {
 namespace {
@@ -73,11 +75,10 @@ ProposalDialog::ProposalDialog(Plan plan, QWidget* parent)
     auto* columns = new QHBoxLayout;
     columns->addWidget(makeTerms(), 2);
     columns->addWidget(m_preview, 5);
-    auto* layout = new QVBoxLayout(this);
+    QVBoxLayout* layout = dialogLayout(this);
     layout->addLayout(columns, 1);
     layout->addLayout(makeButtons());
-    for (QPushButton* button : findChildren<QPushButton*>())
-        button->setAutoDefault(false); // Enter ends a box's edit, and no more
+
     resize(fontMetrics().averageCharWidth() * 165, fontMetrics().height() * 44);
     search();
 }
@@ -90,9 +91,8 @@ ProposalDialog::~ProposalDialog()
 
 QWidget* ProposalDialog::makeTerms()
 {
-    const QSettings kept;
     m_title->setPlaceholderText(m_plan.name.value_or(QString()));
-    m_author->setText(kept.value("proposal/author").toString());
+    m_author->setText(keptSetting("proposal/author").toString());
     m_currency->setPlaceholderText("USD");
 
     m_provider->addItems(QStringList{Tr::tr("Any, or buy")} + providers());
@@ -101,8 +101,9 @@ QWidget* ProposalDialog::makeTerms()
     m_paper->addItem("A4", QPageSize::A4);
     m_paper->addItem("Letter", QPageSize::Letter);
     const bool usesLetter = QLocale().territory() == QLocale::UnitedStates || QLocale().territory() == QLocale::Canada;
-    m_paper->setCurrentText(kept.value("proposal/paper", usesLetter ? "Letter" : "A4").toString());
-    auto* machines = namedButton(Tr::tr("Machines and Prices…"), "machines");
+    m_paper->setCurrentText(usesLetter ? "Letter" : "A4");
+    m_paper->setCurrentText(keptSetting("proposal/paper").toString()); // where it is one of them
+    auto* machines = namedButton(Tr::tr("Machines and prices…"), "machines");
     connect(machines, &QPushButton::clicked, this, [this] {
         auto* dialog = new InventoryDialog(m_plan, this);
         dialog->setAttribute(Qt::WA_DeleteOnClose);
@@ -122,6 +123,7 @@ QWidget* ProposalDialog::makeTerms()
 
     auto* terms = new QWidget;
     auto* form = new QFormLayout(terms);
+    form->setContentsMargins(0, 0, 12, 0);
     form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
     form->addRow(headingLabel(Tr::tr("Terms")));
     form->addRow(Tr::tr("Deadline (hours)"), m_deadline);
@@ -152,13 +154,12 @@ QLayout* ProposalDialog::makeButtons()
         const QString suffix = ending;
         m_outputs << namedButton(text, suffix);
         connect(m_outputs.back(), &QPushButton::clicked, this, [this, suffix] {
-            askWhereToSave(this, Tr::tr("Save the Proposal"), "proposal." + suffix, [this](const QString& path) {
-                const auto saved = saveAs(path);
-                report(saved ? Tr::tr("Saved as %1.").arg(path) : saved.error().message, !saved);
-            });
+            askWhereToSave(this, Tr::tr("Save the proposal"), "proposal." + suffix,
+                           [this](const QString& path) { report(reportOfSave(saveAs(path), path)); });
         });
     }
     m_outputs << namedButton(Tr::tr("Print…"), "print");
+    m_outputs.back()->setProperty(primaryProperty, true);
     connect(m_outputs.back(), &QPushButton::clicked, this, &ProposalDialog::print);
     for (QPushButton* button : std::as_const(m_outputs))
         buttons->addWidget(button);
@@ -169,7 +170,7 @@ void ProposalDialog::search()
 {
     *m_overtaken = true;
     m_overtaken = std::make_shared<std::atomic_bool>();
-    ProposalTerms terms{.inventory = keptInventory(), .stop = [flag = m_overtaken] { return flag->load(); }};
+    ProposalTerms terms{.inventory = keptInventory().inventory, .stop = [flag = m_overtaken] { return flag->load(); }};
     if (!m_ownMachines->isChecked())
         terms.inventory.machines.clear();
     if (m_provider->currentIndex() > 0)
@@ -182,7 +183,7 @@ void ProposalDialog::search()
     const auto budget = figureIn(m_budget);
     if (!hours || !budget) {
         m_job.cancel();
-        report((hours ? budget : hours).error().message, true);
+        report(fail((hours ? budget : hours).error()));
         return;
     }
     if (*hours)
@@ -196,7 +197,7 @@ void ProposalDialog::search()
 void ProposalDialog::take(const Result<Proposal>& proposal)
 {
     if (!proposal) {
-        report(proposal.error().message, true);
+        report(fail(proposal.error()));
         return;
     }
     m_proposal = *proposal;
@@ -220,9 +221,8 @@ void ProposalDialog::rewrite()
     m_document = writeUp(
         *m_proposal,
         {m_title->text(), m_author->text(), converts ? currency : QString(), rate.value_or(1), QDate::currentDate()});
-    QSettings kept;
-    kept.setValue("proposal/author", m_author->text());
-    kept.setValue("proposal/paper", m_paper->currentText());
+    std::ignore = keepSetting("proposal/author", m_author->text());
+    std::ignore = keepSetting("proposal/paper", m_paper->currentText());
     m_printer.setPageSize(QPageSize(paper()));
     m_printer.setDocName(m_document.title);
     m_preview->updatePreview();
@@ -242,17 +242,22 @@ void ProposalDialog::print()
     auto* dialog = new QPrintDialog(&m_printer, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &QDialog::accepted, this, [this] {
-        if (!printDocument(m_document, m_printer))
-            report(Tr::tr("The printer did not take the document."), true);
+        // QPrinter would write a file in place, and say nothing of a full disk.
+        if (const QString path = m_printer.outputFileName(); !path.isEmpty())
+            report(reportOfSave(
+                writeFile(path, toPdf(m_document, m_printer.pageLayout(), m_printer.pageRanges()), Overwrite::Yes),
+                path));
+        else if (!printDocument(m_document, m_printer))
+            report(fail(Tr::tr("The printer did not take the document.")));
         m_printer.setPageRanges({}); // the preview shows every page
     });
     dialog->open();
 }
 
-void ProposalDialog::report(const QString& text, bool isError)
+void ProposalDialog::report(const Report& outcome)
 {
-    setTextColor(m_status, isError ? theme().tone(Severity::Error).strong : theme().muted);
-    showText(m_status, text);
+    setTextColor(m_status, outcome.isError ? theme().tone(Severity::Error).strong : theme().muted);
+    showText(m_status, outcome.text);
 }
 
 QPageSize::PageSizeId ProposalDialog::paper() const

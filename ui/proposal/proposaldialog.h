@@ -2,6 +2,7 @@
 
 #include "core/proposal/document.h"
 #include "ui/widgets/backgroundjob.h"
+#include "ui/widgets/report.h"
 
 #include <QDialog>
 #include <QPrinter>
@@ -28,9 +29,6 @@ public:
     // As PDF, HTML or Markdown, by the name's ending. It replaces the file.
     Result<void> saveAs(const QString& path);
 
-    // Empty until the first search has ended.
-    const Document& document() const { return m_document; }
-
 Q_SIGNALS:
     void proposalReady();
 
@@ -41,7 +39,7 @@ private:
     void take(const Result<Proposal>& proposal);
     void rewrite();
     void print();
-    void report(const QString& text, bool isError = false);
+    void report(const Report& outcome);
     QPageSize::PageSizeId paper() const;
 
     Plan m_plan;

@@ -5,6 +5,7 @@
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
 #include "ui/charts/memorybar.h"
+#include "ui/widgets/parts.h"
 
 #include <QGridLayout>
 #include <QHeaderView>
@@ -33,16 +34,6 @@ QStringList cellsOf(const Fix& row)
 }
 
 } // namespace
-
-QLabel* plainLabel(const char* name)
-{
-    auto* label = new QLabel;
-    label->setObjectName(name);
-    label->setTextFormat(Qt::PlainText);
-    label->setWordWrap(true);
-    label->setAlignment(Qt::AlignLeft | Qt::AlignTop);
-    return label;
-}
 
 // The GPU's bar and the host's.
 class FoundPlansView::Bars : public QWidget {
@@ -74,21 +65,20 @@ private:
     std::vector<MemoryBar> m_bars;
 };
 
-FoundPlansView::FoundPlansView(Plan given, QWidget* parent)
-    : QWidget(parent)
-    , m_given(std::move(given))
+FoundPlansView::FoundPlansView(Plan given)
+    : m_given(std::move(given))
     , m_table(new QTreeWidget)
     , m_bars(new Bars)
-    , m_heading(plainLabel("changesHeading"))
-    , m_changes(plainLabel("planChanges"))
-    , m_remarks(plainLabel("planRemarks"))
+    , m_heading(wrappedLabel({}, "changesHeading"))
+    , m_changes(wrappedLabel({}, "planChanges"))
+    , m_remarks(wrappedLabel({}, "planRemarks"))
 {
     m_table->setObjectName("foundPlans");
     m_table->setAccessibleName(Tr::tr("Plans that fit"));
     m_table->setRootIsDecorated(false);
     m_table->setAllColumnsShowFocus(true);
     m_table->setHeaderLabels({Tr::tr("Plan"), label(Pool::Gpu), label(Pool::Host), Tr::tr("Step time"),
-                              Tr::tr("Tokens/s/GPU"), Tr::tr("In all"), Tr::tr("Cost")});
+                              Tr::tr("Tokens/s per GPU"), Tr::tr("Time in all"), Tr::tr("Cost")});
     m_table->header()->setStretchLastSection(false);
     m_table->header()->setMinimumSectionSize(fontMetrics().height() * 5);
     m_table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
@@ -99,6 +89,8 @@ FoundPlansView::FoundPlansView(Plan given, QWidget* parent)
     connect(m_table, &QTreeWidget::currentItemChanged, this, &FoundPlansView::showChosen);
     connect(m_table, &QTreeWidget::itemDoubleClicked, this, &FoundPlansView::activated);
     m_heading->setFont(scaledFont(font(), 1, QFont::DemiBold));
+    for (QLabel* words : {m_changes, m_remarks})
+        words->setAlignment(Qt::AlignLeft | Qt::AlignTop);
     m_changes->setTextInteractionFlags(Qt::TextSelectableByMouse);
 
     auto* details = new QWidget;
@@ -113,15 +105,10 @@ FoundPlansView::FoundPlansView(Plan given, QWidget* parent)
     grid->setColumnStretch(0, 2);
     grid->setColumnStretch(1, 3);
     grid->setRowStretch(2, 1);
-    auto* scroller = new QScrollArea;
-    scroller->setFrameShape(QFrame::NoFrame);
-    scroller->setWidgetResizable(true);
-    scroller->setWidget(details);
-
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addWidget(m_table);
-    layout->addWidget(scroller, 1);
+    layout->addWidget(scrolling(details, QPalette::Window), 1);
 }
 
 void FoundPlansView::setResult(const SearchResult& result)

@@ -9,15 +9,12 @@ class QTreeWidget;
 
 namespace headroom {
 
-// A label that wraps, and never reads its text as markup.
-QLabel* plainLabel(const char* name);
-
 // A search's plans, or its suggestions, as a table, with the memory and the changes of the chosen one below.
 class FoundPlansView : public QWidget {
     Q_OBJECT
 
 public:
-    explicit FoundPlansView(Plan given, QWidget* parent = nullptr);
+    explicit FoundPlansView(Plan given);
 
     void setResult(const SearchResult& result);
     const Plan* chosen() const; // null where no row is chosen, or it has no plan

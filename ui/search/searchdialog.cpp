@@ -6,6 +6,7 @@
 #include "core/plan/resolve.h"
 #include "ui/search/foundplansview.h"
 #include "ui/style/theme.h"
+#include "ui/widgets/parts.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -66,12 +67,12 @@ void searchOnThread(QPromise<Result<SearchResult>>& promise, const Plan& plan, S
 SearchDialog::SearchDialog(Plan plan, QWidget* parent)
     : QDialog(parent)
     , m_plan(std::move(plan))
-    , m_status(plainLabel("searchStatus"))
+    , m_status(wrappedLabel({}, "searchStatus"))
     , m_found(new FoundPlansView(m_plan))
 {
     setObjectName("searchDialog");
     setWindowTitle(Tr::tr("Find best plan"));
-    QLabel* subject = plainLabel("searchSubject");
+    QLabel* subject = wrappedLabel({}, "searchSubject");
     subject->setFont(scaledFont(font(), 1, QFont::DemiBold));
     if (const auto run = resolve(m_plan))
         subject->setText(describeRun(*run));
@@ -81,9 +82,7 @@ SearchDialog::SearchDialog(Plan plan, QWidget* parent)
     form->setVerticalSpacing(10);
     form->addRow(Tr::tr("Goal"), makeGoals());
     form->addRow(Tr::tr("Keep as it is"), makeLocks());
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(18, 16, 18, 14);
-    layout->setSpacing(12);
+    QVBoxLayout* layout = dialogLayout(this);
     layout->addWidget(subject);
     layout->addLayout(form);
     layout->addWidget(m_status);
@@ -120,9 +119,8 @@ QLayout* SearchDialog::makeGoals()
     for (const auto& words : goalWords)
         m_goal->addItem(Tr::tr(words.first));
     connect(m_goal, &QComboBox::currentIndexChanged, this, &SearchDialog::startSearch);
-    m_goalHelp = plainLabel("goalHelp");
-    m_goalHelp->setForegroundRole(QPalette::PlaceholderText);
-    m_goalHelp->setAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+    m_goalHelp = wrappedLabel({}, "goalHelp");
+    setTextColor(m_goalHelp, theme().muted);
     auto* row = new QHBoxLayout;
     row->setSpacing(14);
     row->addWidget(m_goal);
@@ -153,9 +151,7 @@ QLayout* SearchDialog::makeFooter()
     m_progress = new QProgressBar;
     m_progress->setObjectName("searchProgress");
     m_progress->setTextVisible(false);
-    m_stop = new QPushButton(Tr::tr("Stop"));
-    m_stop->setObjectName("stopSearch");
-    m_stop->setAutoDefault(false);
+    m_stop = namedButton(Tr::tr("Stop"), "stopSearch");
     connect(m_stop, &QPushButton::clicked, this, &SearchDialog::stopSearch);
 
     auto* buttons = new QDialogButtonBox;

@@ -5,6 +5,7 @@
 #include "ui/compare/comparepanel.h"
 #include "ui/config/configpanel.h"
 #include "ui/controls/controlspanel.h"
+#include "ui/kept/keptsettings.h"
 #include "ui/language.h"
 #include "ui/mainwindow.h"
 #include "ui/shell/workspace.h"
@@ -18,6 +19,7 @@
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QPushButton>
+#include <QTimer>
 #include <QToolBar>
 
 namespace headroom {
@@ -69,7 +71,7 @@ void addFileMenu(QMenu* menu, MainWindow& window)
     addCommand(menu, "open", Tr::tr("&Open…"), QKeySequence::Open, [&desk] { desk.open(); });
     QMenu* recent = menu->addMenu(Tr::tr("Open &recent"));
     fillWhenShown(recent, "recent", [recent, &desk] {
-        for (const QString& path : PlanDesk::recentFiles())
+        for (const QString& path : recentFiles())
             addCommand(recent, path, withoutMnemonics(path), {}, [&desk, path] { desk.openFiles({path}); });
         if (recent->isEmpty())
             recent->addAction(Tr::tr("No files yet"))->setEnabled(false);
@@ -154,11 +156,11 @@ void addViewMenu(QMenu* menu, MainWindow& window)
                       [&window, chosen = look] { window.setAppearance(chosen); });
     }
     menu->addSeparator();
-    auto* tongues = new QActionGroup(menu);
-    addViewChoice(menu, tongues, "systemLanguage", Tr::tr("The system's language"), window.language().isEmpty(), window,
-                  [&window] { window.setLanguage({}); });
+    auto* languageChoices = new QActionGroup(menu);
+    addViewChoice(menu, languageChoices, "systemLanguage", Tr::tr("The system's language"), window.language().isEmpty(),
+                  window, [&window] { window.setLanguage({}); });
     for (const Language& language : languages()) {
-        addViewChoice(menu, tongues, language.code, language.name, window.language() == language.code, window,
+        addViewChoice(menu, languageChoices, language.code, language.name, window.language() == language.code, window,
                       [&window, language] { window.setLanguage(language.code); });
     }
 }
@@ -218,10 +220,10 @@ void buildMenus(MainWindow& window)
     addFileMenu(menus->addMenu(Tr::tr("&File")), window);
     addEditMenu(menus->addMenu(Tr::tr("&Edit")), window);
     addPlanMenu(menus->addMenu(Tr::tr("&Plan")), window);
-    QMenu* cases = menus->addMenu(Tr::tr("E&xamples"));
-    fillWhenShown(cases, "examples", [cases, &window] {
+    QMenu* exampleMenu = menus->addMenu(Tr::tr("E&xamples"));
+    fillWhenShown(exampleMenu, "examples", [exampleMenu, &window] {
         for (const Example& example : examples()) {
-            addCommand(cases, example.id, withoutMnemonics(example.plan.name.value_or(example.id)), {},
+            addCommand(exampleMenu, example.id, withoutMnemonics(example.plan.name.value_or(example.id)), {},
                        [&window, plan = example.plan] { window.desk().startFrom(plan); });
         }
     });

@@ -10,20 +10,14 @@
 namespace headroom {
 namespace {
 
-void lendWhatIsMissing(Draft& draft, const Plan& current)
+// The window needs a model and a GPU to show anything. Once they are borrowed, no finding should ask for them.
+Draft completedDraft(Imported imported, const Plan& current)
 {
-    const auto lent = [&](const QString& key) {
-        draft.assumed << key;
-        draft.importFindings.removeIf([&](const Finding& f) { return f.type->key && f.type->key == key; });
-    };
-    if (!draft.plan.model) {
-        draft.plan.model = current.model;
-        lent("model");
-    }
-    if (const GpuChoice& gpu = draft.plan.hardware.gpu; !gpu.name && !gpu.memory) {
-        draft.plan.hardware.gpu = current.hardware.gpu;
-        lent("hardware.gpu");
-    }
+    const qsizetype assumedBefore = imported.assumed.size();
+    borrowMissing(current, imported);
+    const QStringList borrowed = imported.assumed.mid(assumedBefore);
+    imported.findings.removeIf([&](const Finding& f) { return f.type->key && borrowed.contains(f.type->key); });
+    return {imported.plan, imported.assumed, imported.findings};
 }
 
 // What the files state, or nothing where that includes how to train.
@@ -64,8 +58,7 @@ Result<Opening> readOpening(const QStringList& paths, const Plan& current)
     // Anything else, such as a pipe, can be read only once.
     const bool plainFiles = std::ranges::all_of(paths, [](const QString& path) { return QFileInfo(path).isFile(); });
     if (const auto plan = plainFiles && paths.size() == 1 ? loadPlan(paths.front()) : fail(QString())) {
-        opening.draft.plan = *plan;
-        lendWhatIsMissing(opening.draft, current);
+        opening.draft = completedDraft({*plan}, current);
         return opening;
     }
     std::vector<Source> sources;
@@ -86,8 +79,7 @@ Result<Opening> readOpening(const QStringList& paths, const Plan& current)
     if (pieces && !pieces->empty())
         return openingOfPieces(*imported, *pieces, opening, current);
     opening.kind = Opening::Kind::Run;
-    opening.draft = {imported->plan, imported->assumed, imported->findings};
-    lendWhatIsMissing(opening.draft, current);
+    opening.draft = completedDraft(*imported, current);
     return opening;
 }
 

@@ -1,30 +1,19 @@
 #include "ui/shell/plandesk.h"
 
 #include "core/base/tr.h"
-#include "core/plan/planjson.h"
 #include "ui/document/settingtext.h"
 #include "ui/inventory/inventorydialog.h"
-#include "ui/kept/recovery.h"
+#include "ui/kept/keptsettings.h"
 #include "ui/paste/pastedialog.h"
 #include "ui/proposal/proposaldialog.h"
 #include "ui/search/searchdialog.h"
+#include "ui/widgets/drops.h"
 
-#include <QDateTime>
 #include <QFileInfo>
 #include <QMimeData>
-#include <QSettings>
-#include <QUrl>
 
 namespace headroom {
 namespace {
-
-void rememberFile(const QString& path)
-{
-    constexpr qsizetype mostRecent = 10;
-    QStringList paths = QStringList{QFileInfo(path).absoluteFilePath()} + PlanDesk::recentFiles();
-    paths.removeDuplicates();
-    QSettings().setValue("recent", paths.mid(0, mostRecent));
-}
 
 template <class Dialog>
 Dialog* openDialog(const Plan& plan, QWidget* window)
@@ -37,25 +26,10 @@ Dialog* openDialog(const Plan& plan, QWidget* window)
 
 } // namespace
 
-QStringList localFiles(const QMimeData& contents)
-{
-    QStringList paths;
-    for (const QUrl& url : contents.urls()) {
-        if (url.isLocalFile())
-            paths << url.toLocalFile();
-    }
-    return paths;
-}
-
 PlanDesk::PlanDesk(PlanDocument& document, QWidget* window)
     : m_document(document)
     , m_window(window)
 {
-}
-
-QStringList PlanDesk::recentFiles()
-{
-    return QSettings().value("recent").toStringList();
 }
 
 void PlanDesk::open()
@@ -90,8 +64,8 @@ void PlanDesk::take(const Opening& opening)
         });
         break;
     case Opening::Kind::Run:
-        adopt(opening.draft, Tr::tr("Import"),
-              {{Tr::tr("Diagnose…"), "diagnose", [this, paths] { paste({}, paths); }}});
+        m_document.adopt(opening.draft, Tr::tr("Import"));
+        noteAssumptions({{Tr::tr("Diagnose…"), "diagnose", [this, paths] { paste({}, paths); }}});
         break;
     case Opening::Kind::Piece: m_document.edit(opening.draft.plan, Tr::tr("Import")); break;
     case Opening::Kind::Machines: showMachines(paths); break;
@@ -104,12 +78,6 @@ void PlanDesk::receive(const QMimeData& contents)
         openFiles(paths);
     else
         paste(contents.text());
-}
-
-void PlanDesk::adopt(const Draft& draft, const QString& what, const std::vector<Reply>& replies)
-{
-    m_document.adopt(draft, what);
-    noteAssumptions(replies);
 }
 
 void PlanDesk::noteAssumptions(const std::vector<Reply>& replies)
@@ -154,7 +122,7 @@ void PlanDesk::saveAs(const std::function<void()>& then)
 void PlanDesk::write(const QString& path, const std::function<void()>& then)
 {
     const auto saved = m_document.saveAs(path);
-    Q_EMIT reported(saved.map([&] { return Tr::tr("Saved %1").arg(path); }));
+    Q_EMIT reported(reportOfSave(saved, path));
     if (saved)
         rememberFile(path);
     if (saved && then)
@@ -173,35 +141,13 @@ void PlanDesk::afterSavePrompt(const std::function<void()>& then)
                  {Tr::tr("Don't save"), "discardChanges", then}});
 }
 
-void PlanDesk::offerRecovery()
-{
-    const QString copy = Recovery::abandonedCopies().value(0);
-    if (copy.isEmpty())
-        return;
-    const auto discard = [this, copy] {
-        if (QFile::remove(copy))
-            offerRecovery();
-    };
-    const auto restore = [this, copy] {
-        const auto plan = loadPlan(copy);
-        if (!plan) {
-            Q_EMIT reported(fail(plan.error()));
-            return;
-        }
-        m_document.adopt({*plan}, Tr::tr("Restore"));
-        QFile::remove(copy);
-    };
-    Q_EMIT noticed(Severity::Warning,
-                   Tr::tr("Headroom ended on %1 with a plan that was not saved.")
-                       .arg(QFileInfo(copy).lastModified().toString("yyyy-MM-dd HH:mm")),
-                   {{Tr::tr("Restore"), "restore", restore}, {Tr::tr("Discard"), "discard", discard}});
-}
-
 void PlanDesk::paste(const QString& text, const QStringList& paths)
 {
     auto* dialog = openDialog<PasteDialog>(m_document.assessment()->plan, m_window);
-    connect(dialog, &PasteDialog::planChosen, this,
-            [this](const Plan& plan, const QStringList& assumed) { adopt({plan, assumed}, Tr::tr("Paste"), {}); });
+    connect(dialog, &PasteDialog::planChosen, this, [this](const Plan& plan, const QStringList& assumed) {
+        m_document.adopt({plan, assumed}, Tr::tr("Paste"));
+        noteAssumptions({});
+    });
     if (!text.isEmpty())
         dialog->setText(text);
     if (!paths.isEmpty())

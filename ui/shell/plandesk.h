@@ -9,8 +9,6 @@ class QMimeData;
 
 namespace headroom {
 
-QStringList localFiles(const QMimeData& contents);
-
 // All the ways in which a plan comes into the window and leaves it: files, pastes, examples and the dialogs.
 class PlanDesk : public QObject {
     Q_OBJECT
@@ -28,14 +26,11 @@ public:
     void saveAs(const std::function<void()>& then = {});
     // Asks about unsaved changes, if there are any, and goes on unless the user cancels.
     void afterSavePrompt(const std::function<void()>& then);
-    void offerRecovery();
 
     void paste(const QString& text = {}, const QStringList& paths = {});
     void showMachines(const QStringList& paths = {});
     void search();
     void propose();
-
-    static QStringList recentFiles();
 
 Q_SIGNALS:
     void reported(const headroom::Report& report);
@@ -43,7 +38,6 @@ Q_SIGNALS:
 
 private:
     void write(const QString& path, const std::function<void()>& then);
-    void adopt(const Draft& draft, const QString& what, const std::vector<Reply>& replies);
     void noteAssumptions(const std::vector<Reply>& replies);
 
     PlanDocument& m_document;

@@ -26,6 +26,18 @@ QSplitter* makeSplitter(const char* name, Qt::Orientation orientation, const QLi
     return splitter;
 }
 
+// A state holds more than sizes, and QSplitter takes the rest even from one that is cut short.
+void restoreSizes(QSplitter& splitter, const QByteArray& state)
+{
+    const Qt::Orientation orientation = splitter.orientation();
+    const int handleWidth = splitter.handleWidth();
+    splitter.restoreState(state);
+    splitter.setOrientation(orientation);
+    splitter.setHandleWidth(handleWidth);
+    splitter.setChildrenCollapsible(false);
+    splitter.setOpaqueResize(true);
+}
+
 bool isRemembered(const QAbstractButton* button)
 {
     return button->objectName().endsWith("Fold") || button->objectName() == "automatic";
@@ -75,7 +87,7 @@ QVariantMap Workspace::saveLayout() const
 void Workspace::restoreLayout(const QVariantMap& layout)
 {
     for (QSplitter* splitter : findChildren<QSplitter*>())
-        splitter->restoreState(layout[splitter->objectName()].toByteArray());
+        restoreSizes(*splitter, layout[splitter->objectName()].toByteArray());
     // The first tab is left to the panel, which may know a better one for this plan.
     for (QTabBar* tabs : findChildren<QTabBar*>()) {
         if (const int index = layout[tabs->objectName()].toInt(); index > 0 && tabs->isTabVisible(index))

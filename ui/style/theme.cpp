@@ -1,5 +1,6 @@
 #include "ui/style/theme.h"
 
+#include <QFontDatabase>
 #include <QGuiApplication>
 #include <QPalette>
 
@@ -74,6 +75,19 @@ QColor textOn(const QColor& background)
 QString markOf(Verdict verdict)
 {
     return QStringList{"✓", "?", "!", "✕"}.at(static_cast<qsizetype>(verdict));
+}
+
+QString markOf(Severity severity)
+{
+    return QStringList{"✕", "!", "i"}.at(static_cast<qsizetype>(severity));
+}
+
+QFont codeFont()
+{
+    QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
+    font.setStyleHint(QFont::Monospace);
+    font.setPointSizeF(QGuiApplication::font().pointSizeF());
+    return font;
 }
 
 QFont scaledFont(QFont font, double factor, QFont::Weight weight)

@@ -45,7 +45,12 @@ QColor textOn(const QColor& background);
 
 // "✓", "?", "!" or "✕"
 QString markOf(Verdict verdict);
+// "✕", "!" or "i"
+QString markOf(Severity severity);
 
 QFont scaledFont(QFont font, double factor, QFont::Weight weight = QFont::Normal);
+
+// The fixed-width font, as large as the text around it.
+QFont codeFont();
 
 } // namespace headroom

@@ -64,9 +64,7 @@ void askQuestion(QWidget* parent, const QString& question, const QString& detail
     QLabel* heading = wrappedLabel(question);
     heading->setFont(scaledFont(heading->font(), 1.15, QFont::Bold));
     heading->setMinimumWidth(heading->fontMetrics().height() * 26);
-    auto* layout = new QVBoxLayout(dialog);
-    layout->setContentsMargins(20, 18, 20, 16);
-    layout->setSpacing(12);
+    QVBoxLayout* layout = dialogLayout(dialog);
     layout->addWidget(heading);
     layout->addWidget(wrappedLabel(detail, "detail"));
     layout->addWidget(buttons);

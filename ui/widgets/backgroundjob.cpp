@@ -41,11 +41,6 @@ void BackgroundJob::cancel()
     m_waiting = nullptr;
 }
 
-bool BackgroundJob::allIdle()
-{
-    return runningJobs == 0;
-}
-
 void BackgroundJob::enqueue(std::function<Delivery()> job)
 {
     ++m_newest;
@@ -84,7 +79,7 @@ void waitForBackgroundJobs()
         // A change of size passes through one layout of nested widgets in each round.
         for (int round = 0; round < 4; ++round)
             QCoreApplication::processEvents();
-    } while (!BackgroundJob::allIdle());
+    } while (runningJobs > 0);
 }
 
 } // namespace headroom

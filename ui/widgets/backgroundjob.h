@@ -26,9 +26,6 @@ public:
     void cancel();
     bool isBusy() const { return m_running != 0; }
 
-    // Whether every job in the program has delivered.
-    static bool allIdle();
-
 private:
     using Delivery = std::function<void()>;
     void enqueue(std::function<Delivery()> job);

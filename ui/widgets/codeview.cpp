@@ -2,7 +2,6 @@
 
 #include "ui/style/theme.h"
 
-#include <QFontDatabase>
 #include <QPlainTextEdit>
 #include <QRegularExpression>
 #include <QSyntaxHighlighter>
@@ -40,10 +39,7 @@ protected:
 
 void setUpCodeView(QPlainTextEdit* view)
 {
-    QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
-    font.setStyleHint(QFont::Monospace);
-    font.setPointSizeF(view->font().pointSizeF());
-    view->setFont(font);
+    view->setFont(codeFont());
     view->setTabChangesFocus(true);
     view->setLineWrapMode(QPlainTextEdit::NoWrap);
     new SyntaxColors(view->document());

@@ -4,12 +4,12 @@
 #include "ui/style/flatstyle.h"
 #include "ui/style/theme.h"
 
-#include <QKeyEvent>
 #include <QLabel>
 #include <QPainter>
 #include <QPushButton>
 #include <QScrollArea>
 #include <QScrollBar>
+#include <QVBoxLayout>
 
 namespace headroom {
 namespace {
@@ -128,8 +128,16 @@ QPushButton* namedButton(const QString& text, const QString& objectName)
 {
     auto* button = new QPushButton(text);
     button->setObjectName(objectName);
-    button->setAutoDefault(false);
+    button->setAutoDefault(false); // Enter ends a box's edit, and no more
     return button;
+}
+
+QVBoxLayout* dialogLayout(QWidget* dialog)
+{
+    auto* layout = new QVBoxLayout(dialog);
+    layout->setContentsMargins(18, 16, 18, 16);
+    layout->setSpacing(12);
+    return layout;
 }
 
 QScrollArea* scrolling(QWidget* content, QPalette::ColorRole background)
@@ -151,6 +159,12 @@ QString plainTip(const QString& text)
     return "<p>" + text.toHtmlEscaped().replace('\n', "<br>") + "</p>";
 }
 
+RoundedPanel::RoundedPanel(const QColor& fill, const QColor& edge)
+    : m_fill(fill)
+    , m_edge(edge)
+{
+}
+
 void RoundedPanel::setColors(const QColor& fill, const QColor& edge)
 {
     if (fill == m_fill && edge == m_edge)
@@ -164,42 +178,6 @@ void RoundedPanel::paintEvent(QPaintEvent* /*event*/)
 {
     QPainter painter(this);
     paintRoundedBox(painter, rect(), m_fill, m_edge, 6);
-}
-
-ValueBox::ValueBox(QWidget* parent)
-    : QLineEdit(parent)
-{
-    setTextMargins(4, 0, 4, 0);
-    setAcceptDrops(false); // a file dropped anywhere opens
-    connect(this, &QLineEdit::editingFinished, this, [this] {
-        if (!isModified())
-            return;
-        setModified(false);
-        Q_EMIT entered(text().trimmed());
-    });
-}
-
-void ValueBox::showValue(const QString& text)
-{
-    if (text == this->text())
-        return;
-    setText(text);
-    if (!hasFocus())
-        setCursorPosition(0);
-}
-
-bool ValueBox::event(QEvent* event)
-{
-    if (event->type() == QEvent::ShortcutOverride || event->type() == QEvent::KeyPress) {
-        const auto* key = static_cast<QKeyEvent*>(event);
-        if (!isModified() && (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo))) {
-            event->ignore();
-            return false;
-        }
-        if (event->type() == QEvent::KeyPress && key->key() == Qt::Key_Escape)
-            Q_EMIT abandoned();
-    }
-    return QLineEdit::event(event);
 }
 
 } // namespace headroom

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <QFrame>
-#include <QLineEdit>
 
 class QLabel;
 class QPushButton;
 class QScrollArea;
+class QVBoxLayout;
 
 // The small pieces that the panels are made of.
 namespace headroom {
@@ -24,6 +24,9 @@ void showText(QLabel* label, const QString& text);
 
 QPushButton* namedButton(const QString& text, const QString& objectName);
 
+// With the margins that all dialogs share.
+QVBoxLayout* dialogLayout(QWidget* dialog);
+
 // Scrolls up and down only.
 QScrollArea* scrolling(QWidget* content, QPalette::ColorRole background);
 
@@ -33,7 +36,8 @@ QString plainTip(const QString& text);
 // A rounded box around other widgets.
 class RoundedPanel : public QFrame {
 public:
-    using QFrame::QFrame;
+    RoundedPanel() = default;
+    RoundedPanel(const QColor& fill, const QColor& edge);
     void setColors(const QColor& fill, const QColor& edge);
 
 protected:
@@ -42,22 +46,6 @@ protected:
 private:
     QColor m_fill;
     QColor m_edge;
-};
-
-// A box for one value. Escape drops what was typed; with nothing typed, Undo and Redo go to the plan.
-class ValueBox : public QLineEdit {
-    Q_OBJECT
-
-public:
-    explicit ValueBox(QWidget* parent = nullptr);
-    void showValue(const QString& text);
-
-Q_SIGNALS:
-    void entered(const QString& text);
-    void abandoned();
-
-protected:
-    bool event(QEvent* event) override;
 };
 
 } // namespace headroom

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/result.h"
+#include "core/base/tr.h"
 
 namespace headroom {
 
@@ -24,5 +25,10 @@ struct Report {
     QString text;
     bool isError = false;
 };
+
+inline Report reportOfSave(const Result<void>& saved, const QString& path)
+{
+    return saved.map([&] { return Tr::tr("Saved %1").arg(path); });
+}
 
 } // namespace headroom

@@ -93,7 +93,14 @@ HEADROOM_BENCH(window)
     report("Window: the same, 99th percentile", percentile(times.followed, 0.99), milliseconds(100));
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
-    report("Window: peak resident memory after those drags", KiB * static_cast<double>(usage.ru_maxrss), MiB * 120);
+
+#ifdef Q_OS_DARWIN
+    const Bytes residentUnit{1};
+#else
+    const Bytes residentUnit = KiB;
+#endif
+    report("Window: peak resident memory after those drags", residentUnit * static_cast<double>(usage.ru_maxrss),
+           MiB * 120);
 }
 
 int main(int argc, char** argv)

@@ -1,0 +1,112 @@
+#include "ui/kept/keptsettings.h"
+
+#include "core/base/files.h"
+#include "core/base/tr.h"
+
+#include <QCryptographicHash>
+#include <QDataStream>
+#include <QDir>
+#include <QSettings>
+#include <QStandardPaths>
+
+namespace headroom {
+namespace {
+
+constexpr qsizetype mostRecentFiles = 10;
+
+// Windows and macOS keep the settings in stores of their own.
+bool isIniPath(const QString& path)
+{
+    return path.endsWith(".conf") || path.endsWith(".ini");
+}
+
+// QSettings tells only its first reader of a bad line, and says nothing of binary data.
+bool isWellFormedIni(const QByteArray& contents)
+{
+    return !contents.contains('\0') && std::ranges::all_of(contents.split('\n'), [](const QByteArray& rawLine) {
+        const QByteArray line = rawLine.trimmed();
+        return line.isEmpty() || line.contains('=') || line.startsWith(';') || line.startsWith('#')
+            || line.endsWith(']');
+    });
+}
+
+// QSettings names no cause, and in Qt 6.4 it cuts the file short on a full disk. So a file as large is tried first.
+Result<void> checkRoomFor(const QString& path, const QVariant& value)
+{
+    constexpr qsizetype longestEscape = 4;
+    QByteArray packed;
+    QDataStream stream(&packed, QIODevice::WriteOnly);
+    stream << value;
+    const QFileInfo file(path);
+    const QString trial = path + ".new";
+    QDir().mkpath(file.path());
+    const qsizetype room = file.size() + packed.size() * longestEscape + wholeBytes(KiB);
+    return writeFile(trial, QByteArray(room, ' '), Overwrite::Yes).map([&] { QFile::remove(trial); });
+}
+
+} // namespace
+
+QVariant keptSetting(const QString& key)
+{
+    return QSettings().value(key);
+}
+
+Result<void> keepSetting(const QString& key, const QVariant& value)
+{
+    QSettings kept;
+    if (kept.value(key) == value)
+        return {};
+    const QString path = kept.fileName();
+    if (auto room = isIniPath(path) ? checkRoomFor(path, value) : Result<void>(); !room)
+        return room;
+    kept.setValue(key, value);
+    kept.sync();
+    if (kept.status() == QSettings::AccessError)
+        return fail(Tr::tr("%1: cannot write it: %2.").arg(path, Tr::tr("it is not a file that may be changed")));
+    return {};
+}
+
+Result<void> checkSettingsFile()
+{
+    const QString path = QSettings().fileName();
+    if (!isIniPath(path) || !QFileInfo::exists(path))
+        return {};
+    return readBytes(path).and_then([&](const QByteArray& contents) -> Result<void> {
+        if (isWellFormedIni(contents))
+            return {};
+        const auto copy = keepDamagedCopy("settings", contents);
+        return fail(Tr::tr("The settings in %1 are damaged.").arg(path) + ' '
+                    + (copy ? Tr::tr("A copy is in %1.").arg(*copy) : copy.error().message));
+    });
+}
+
+Result<QString> keepDamagedCopy(const QString& name, const QByteArray& contents)
+{
+    const QString digest = QCryptographicHash::hash(contents, QCryptographicHash::Sha1).toHex().left(8);
+    const QString path = QStringLiteral("%1/%2-%3.damaged").arg(keptFolder(), name, digest);
+    QDir().mkpath(keptFolder());
+    if (const auto written = writeFile(path, contents, Overwrite::Yes); !written)
+        return fail(written.error());
+    return path;
+}
+
+QString keptFolder()
+{
+    return QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation);
+}
+
+QStringList recentFiles()
+{
+    QStringList paths = keptSetting("recent").toStringList();
+    paths.removeIf(QDir::isRelativePath); // none was written so, and "-" would wait for standard input
+    return paths.mid(0, mostRecentFiles);
+}
+
+void rememberFile(const QString& path)
+{
+    QStringList paths = QStringList{QFileInfo(path).absoluteFilePath()} + recentFiles();
+    paths.removeDuplicates();
+    std::ignore = keepSetting("recent", paths.mid(0, mostRecentFiles));
+}
+
+} // namespace headroom

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/base/result.h"
+
+#include <QVariant>
+
+// What the window remembers from one start to the next, in QSettings.
+namespace headroom {
+
+QVariant keptSetting(const QString& key);
+// After a failure the settings are as they were.
+Result<void> keepSetting(const QString& key, const QVariant& value);
+
+// Fails where the settings file is damaged. It is then copied, since the next write drops what cannot be read.
+Result<void> checkSettingsFile();
+
+// Saves what could not be read, in a file that is named after `name` and the contents. Gives its path.
+Result<QString> keepDamagedCopy(const QString& name, const QByteArray& contents);
+
+// Such a file is not damaged: it belongs to the Headroom that wrote it.
+inline bool isOfAnotherFormat(const Error& error)
+{
+    return error.key == "headroom";
+}
+
+// Where files are kept, such as ~/.local/share/Headroom/Headroom.
+QString keptFolder();
+
+// The newest first.
+QStringList recentFiles();
+void rememberFile(const QString& path);
+
+} // namespace headroom
