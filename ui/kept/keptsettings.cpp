@@ -83,7 +83,7 @@ Result<void> checkSettingsFile()
 Result<QString> keepDamagedCopy(const QString& name, const QByteArray& contents)
 {
     const QString digest = QCryptographicHash::hash(contents, QCryptographicHash::Sha1).toHex().left(8);
-    const QString path = QStringLiteral("%1/%2-%3.damaged").arg(keptFolder(), name, digest);
+    QString path = QStringLiteral("%1/%2-%3.damaged").arg(keptFolder(), name, digest);
     QDir().mkpath(keptFolder());
     if (const auto written = writeFile(path, contents, Overwrite::Yes); !written)
         return fail(written.error());

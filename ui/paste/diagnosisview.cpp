@@ -39,7 +39,7 @@ QWidget* bannerWith(const QString& title, const QString& detail, const Theme::To
     auto* banner = new RoundedPanel(tone.wash, tone.wash);
     banner->setObjectName("banner");
     QLabel* heading = selectableLabel(title, "cause", tone.strong);
-    heading->setFont(scaledFont(heading->font(), 1.25, QFont::DemiBold));
+    heading->setFont(scaledFont(heading->font(), 1.25, QFont::Bold));
     auto* column = new QVBoxLayout(banner);
     column->setContentsMargins(14, 10, 14, 12);
     column->addWidget(heading);
@@ -126,7 +126,7 @@ void DiagnosisView::showDiagnosis(const Diagnosis& diagnosis)
 void DiagnosisView::addHeading(const QString& title)
 {
     QLabel* heading = selectableLabel(title);
-    heading->setFont(scaledFont(heading->font(), 1, QFont::DemiBold));
+    heading->setFont(scaledFont(heading->font(), 1, QFont::Bold));
     m_column->addSpacing(8);
     m_column->addWidget(heading);
 }

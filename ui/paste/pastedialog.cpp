@@ -153,7 +153,7 @@ QLayout* PasteDialog::makeFooter()
 
     auto* row = new QHBoxLayout;
     row->addWidget(m_borrow);
-    row->addStretch();
+    row->addStretch(1);
     row->addWidget(m_progress);
     row->addWidget(m_copy);
     row->addWidget(buttons);

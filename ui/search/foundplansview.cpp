@@ -88,7 +88,7 @@ FoundPlansView::FoundPlansView(Plan given)
     m_table->setFixedHeight(fontMetrics().height() * 11);
     connect(m_table, &QTreeWidget::currentItemChanged, this, &FoundPlansView::showChosen);
     connect(m_table, &QTreeWidget::itemDoubleClicked, this, &FoundPlansView::activated);
-    m_heading->setFont(scaledFont(font(), 1, QFont::DemiBold));
+    m_heading->setFont(scaledFont(font(), 1, QFont::Bold));
     for (QLabel* words : {m_changes, m_remarks})
         words->setAlignment(Qt::AlignLeft | Qt::AlignTop);
     m_changes->setTextInteractionFlags(Qt::TextSelectableByMouse);

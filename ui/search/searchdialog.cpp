@@ -73,7 +73,7 @@ SearchDialog::SearchDialog(Plan plan, QWidget* parent)
     setObjectName("searchDialog");
     setWindowTitle(Tr::tr("Find best plan"));
     QLabel* subject = wrappedLabel({}, "searchSubject");
-    subject->setFont(scaledFont(font(), 1, QFont::DemiBold));
+    subject->setFont(scaledFont(font(), 1, QFont::Bold));
     if (const auto run = resolve(m_plan))
         subject->setText(describeRun(*run));
 
