@@ -3,20 +3,7 @@
 #include "core/plan/planjson.h"
 #include "core/plan/resolve.h"
 
-#include <cstdio>
-
 namespace headroom {
-namespace {
-
-// Users' text must not drive the terminal.
-QByteArray printableLine(QString text)
-{
-    std::replace_if(
-        text.begin(), text.end(), [](QChar c) { return c.category() == QChar::Other_Control && c != '\n'; }, ' ');
-    return text.toUtf8() + '\n';
-}
-
-} // namespace
 
 Result<void> applySets(Plan& plan, const Arguments& arguments)
 {
@@ -48,21 +35,6 @@ Result<ResolvedPlan> resolvedFromArguments(const Arguments& arguments)
 tl::unexpected<Error> failInPlan(const Arguments& arguments, const Error& error)
 {
     return arguments.operands.isEmpty() ? fail(error) : failIn(displayName(arguments.operands.front()), error);
-}
-
-void print(const QByteArray& bytes)
-{
-    std::fwrite(bytes.constData(), 1, bytes.size(), stdout);
-}
-
-void printLine(const QString& text)
-{
-    print(printableLine(text));
-}
-
-void printNote(const QString& text)
-{
-    std::fputs(printableLine(text).constData(), stderr);
 }
 
 } // namespace headroom

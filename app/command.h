@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/output.h"
 #include "core/base/files.h"
 #include "core/plan/plan.h"
 #include "core/plan/run.h"
@@ -59,10 +60,5 @@ Result<ResolvedPlan> resolvedFromArguments(const Arguments& arguments);
 
 // An error of resolve(), with the plan's file in front.
 tl::unexpected<Error> failInPlan(const Arguments& arguments, const Error& error);
-
-// Results go to standard output, and nothing else does. Control characters in text are shown as spaces.
-void print(const QByteArray& bytes);
-void printLine(const QString& text = {});
-void printNote(const QString& text); // to standard error
 
 } // namespace headroom

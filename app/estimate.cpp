@@ -1,9 +1,7 @@
 #include "app/advicetext.h"
 #include "app/command.h"
 #include "app/estimatetext.h"
-#include "core/base/format.h"
 #include "core/base/json.h"
-#include "core/base/text.h"
 #include "core/base/tr.h"
 #include "core/estimate/estimatejson.h"
 #include "core/plan/planjson.h"
@@ -13,8 +11,6 @@
 
 namespace headroom {
 namespace {
-
-constexpr Bytes batchLimit = MiB * 128;
 
 Json estimateJson(const Run& run, const Estimate& result, const Arguments& arguments)
 {
@@ -26,8 +22,6 @@ Json estimateJson(const Run& run, const Estimate& result, const Arguments& argum
 
 Result<Run> runOnLine(const QString& line, const QString& folder, const Arguments& arguments)
 {
-    if (line.size() > wholeBytes(documentLimit))
-        return fail(Tr::tr("longer than the limit of %1.").arg(formatBytes(documentLimit)));
     auto plan = parseJson(line).and_then([&](const Json& json) { return planFromJson(json, folder); });
     if (!plan)
         return fail(plan.error());
@@ -39,26 +33,27 @@ Result<int> runBatch(const Arguments& arguments)
     if (!arguments.operands.isEmpty())
         return fail(Tr::tr("give either a plan or --batch, not both."));
     const QString path = arguments.value("--batch");
-    const auto text = readText(path, batchLimit);
-    if (!text)
-        return fail(text.error());
+    const QString folder = QFileInfo(path).path();
     bool allFit = true;
     Count number = 0;
-    for (const QStringView line : QStringView(*text).tokenize(u'\n')) {
+    const auto answer = [&](const QString& line) {
         ++number;
-        if (line.trimmed().isEmpty())
-            continue;
-        const auto run = runOnLine(line.toString(), QFileInfo(path).path(), arguments);
+        if (QStringView(line).trimmed().isEmpty())
+            return true;
+        if (outputIsLost()) // the rest is not shown to fit
+            return allFit = false;
+        const auto run = runOnLine(line, folder, arguments);
         if (!run) {
             allFit = false;
             print(compactJson({{"error", QStringLiteral("line %1: ").arg(number) + run.error().message}}) + '\n');
-            continue;
+            return true;
         }
         const Estimate result = estimate(*run);
         allFit = allFit && result.verdict == Verdict::Fits;
         print(compactJson(estimateJson(*run, result, arguments)) + '\n');
-    }
-    return arguments.has("--check") && !allFit ? 1 : 0;
+        return true;
+    };
+    return readLines(path, answer).map([&] { return arguments.has("--check") && !allFit ? 1 : 0; });
 }
 
 Result<int> runEstimate(const Arguments& arguments)

@@ -1,11 +1,9 @@
 #include "app/commandline.h"
-#include "core/base/tr.h"
 #include "ui/language.h"
 
 #include <QApplication>
 
 #include <clocale>
-#include <cstdio>
 
 namespace headroom {
 namespace {
@@ -52,12 +50,13 @@ Result<int> runInvocation(const Invocation& invocation, char** argv)
 int main(int argc, char** argv)
 {
     using namespace headroom;
+    reportWriteFaultsAsErrors();
     QStringList words;
     for (int index = 1; index < argc; ++index)
         words << QString::fromLocal8Bit(argv[index]);
     auto status = parseCommandLine(words).and_then([&](const Invocation& call) { return runInvocation(call, argv); });
-    if (status && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0))
-        status = fail(Tr::tr("cannot write to standard output."));
+    if (const auto finished = finishOutput(); status && !finished)
+        status = fail(finished.error());
     if (!status)
         printNote("headroom: " + status.error().message);
     return status.value_or(badInput);

@@ -6,46 +6,70 @@
 
 #include <QFileInfo>
 #include <QSaveFile>
+#include <list>
+#include <utility>
 
 namespace headroom {
+namespace {
+
+constexpr qint64 readSize = 256 << 10;
+
+tl::unexpected<Error> unreadable(const QString& path, const QFile& file)
+{
+    return fail(Tr::tr("%1: cannot read it: %2.").arg(displayName(path), file.errorString()));
+}
+
+tl::unexpected<Error> unwritable(const QString& path, const QFileDevice& file)
+{
+    return fail(Tr::tr("%1: cannot write it: %2.").arg(path, file.errorString()));
+}
+
+tl::unexpected<Error> tooLarge(const QString& place)
+{
+    return fail(Tr::tr("%1: larger than the limit of %2.").arg(place, formatBytes(documentLimit)));
+}
+
+bool isPipeOrDevice(const QFileInfo& file)
+{
+    return file.exists() && !file.isFile() && !file.isDir();
+}
+
+} // namespace
 
 QString displayName(const QString& path)
 {
     return path == "-" ? Tr::tr("standard input") : path;
 }
 
-Result<QByteArray> readBytes(const QString& path, Bytes limit)
+Result<void> openInput(const QString& path, QFile& file)
 {
     if (QFileInfo(path).isDir())
         return fail(Tr::tr("%1: this is a folder, not a file.").arg(path));
-    QFile file(path);
-    const auto unreadable = [&] {
-        return fail(Tr::tr("%1: cannot read it: %2.").arg(displayName(path), file.errorString()));
-    };
+    file.setFileName(path);
     if (!(path == "-" ? file.open(stdin, QIODevice::ReadOnly) : file.open(QIODevice::ReadOnly)))
-        return unreadable();
+        return unreadable(path, file);
+    return {};
+}
 
-    const Count most = wholeBytes(limit);
-    const auto tooLarge = [&] {
-        return fail(Tr::tr("%1: larger than the limit of %2.").arg(displayName(path), formatBytes(limit)));
-    };
-    if (!file.isSequential() && file.size() > most)
-        return tooLarge();
+Result<QByteArray> readBytes(const QString& path)
+{
+    QFile file;
+    if (const auto opened = openInput(path, file); !opened)
+        return fail(opened.error());
     QByteArray bytes;
-    bytes.reserve(file.isSequential() ? 0 : file.size());
-    for (QByteArray chunk; !(chunk = file.read(wholeBytes(KiB * 256))).isEmpty();) {
-        if (bytes.size() + chunk.size() > most)
-            return tooLarge();
+    for (QByteArray chunk; !(chunk = file.read(readSize)).isEmpty();) {
+        if (bytes.size() + chunk.size() > wholeBytes(documentLimit))
+            return tooLarge(displayName(path));
         bytes += chunk;
     }
     if (file.error() != QFileDevice::NoError)
-        return unreadable();
+        return unreadable(path, file);
     return bytes;
 }
 
-Result<QString> readText(const QString& path, Bytes limit)
+Result<QString> readText(const QString& path)
 {
-    const auto bytes = readBytes(path, limit);
+    const auto bytes = readBytes(path);
     if (!bytes)
         return fail(bytes.error());
     auto text = decodeText(*bytes);
@@ -54,14 +78,59 @@ Result<QString> readText(const QString& path, Bytes limit)
     return text;
 }
 
+Result<void> readLines(const QString& path, const std::function<bool(const QString& line)>& take)
+{
+    QFile file;
+    if (auto opened = openInput(path, file); !opened)
+        return opened;
+    QByteArray chunk = file.read(readSize);
+    if (const auto start = decodeText(chunk); !start)
+        return failIn(displayName(path), start.error());
+    QStringDecoder decoder(encodingOf(chunk));
+    QString line;
+    Count number = 1;
+    for (QChar last; !chunk.isEmpty(); chunk = file.read(readSize)) {
+        for (const QChar c : QString(decoder(chunk))) {
+            if (std::exchange(last, c) == '\r' && c == '\n')
+                continue;
+            if (c != '\n' && c != '\r')
+                line += c;
+            else if (take(std::exchange(line, {})))
+                ++number;
+            else
+                return {};
+        }
+        if (line.size() > wholeBytes(documentLimit))
+            return tooLarge(displayName(path) + ": " + Tr::tr("line %1").arg(number));
+    }
+    if (file.error() != QFileDevice::NoError)
+        return unreadable(path, file);
+    take(line);
+    return {};
+}
+
 Result<void> writeFile(const QString& path, const QByteArray& contents, Overwrite overwrite)
 {
-    if (overwrite == Overwrite::No && QFileInfo::exists(path))
-        return fail(Tr::tr("%1: it exists already. Add --force to replace it.").arg(path));
-    QSaveFile file(path);
-    // Qt 6.4's commit() misses an error in its last flush, so flush first.
-    if (!file.open(QIODevice::WriteOnly) || file.write(contents) != contents.size() || !file.flush() || !file.commit())
-        return fail(Tr::tr("%1: cannot write it: %2.").arg(path, file.errorString()));
+    return writeFiles({{path, contents}}, overwrite);
+}
+
+Result<void> writeFiles(const std::vector<NamedFile>& files, Overwrite overwrite)
+{
+    std::list<QSaveFile> written;
+    for (const auto& [path, contents] : files) {
+        const QFileInfo old(path);
+        if (overwrite == Overwrite::No && old.exists() && !isPipeOrDevice(old))
+            return fail(Tr::tr("%1: it exists already. Add --force to replace it.").arg(path));
+        QFile stream(path);
+        QFileDevice& file = isPipeOrDevice(old) ? static_cast<QFileDevice&>(stream) : written.emplace_back(path);
+        // Qt 6.4's commit() misses an error in its last flush, so flush first.
+        if (!file.open(QIODevice::WriteOnly) || file.write(contents) != contents.size() || !file.flush())
+            return unwritable(path, file);
+    }
+    for (QSaveFile& file : written) {
+        if (!file.commit())
+            return unwritable(file.fileName(), file);
+    }
     return {};
 }
 

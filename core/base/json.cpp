@@ -1,134 +1,26 @@
 #include "core/base/json.h"
 
 #include "core/base/files.h"
+#include "core/base/format.h"
 #include "core/base/text.h"
 #include "core/base/tr.h"
-
-#include <set>
 
 namespace headroom {
 namespace {
 
-std::size_t endOfString(const std::string& text, std::size_t quote)
+// Takes the value's size off what is allowed.
+void spend(const Json& json, JsonSize& left)
 {
-    std::size_t at = quote + 1;
-    while (at < text.size() && text[at] != '"')
-        at += text[at] == '\\' ? 2 : 1;
-    return at;
-}
-
-// Comments and trailing commas become spaces, so that errors keep their positions.
-void blankExtras(std::string& text)
-{
-    std::size_t comma = std::string::npos;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const char c = text[at];
-        const bool block = c == '/' && text[at + 1] == '*';
-        if (block || c == '#' || (c == '/' && text[at + 1] == '/')) {
-            const std::size_t close = text.find(block ? "*/" : "\n", at + (block ? 2 : 1));
-            if (block && close == std::string::npos)
-                return;
-            const std::size_t end = close == std::string::npos ? text.size() : close + (block ? 2 : 0);
-            std::replace_if(&text[at], &text[end], [](char letter) { return letter != '\n'; }, ' ');
-            at = end - 1;
-        } else if (c != ' ' && c != '\n' && c != '\t' && c != '\r') {
-            if (comma != std::string::npos && (c == '}' || c == ']'))
-                text[comma] = ' ';
-            comma = c == ',' ? at : std::string::npos;
-            at = c == '"' ? endOfString(text, at) : at;
-        }
+    --left.values;
+    if (json.is_string())
+        left.text.count -= static_cast<double>(json.get_ref<const std::string&>().size());
+    if (!json.is_structured())
+        return;
+    for (auto item = json.begin(); item != json.end(); ++item) {
+        left.text.count -= json.is_object() ? static_cast<double>(item.key().size()) : 0;
+        spend(*item, left);
     }
 }
-
-// A first pass that builds nothing, so that hostile input is refused before it takes memory.
-class JsonChecker final : public nlohmann::json_sax<Json> {
-public:
-    explicit JsonChecker(const std::string& text)
-        : m_text(text)
-    {
-    }
-
-    const QString& problem() const { return m_problem; }
-
-    bool null() override { return value(); }
-    bool boolean(bool /*value*/) override { return value(); }
-    bool number_integer(number_integer_t /*value*/) override { return value(); }
-    bool number_unsigned(number_unsigned_t /*value*/) override { return value(); }
-    bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return value(); }
-    bool string(string_t& /*value*/) override { return value(); }
-    bool binary(binary_t& /*value*/) override { return value(); }
-    bool start_object(std::size_t /*size*/) override { return open(); }
-    bool start_array(std::size_t /*size*/) override { return open(); }
-    bool end_object() override { return close(); }
-    bool end_array() override { return close(); }
-
-    bool key(string_t& name) override
-    {
-        Level& level = m_levels.back();
-        level.current = name;
-        if (!level.keys.insert(name).second)
-            return refuse(Tr::tr("%1: the key is given twice. Keep one.").arg(path()));
-        return level.keys.size() <= jsonKeyLimit
-            || refuse(Tr::tr("an object has more than %1 keys.").arg(jsonKeyLimit));
-    }
-
-    bool parse_error(std::size_t position, const std::string& /*token*/, const Json::exception& error) override
-    {
-        const QString before = QString::fromUtf8(m_text.data(), std::min(position, m_text.size()));
-        const QString what = QString::fromUtf8(error.what());
-        const QString reason = what.contains(" - ") ? what.section(" - ", 1) : what.section("] ", 1);
-        return refuse(Tr::tr("line %1, column %2: not valid JSON: %3.")
-                          .arg(before.count('\n') + 1)
-                          .arg(std::max<qsizetype>(1, before.size() - before.lastIndexOf('\n') - 1))
-                          .arg(reason.simplified().left(160)));
-    }
-
-private:
-    struct Level {
-        std::set<std::string> keys;
-        std::string current;
-    };
-
-    bool refuse(const QString& problem)
-    {
-        m_problem = problem;
-        return false;
-    }
-
-    bool value()
-    {
-        return ++m_values <= jsonValueLimit || refuse(Tr::tr("the JSON has more than %1 values.").arg(jsonValueLimit));
-    }
-
-    bool open()
-    {
-        m_levels.emplace_back();
-        if (m_levels.size() > jsonDepthLimit)
-            return refuse(Tr::tr("the JSON is nested more than %1 levels deep.").arg(jsonDepthLimit));
-        return value();
-    }
-
-    bool close()
-    {
-        m_levels.pop_back();
-        return true;
-    }
-
-    QString path() const
-    {
-        QStringList names;
-        for (const Level& level : m_levels) {
-            if (!level.keys.empty())
-                names << QString::fromStdString(level.current).left(80);
-        }
-        return names.join('.');
-    }
-
-    const std::string& m_text;
-    std::vector<Level> m_levels;
-    int m_values = 0;
-    QString m_problem;
-};
 
 QByteArray dumpJson(const Json& json, int indent)
 {
@@ -153,17 +45,15 @@ bool JsonObject::operator==(const JsonObject& other) const
     return m_json == other.m_json || json() == other.json();
 }
 
-Result<Json> parseJson(const QString& text)
+Result<void> checkSize(const Json& json, JsonSize most)
 {
-    if (QStringView(text).trimmed().isEmpty())
-        return fail(Tr::tr("it is empty."));
-    std::string utf8 = text.toStdString();
-    blankExtras(utf8);
-    // The parser takes a NUL for the end of the input, and would drop what follows it.
-    std::replace(utf8.begin(), utf8.end(), '\0', '\1');
-    if (JsonChecker checker(utf8); !Json::sax_parse(utf8, &checker))
-        return fail(checker.problem());
-    return Json::parse(utf8);
+    JsonSize left{most.values + 1, most.text}; // the list or object itself does not count
+    spend(json, left);
+    if (left.values < 0)
+        return fail(Tr::tr("it has more than %1 values.").arg(formatCount(most.values)));
+    if (left.text.count < 0)
+        return fail(Tr::tr("longer than the limit of %1.").arg(formatBytes(most.text)));
+    return {};
 }
 
 Json jsonResource(const QString& path)

@@ -29,6 +29,16 @@ inline constexpr int jsonValueLimit = 1'000'000;
 // Errors give the line and the column.
 Result<Json> parseJson(const QString& text);
 
+struct JsonSize {
+    Count values = 0; // at any depth
+    Bytes text; // of all strings and keys
+};
+
+inline constexpr JsonSize largestName{0, KiB * 4}; // or path
+
+// For the parts of a document that have lower limits than the whole.
+Result<void> checkSize(const Json& json, JsonSize most);
+
 // A JSON file that is built into the program.
 Json jsonResource(const QString& path);
 

@@ -12,22 +12,6 @@ namespace {
 
 constexpr qsizetype sniffedLength = 4096;
 
-// UTF-16 with no mark shows as a zero in every other byte.
-QStringConverter::Encoding sniffEncoding(const QByteArray& bytes)
-{
-    if (const auto marked = QStringConverter::encodingForData(bytes))
-        return *marked;
-    const qsizetype length = std::min(bytes.size(), sniffedLength);
-    std::array<qsizetype, 2> zeros{};
-    for (qsizetype i = 0; i < length; ++i)
-        zeros[i % 2] += bytes[i] == 0 ? 1 : 0;
-    if (zeros[1] > length / 4 && zeros[0] <= zeros[1] / 8)
-        return QStringConverter::Utf16LE;
-    if (zeros[0] > length / 4 && zeros[1] <= zeros[0] / 8)
-        return QStringConverter::Utf16BE;
-    return QStringConverter::Utf8;
-}
-
 bool looksBinary(QStringView start)
 {
     const auto isControl = [](QChar c) { return c.unicode() < 7 || (c.unicode() > 13 && c.unicode() < 26); };
@@ -43,9 +27,25 @@ bool mostlyUndecoded(const QString& text)
 
 } // namespace
 
+// UTF-16 with no mark shows as a zero in every other byte.
+QStringConverter::Encoding encodingOf(const QByteArray& bytes)
+{
+    if (const auto marked = QStringConverter::encodingForData(bytes))
+        return *marked;
+    const qsizetype length = std::min(bytes.size(), sniffedLength);
+    std::array<qsizetype, 2> zeros{};
+    for (qsizetype i = 0; i < length; ++i)
+        zeros[i % 2] += bytes[i] == 0 ? 1 : 0;
+    if (zeros[1] > length / 4 && zeros[0] <= zeros[1] / 8)
+        return QStringConverter::Utf16LE;
+    if (zeros[0] > length / 4 && zeros[1] <= zeros[0] / 8)
+        return QStringConverter::Utf16BE;
+    return QStringConverter::Utf8;
+}
+
 Result<QString> decodeText(const QByteArray& bytes)
 {
-    const auto encoding = sniffEncoding(bytes);
+    const auto encoding = encodingOf(bytes);
     QStringDecoder decoder(encoding);
     QString text = decoder(bytes);
     if (looksBinary(QStringView(text).left(sniffedLength)))

@@ -42,8 +42,9 @@ GpuEntry readGpuEntry(const Json& row)
 
 QString gpuSpelling(const QString& name)
 {
+    constexpr qsizetype longestName = 200;
     QString key;
-    for (const QChar c : name) {
+    for (const QChar c : QStringView(name).left(longestName)) {
         if (c.isLetterOrNumber())
             key += c.toLower();
     }
@@ -107,19 +108,22 @@ GpuEntries gpusNamed(const QString& name)
     return gpusBySpelling().value(gpuSpelling(name));
 }
 
-Result<const GpuEntry*> findGpu(const QString& name, std::optional<Bytes> total)
+const GpuEntry* gpuMeant(const QString& name, std::optional<Bytes> total)
 {
     if (const GpuEntry* exact = gpuWithCatalogName(name))
         return exact;
-    const auto meanings = gpusNamed(name);
-    auto likely = meanings;
-    if (meanings.size() > 1 && total)
+    auto likely = gpusNamed(name);
+    if (likely.size() > 1 && total)
         std::erase_if(likely, [&](const GpuEntry* entry) { return entry->distanceTo(*total) > reportedTolerance; });
-    if (likely.size() == 1)
-        return likely.front();
+    return likely.size() == 1 ? likely.front() : nullptr;
+}
 
+Result<const GpuEntry*> findGpu(const QString& name, std::optional<Bytes> total)
+{
+    if (const GpuEntry* meant = gpuMeant(name, total))
+        return meant;
     QStringList names;
-    for (const GpuEntry* entry : meanings)
+    for (const GpuEntry* entry : gpusNamed(name))
         names << entry->gpu.name;
     if (!names.isEmpty())
         return fail(Tr::tr("%1 can mean several GPUs. Name one of: %2.").arg(quoted(name), names.join(", ")));

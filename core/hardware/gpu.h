@@ -60,6 +60,9 @@ const std::vector<GpuEntry>& gpuCatalog();
 GpuEntries gpusNamed(const QString& name);
 
 // The one entry that a spelling means. A memory total settles a name with several meanings, where it can.
+const GpuEntry* gpuMeant(const QString& name, std::optional<Bytes> total = std::nullopt);
+
+// The same, or else why there is none.
 Result<const GpuEntry*> findGpu(const QString& name, std::optional<Bytes> total = std::nullopt);
 
 } // namespace headroom

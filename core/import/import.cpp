@@ -97,12 +97,11 @@ Result<Imported> importSources(const std::vector<Source>& sources, const ImportO
 Result<Source> readSource(const QString& path, const StopCheck& stop)
 {
     const auto named = [&](const QString& text) { return Source{path, text}; };
-    QFile file(path);
-    const bool isDocument = hasSuffix(path, ".json") && file.size() <= wholeBytes(documentLimit);
-    // readText() also words what cannot be opened.
-    if (isDocument || QFileInfo(path).isDir()
-        || !(path == "-" ? file.open(stdin, QIODevice::ReadOnly) : file.open(QIODevice::ReadOnly)))
+    if (hasSuffix(path, ".json") && QFileInfo(path).size() <= wholeBytes(documentLimit))
         return readText(path).map(named);
+    QFile file;
+    if (const auto opened = openInput(path, file); !opened)
+        return fail(opened.error());
     const auto text = readLog(file, stop);
     if (!text)
         return failIn(displayName(path), text.error());

@@ -182,18 +182,10 @@ private:
     std::size_t m_endSize = 0;
 };
 
-tl::unexpected<Error> logTooLarge()
+tl::unexpected<Error> logTooLarge(Bytes limit = logLimit)
 {
-    return fail(Tr::tr("larger than the limit of %1. Give its first and last thousand lines instead.")
-                    .arg(formatBytes(logLimit)));
-}
-
-// The encoding under which the bytes begin as decodeText() reads them.
-QStringConverter::Encoding encodingOfLog(const QByteArray& bytes, const QString& decoded)
-{
-    const char16_t first = decoded.isEmpty() ? u'\n' : decoded.front().unicode();
-    const auto found = QStringConverter::encodingForData(bytes, first);
-    return found ? *found : QStringConverter::encodingForData(bytes, u'\r').value_or(QStringConverter::Utf8);
+    return fail(
+        Tr::tr("larger than the limit of %1. Give its first and last thousand lines instead.").arg(formatBytes(limit)));
 }
 
 QByteArray readChunk(QIODevice& device)
@@ -208,6 +200,7 @@ QByteArray readChunk(QIODevice& device)
 
 Result<QString> readLog(QIODevice& device, const StopCheck& stop)
 {
+    const Bytes limit = device.isSequential() ? pipedLogLimit : logLimit;
     if (!device.isSequential() && device.size() > wholeBytes(logLimit))
         return logTooLarge();
     QByteArray chunk = readChunk(device);
@@ -215,14 +208,14 @@ Result<QString> readLog(QIODevice& device, const StopCheck& stop)
     if (!start || chunk.size() <= wholeBytes(wholeTextLimit))
         return start;
 
-    const auto encoding = encodingOfLog(chunk, *start);
+    const auto encoding = encodingOf(chunk);
     QStringDecoder decoder(encoding);
     QStringEncoder encoder(QStringConverter::Utf8);
     LogFilter filter;
     for (Count total = 0; !chunk.isEmpty(); chunk = readChunk(device)) {
         total += chunk.size();
-        if (total > wholeBytes(logLimit))
-            return logTooLarge();
+        if (total > wholeBytes(limit))
+            return logTooLarge(limit);
         if (stop && stop())
             return fail(Tr::tr("reading was stopped."));
         if (encoding != QStringConverter::Utf8)

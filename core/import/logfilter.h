@@ -10,6 +10,7 @@ class QIODevice;
 namespace headroom {
 
 inline constexpr Bytes logLimit = GiB;
+inline constexpr Bytes pipedLogLimit = MiB * 256; // a pipe shows its size only as it is read
 // Text up to this size is read as it is. Longer text is condensed.
 inline constexpr Bytes wholeTextLimit = KiB * 512;
 

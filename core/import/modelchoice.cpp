@@ -106,16 +106,16 @@ double distanceToCount(const Shape& shape, Count count)
 
 ModelPtr modelWithCount(Count count)
 {
-    double nearest = 1e-4; // ZeRO's padding, and a few added tokens
-    const ModelEntry* best = nullptr;
-    for (const ModelEntry& entry : modelCatalog()) {
-        const auto model = modelFromConfig(entry.config.json());
-        if (const double distance = model ? distanceToCount(model->shape, count) : 1; distance < nearest) {
-            nearest = distance;
-            best = &entry;
-        }
-    }
-    return best ? catalogModel(best->name) : nullptr;
+    static const auto shapes = [] {
+        std::vector<Shape> all;
+        for (const ModelEntry& entry : modelCatalog())
+            all.push_back(modelFromConfig(entry.config.json()).value().shape);
+        return all;
+    }();
+    constexpr double tolerance = 1e-4; // ZeRO's padding, and a few added tokens
+    const auto distance = [&](const Shape& shape) { return distanceToCount(shape, count); };
+    const auto nearest = std::ranges::min_element(shapes, {}, distance);
+    return distance(*nearest) < tolerance ? catalogModel(modelCatalog()[nearest - shapes.begin()].name) : nullptr;
 }
 
 } // namespace

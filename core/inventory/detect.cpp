@@ -22,7 +22,7 @@ Output ownFile(const QString& path)
 {
     QFile file(path);
     const QByteArray bytes = file.open(QIODevice::ReadOnly) ? file.read(wholeBytes(documentLimit)) : QByteArray();
-    return {.command = path, .lines = QString::fromUtf8(bytes).split('\n')};
+    return {.command = path, .text = bytes, .lines = QString(bytes).split('\n')};
 }
 
 Output ownTool(const QString& name, const QStringList& arguments)
@@ -38,8 +38,9 @@ Output ownTool(const QString& name, const QStringList& arguments)
         process.waitForFinished();
         return {};
     }
-    const auto outputs = splitAtPrompts(QString::fromUtf8(process.readAllStandardOutput()));
-    return {.command = arguments.join(' '), .lines = outputs.front().lines};
+    Output output = splitAtPrompts(QString::fromUtf8(process.readAllStandardOutput())).front();
+    output.command = arguments.join(' ');
+    return output;
 }
 
 // This process's control groups and those above them, of either version: each may set a limit.

@@ -21,8 +21,8 @@ Hardware hardwareOf(const Offer& offer)
 Result<void> setPrice(Inventory& inventory, const QString& item, double dollars)
 {
     QString key = item.toLower();
-    if (const auto gpu = findGpu(item)) {
-        key = (*gpu)->gpu.name;
+    if (const GpuEntry* gpu = gpuMeant(item)) {
+        key = gpu->gpu.name;
     } else if (key != ramPriceKey && key != diskPriceKey && key != electricityPriceKey) {
         const auto offer = findOffer(item);
         if (!offer)

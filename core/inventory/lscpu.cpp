@@ -43,7 +43,7 @@ void readLscpu(const Output& output, Reading& host)
         anyCase);
     static const QRegularExpression coreWord(QStringLiteral("core|kern|cœur|coeur|núcleo|rdzen|ядер|コア|核|코어"),
                                              anyCase);
-    const QStringList lines = output.mentions(u"\"lscpu\"") ? fieldsOfLscpuJson(output.lines.join('\n')) : output.lines;
+    const QStringList lines = output.mentions(u"\"lscpu\"") ? fieldsOfLscpuJson(output.text) : output.lines;
     std::optional<Count> cores;
     std::optional<Count> sockets;
     QSet<QString> packages;

@@ -53,11 +53,6 @@ bool differBy(Bytes a, Bytes b, double share)
 
 } // namespace
 
-bool Output::mentions(QStringView word) const
-{
-    return std::ranges::any_of(lines, [&](const QString& line) { return line.contains(word); });
-}
-
 bool Output::hasFlag(QChar letter, QStringView longName) const
 {
     const QStringList words = command.section('|', 0, 0).split(' ', Qt::SkipEmptyParts);
@@ -68,7 +63,7 @@ bool Output::hasFlag(QChar letter, QStringView longName) const
 
 Json Output::jsonObject() const
 {
-    const QString text = lines.join('\n');
+
     const qsizetype start = text.indexOf('{');
     auto json = start < 0 ? Json() : parseJson(text.mid(start, text.lastIndexOf('}') - start + 1)).value_or(Json());
     return json.is_object() ? std::move(json) : Json::object();
@@ -77,13 +72,16 @@ Json Output::jsonObject() const
 std::vector<Output> splitAtPrompts(const QString& text)
 {
     std::vector<Output> outputs(1);
-    Count number = 0;
+
     for (const QStringView raw : QStringView(text).tokenize(u'\n')) {
-        ++number;
+
         QString line = withoutDecoration(raw.endsWith('\r') ? raw.chopped(1) : raw);
-        if (const auto prompt = promptIn(line))
-            outputs.push_back({prompt->host, prompt->command, {}, number + 1});
-        else
+        if (const auto prompt = promptIn(line)) {
+            outputs.push_back({prompt->host, prompt->command});
+            continue;
+        }
+        outputs.back().text += line + '\n';
+        if (line.size() <= longestSourceLine)
             outputs.back().lines << std::move(line);
     }
     return outputs;

@@ -12,15 +12,17 @@ namespace headroom {
 
 inline constexpr Count mostNodes = 50'000; // named in one reading, with or without GPUs
 inline constexpr int mostGpusInNode = 1024;
+inline constexpr Count mostSourceLines = 500'000;
+inline constexpr qsizetype longestSourceLine = 65'536; // a longer one can only be JSON or XML
 
 // A command and its output. Colour codes and quoting marks are gone.
 struct Output {
     QString host; // from the prompt; empty where there is none
     QString command; // empty where the prompt was not pasted
-    QStringList lines;
-    Count firstLine = 1;
+    QString text;
+    QStringList lines; // but for those past longestSourceLine
 
-    bool mentions(QStringView word) const;
+    bool mentions(QStringView word) const { return text.contains(word); }
     bool hasFlag(QChar letter, QStringView longName) const;
     Json jsonObject() const; // from its first brace to its last; empty where that is no JSON
 };

@@ -22,6 +22,7 @@ constexpr FindingType foreignPrice{
     QT_TRANSLATE_NOOP("headroom::Tr", "Line %1: the price is not in US dollars, and is left out.")};
 
 constexpr qsizetype mostSheetColumns = 500;
+constexpr qsizetype mostSheetCells = 2'000'000;
 constexpr QChar alignedColumns = u' ';
 
 struct SheetRow {
@@ -77,13 +78,13 @@ Result<Sheet> findSheet(const QString& text)
     qsizetype at = 0;
     for (; at < std::min(lines.size(), lastHeaderLine) && sheet.columns.empty(); ++at) {
         for (const QChar delimiter : {QChar('\t'), QChar(';'), QChar(','), QChar('|'), alignedColumns}) {
-            if (sheet.columns.empty() && !lines[at].startsWith(u"# ")) {
+            if (sheet.columns.empty() && lines[at].size() <= longestSourceLine && !lines[at].startsWith(u"# ")) {
                 sheet.columns = columnsOfHeader(cellsOfRow(lines[at], delimiter));
                 sheet.delimiter = delimiter;
             }
         }
     }
-    for (; at < lines.size() && !sheet.columns.empty(); ++at) {
+    for (qsizetype cells = 0; at < lines.size() && !sheet.columns.empty(); ++at) {
         const Count first = at + 1;
         QString row = lines[at];
         for (bool open = endsInsideQuotes(row, sheet.delimiter, false); open;) {
@@ -92,8 +93,15 @@ Result<Sheet> findSheet(const QString& text)
             row += ' ' + lines[at];
             open = endsInsideQuotes(lines[at], sheet.delimiter, true);
         }
-        if (std::ranges::any_of(row, [](QChar c) { return c.isLetterOrNumber(); }) && !row.startsWith('#'))
-            sheet.rows.push_back({first, cellsOfRow(row, sheet.delimiter)});
+        if (std::ranges::none_of(row, [](QChar c) { return c.isLetterOrNumber(); }) || row.startsWith('#'))
+            continue;
+        if (row.size() > longestSourceLine)
+            return failIn(Tr::tr("line %1").arg(first),
+                          {Tr::tr("longer than the limit of %1.").arg(formatBytes(Bytes{longestSourceLine}))});
+        sheet.rows.push_back({first, cellsOfRow(row, sheet.delimiter)});
+        cells += sheet.rows.back().cells.size();
+        if (cells > mostSheetCells)
+            return fail(Tr::tr("it has more than %1 values.").arg(formatCount(mostSheetCells)));
         if (std::ssize(sheet.rows) > mostNodes)
             return fail(Tr::tr("it names more than %1 nodes.").arg(formatCount(mostNodes)));
     }

@@ -61,12 +61,12 @@ SeenGpu gpuOfType(QString type, const QString& features, Count count)
     if (gpusNamed(type).empty() && gpusNamed(type + "GB").size() == 1)
         type += "GB";
     // Many sites name the model, or its memory, among the node's features.
-    for (const QString& feature : features.left(1000).split(',')) {
-        const auto meant = gpusNamed(type);
-        const bool open = type.isEmpty() || meant.size() > 1;
+    if (!type.isEmpty() && gpusNamed(type).size() <= 1)
+        return {.name = type, .slice = slice, .count = count};
+    constexpr qsizetype mostFeatures = 64;
+    for (const QString& feature : features.left(1000).split(',').mid(0, mostFeatures)) {
         for (const QString& spelling : {feature, QString(type + ' ' + feature)}) {
-            const auto named = gpusNamed(spelling);
-            if (open && named.size() == 1 && (type.isEmpty() || spelling.contains(type, Qt::CaseInsensitive)))
+            if (spelling.contains(type, Qt::CaseInsensitive) && gpusNamed(spelling).size() == 1)
                 return {.name = spelling, .slice = slice, .count = count};
         }
     }
@@ -88,7 +88,8 @@ std::map<int, SeenGpu> gpusInGres(const QString& gres, const QString& features)
         const Count count = parts.isEmpty() ? 0 : parts.back().toInt(&counted);
         if (counted)
             parts.pop_back();
-        if (!counted || count > 0)
+        constexpr std::size_t mostTypes = 16; // MIG makes several
+        if ((!counted || count > 0) && gpus.size() < mostTypes)
             gpus.emplace(static_cast<int>(gpus.size()), gpuOfType(parts.value(0), features, counted ? count : 1));
     }
     return gpus;
@@ -144,33 +145,34 @@ void addSlurmNodes(const QStringList& names, const Reading& shown, bool namesTyp
 // Spends the cluster's allowance, so that a short text cannot ask for endless work.
 QStringList hostsWithin(const QString& list, Cluster& cluster)
 {
-    const QStringList names = hostsIn(list, cluster.overflowed ? 0 : mostNodes);
+    const QStringList names = hostsIn(list, mostNodes);
     cluster.mentions += names.size();
     cluster.overflowed = cluster.overflowed || cluster.mentions > 10 * mostNodes;
     return names;
 }
 
-std::vector<SlurmRecord> nodeRecords(const QStringList& lines)
+// The NodeName record that starts at or after line `at`, which moves past it. Empty at the end.
+SlurmRecord nextNodeRecord(const QStringList& lines, qsizetype& at)
 {
-    std::vector<SlurmRecord> records;
-    bool open = false;
-    bool continued = false;
-    for (const QString& raw : lines) {
+    SlurmRecord record;
+    for (bool continued = false; at < lines.size(); ++at) {
+        const QString& raw = lines[at];
         const QString line = raw.section('#', 0, 0).trimmed();
-        if (line.startsWith(u"NodeName=", Qt::CaseInsensitive)) {
-            records.emplace_back();
-            open = true;
-        } else if (!continued && !raw.startsWith(' ') && !raw.startsWith('\t')) {
-            // Chat windows drop scontrol's indents.
-            open = open && records.back().contains("arch") && line.contains('=') && !line.startsWith(u"PartitionName");
-        }
+        const bool starts = line.startsWith(u"NodeName=", Qt::CaseInsensitive);
+        if (record.isEmpty() && !starts)
+            continue;
+        // Chat windows drop scontrol's indents.
+        const bool goesOn = continued || raw.startsWith(' ') || raw.startsWith('\t')
+            || (record.contains("arch") && line.contains('=') && !line.startsWith(u"PartitionName"));
+        if (!record.isEmpty() && (starts || !goesOn))
+            break;
         continued = line.endsWith('\\');
-        for (const QString& word : open ? wordsOf(line) : QStringList()) {
+        for (const QString& word : wordsOf(line)) {
             if (word.contains('='))
-                records.back().insert(word.section('=', 0, 0).toLower(), word.section('=', 1).remove('"').remove('\\'));
+                record.insert(word.section('=', 0, 0).toLower(), word.section('=', 1).remove('"').remove('\\'));
         }
     }
-    return records;
+    return record;
 }
 
 QStringList sinfoCells(const QString& line, const QString& header)
@@ -222,8 +224,10 @@ void readSlurmNodes(const Output& output, Cluster& cluster)
     if (!output.mentions(u"ame="))
         return;
     SlurmRecord defaults;
-    for (const SlurmRecord& stated : nodeRecords(output.lines)) {
-        SlurmRecord record = stated;
+    for (qsizetype at = 0; !cluster.overflowed;) {
+        SlurmRecord record = nextNodeRecord(output.lines, at);
+        if (record.isEmpty())
+            return;
         for (const char* key :
              {"gres", "realmemory", "sockets", "socketsperboard", "boards", "corespersocket", "feature", "features"}) {
             if (!record.contains(key) && defaults.contains(key))
@@ -252,7 +256,7 @@ void readSinfo(const Output& output, Cluster& cluster)
             titles = sinfoCells(line, line);
             continue;
         }
-        if (titles.isEmpty())
+        if (titles.isEmpty() || cluster.overflowed)
             continue;
         const SlurmRecord record = recordOfSinfoRow(titles, sinfoCells(line, header));
         Reading shown = nodeInRecord(record);

@@ -72,8 +72,7 @@ void readSmiXml(const Output& output, Reading& host)
     if (!output.mentions(root))
         return;
     // Starting at the root leaves out the DTD, and with it every entity.
-    const QString text = output.lines.join('\n');
-    QXmlStreamReader xml(text.mid(text.indexOf(root)));
+    QXmlStreamReader xml(output.text.mid(output.text.indexOf(root)));
     constexpr qsizetype deepest = 16;
     std::optional<Count> attached;
     QStringList path;

@@ -33,7 +33,9 @@ public:
             if (!output.host.isEmpty())
                 m_host = output.host;
             Reading* host = m_hosts.node(m_host == m_firstName ? QStringLiteral(" ") : m_host);
-            if (!host || output.lines.isEmpty())
+            if (overflowed())
+                return;
+            if (output.text.isEmpty())
                 continue;
             readHostCommands(output, *host);
             for (const auto read : {readSlurmNodes, readSinfo, readKubernetes, readHostfile})
@@ -42,6 +44,7 @@ public:
     }
 
     bool overflowed() const { return m_hosts.overflowed || m_cluster.overflowed; }
+    bool isUnused() const { return m_hosts.nodes.empty(); }
     bool sawNodes() const { return !m_cluster.nodes.empty(); }
 
     std::vector<Reading> hosts() const
@@ -122,6 +125,8 @@ Result<void> readSource(const QString& text, Terminals& terminals, Inventory& li
     if (QStringView(text).trimmed().startsWith('{')
         && (text.contains(u"\"machines\"") || text.contains(u"\"headroom\":")))
         return parseJson(text).and_then(inventoryFromJson).map([&](const Inventory& file) { append(listed, file); });
+    if (text.count('\n') > mostSourceLines)
+        return fail(Tr::tr("it has more than %1 lines.").arg(formatCount(mostSourceLines)));
     Terminals alone;
     alone.read(text);
     const auto sheet = alone.sawNodes() ? std::vector<Reading>() : readSheet(text, listed.findings);
@@ -137,7 +142,10 @@ Result<void> readSource(const QString& text, Terminals& terminals, Inventory& li
         return fail(Tr::tr("no machine is described here. Headroom reads nvidia-smi, rocm-smi, free, lscpu, df, "
                            "scontrol, sinfo with its GRES column, slurm.conf, kubectl, hostfiles, collect_env, and "
                            "sheets whose header names a GPU column."));
-    terminals.read(text);
+    if (terminals.isUnused())
+        terminals = std::move(alone);
+    else
+        terminals.read(text);
     return {};
 }
 

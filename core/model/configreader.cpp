@@ -34,6 +34,14 @@ const Json& ConfigReader::forLayer(const char* key, Count layer) const
     return list.is_array() && layer < std::ssize(list) ? list.at(layer) : nothing();
 }
 
+bool ConfigReader::listsLayer(const char* key, Count layer) const
+{
+    const Json& list = value({key});
+    if (std::ssize(list) > mostLayers)
+        refuse(key, Tr::tr("it has more than %1 values.").arg(formatCount(mostLayers)));
+    return list.is_array() && std::ssize(list) <= mostLayers && std::ranges::find(list, Json(layer)) != list.end();
+}
+
 const Json& ConfigReader::value(Keys keys) const
 {
     for (const Json* source : {&m_config, &m_defaults}) {

@@ -11,6 +11,8 @@
 
 namespace headroom {
 
+inline constexpr Count mostLayers = 4096;
+
 // Typed reads from a Hugging Face config, over the family's defaults. Families spell one thing in several
 // ways, so each read takes the spellings. The first bad value is remembered, and reading goes on.
 class ConfigReader {
@@ -24,6 +26,7 @@ public:
 
     const Json& value(Keys keys) const;
     const Json& forLayer(const char* key, Count layer) const; // an entry of a list, or null
+    bool listsLayer(const char* key, Count layer) const;
     Count size(Keys keys, Count most = widest) const; // required, and above zero
     Count sizeOr(Keys keys, Count fallback, Count most = widest) const; // null and zero give the fallback
     double numberOr(Keys keys, double fallback) const;

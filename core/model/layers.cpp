@@ -203,10 +203,9 @@ bool layerSlides(const Shape& shape, const ConfigReader& config, Count layer)
 
 bool layerRoutes(const Shape& shape, const ConfigReader& config, Count layer)
 {
-    const Json& dense = config.value({"mlp_only_layers"});
+
     return shape.experts > 0 && layer >= config.sizeOr({"first_k_dense_replace"}, 0)
-        && (layer + 1) % config.sizeOr({"decoder_sparse_step"}, 1) == 0
-        && !(dense.is_array() && std::ranges::find(dense, Json(layer)) != dense.end());
+        && (layer + 1) % config.sizeOr({"decoder_sparse_step"}, 1) == 0 && !config.listsLayer("mlp_only_layers", layer);
 }
 
 } // namespace

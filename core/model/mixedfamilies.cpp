@@ -83,10 +83,10 @@ void adjustLlama4Layer(LayerTraits& traits, const Shape& shape, const ConfigRead
     traits.rotates = layerHasRope(config, layer);
     const Json& type = config.forLayer("layer_types", layer);
     traits.sliding = shape.slidingWindow > 0 && (type.is_null() ? traits.rotates : type == "chunked_attention");
-    const Json& routed = config.value({"moe_layers"});
+
     traits.routed = traits.routed
-        && (routed.is_array() ? std::ranges::find(routed, Json(layer)) != routed.end()
-                              : (layer + 1) % config.size({"interleave_moe_layer_step"}) == 0);
+        && (config.value({"moe_layers"}).is_array() ? config.listsLayer("moe_layers", layer)
+                                                    : (layer + 1) % config.size({"interleave_moe_layer_step"}) == 0);
 }
 
 // Its layers without RoPE keep the same tensors as the others, so only their window makes them another kind.

@@ -12,7 +12,8 @@
 namespace headroom {
 namespace {
 
-constexpr Count mostLayers = 4096;
+constexpr JsonSize largestConfig{100'000, MiB};
+
 constexpr Count mostHeads = 4096;
 constexpr Count mostExperts = 65'536;
 constexpr Count mostPositions = Count{1} << 30;
@@ -149,9 +150,11 @@ Result<const Family*> familyOf(const Json& config)
 
 Result<Model> modelFromConfig(const Json& config, const QString& name)
 {
-    const auto family = familyOf(config);
+    const auto family = checkSize(config, largestConfig).and_then([&] { return familyOf(config); });
     if (!family)
         return fail(family.error());
+    if (const auto sized = checkSize(jsonAt(config, "_name_or_path"), largestName); !sized)
+        return failIn("_name_or_path", sized.error());
     const Json defaults = Json::parse((*family)->defaults);
     const ConfigReader reader(config, defaults);
     Model model{.name = name.isEmpty() ? reader.text({"_name_or_path"}) : name, .config = JsonObject(config)};

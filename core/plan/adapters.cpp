@@ -147,7 +147,7 @@ void matchWholeModules(Run& run)
             run.adapters.trainsHead = true;
         else if (name.contains(u"norm") || name.startsWith(u"ln_"))
             run.adapters.trainsNorms = true;
-        else
+        else if (hasRoomFor(unmodelledWholeModule, run.findings))
             run.findings.append({&unmodelledWholeModule, {quoted(name)}});
     }
 }
@@ -176,7 +176,7 @@ Result<void> fillAdapters(const LoraSection<Stated>& stated, Run& run)
     for (const QString& target : std::as_const(lora.targets)) {
         if (matchTarget(target, run, wantsFusedExperts))
             anyMatched = true;
-        else
+        else if (hasRoomFor(unmatchedTarget, run.findings))
             run.findings.append({&unmatchedTarget, {quoted(target)}});
     }
     if (!anyMatched)

@@ -186,8 +186,10 @@ void noteUnmodelled(Run& run)
 {
     for (const QString& field : run.model->unmodelled)
         run.findings.append({&unmodelledField, {field}});
-    for (const QString& feature : std::as_const(run.training.unmodelled))
-        run.findings.append({&unmodelledFeature, {feature}});
+    for (const QString& feature : std::as_const(run.training.unmodelled)) {
+        if (hasRoomFor(unmodelledFeature, run.findings))
+            run.findings.append({&unmodelledFeature, {feature}});
+    }
     if (run.training.objective == Objective::Other)
         run.findings.append({&unmodelledObjective, {nameOf(run.training.objective)}});
 }

@@ -1,7 +1,6 @@
 #include "core/plan/deepspeedschema.h"
 
 #include "core/base/json.h"
-#include "core/base/suggest.h"
 #include "core/base/text.h"
 
 #include <span>
@@ -137,8 +136,11 @@ bool switchesOn(const Json& value)
     return value.is_number() ? value.get<double>() > 1 : value == true;
 }
 
-void checkKeys(const Json& object, KeyList known, const char* section, Findings& findings)
+template <const auto& keys>
+void checkKeys(const Json& object, const char* section, Findings& findings)
 {
+    static constexpr KeyList known(keys);
+    const FindingType& unknown = section ? refusedKey : ignoredKey;
     if (!object.is_object())
         return;
     for (const auto& [name, value] : object.get_ref<const Json::object_t&>()) {
@@ -147,19 +149,15 @@ void checkKeys(const Json& object, KeyList known, const char* section, Findings&
             key.remove_prefix(std::string_view("stage3_").size());
         if (std::ranges::find(known, key) != known.end())
             continue;
-        const QString spelled = QString::fromStdString(name);
+        const auto spelled = [&name = name] { return QString::fromStdString(name); };
         if (const auto* old = std::ranges::find(deprecatedKeys, key, [](const auto& pair) { return pair.first; });
             old != std::end(deprecatedKeys)) {
-            findings.append({&deprecatedKey, {spelled, old->second}});
+            findings.append({&deprecatedKey, {spelled(), old->second}});
         } else if (std::ranges::find(unmodelledKeys, key) != std::end(unmodelledKeys)) {
             if (switchesOn(value))
-                findings.append({&unmodelledKey, {spelled}});
-        } else {
-            QStringList names;
-            for (const std::string_view each : known)
-                names << QString::fromLatin1(each.data(), std::ssize(each));
-            findings.append({section ? &refusedKey : &ignoredKey,
-                             {quoted(spelled), didYouMean(spelled, names), section ? section : ""}});
+                findings.append({&unmodelledKey, {spelled()}});
+        } else if (hasRoomFor(unknown, findings)) {
+            findings.append({&unknown, {quoted(spelled()), Misspelling{spelled(), &known}, section ? section : ""}});
         }
     }
 }
@@ -169,10 +167,10 @@ void checkKeys(const Json& object, KeyList known, const char* section, Findings&
 void checkDeepSpeedKeys(const Json& config, Findings& findings)
 {
     const Json& zero = jsonAt(config, "zero_optimization");
-    checkKeys(config, topKeys, nullptr, findings);
-    checkKeys(zero, zeroKeys, "zero_optimization", findings);
-    checkKeys(jsonAt(zero, "offload_param"), offloadParamKeys, "offload_param", findings);
-    checkKeys(jsonAt(zero, "offload_optimizer"), offloadOptimizerKeys, "offload_optimizer", findings);
+    checkKeys<topKeys>(config, nullptr, findings);
+    checkKeys<zeroKeys>(zero, "zero_optimization", findings);
+    checkKeys<offloadParamKeys>(jsonAt(zero, "offload_param"), "offload_param", findings);
+    checkKeys<offloadOptimizerKeys>(jsonAt(zero, "offload_optimizer"), "offload_optimizer", findings);
     for (const char* key : unmodelledSwitches) {
         if (jsonAt(config, key) == true)
             findings.append({&unmodelledKey, {key}});

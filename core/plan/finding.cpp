@@ -1,6 +1,7 @@
 #include "core/plan/finding.h"
 
 #include "core/base/format.h"
+#include "core/base/suggest.h"
 #include "core/base/tr.h"
 
 namespace headroom {
@@ -15,6 +16,14 @@ struct ArgumentText {
     QString operator()(Version version) const { return toString(version); }
     QString operator()(const char* word) const { return word; }
     QString operator()(const QString& text) const { return text; }
+
+    QString operator()(const Misspelling& misspelling) const
+    {
+        QStringList names;
+        for (const std::string_view name : *misspelling.known)
+            names << QString::fromLatin1(name.data(), std::ssize(name));
+        return didYouMean(misspelling.word, names);
+    }
 };
 
 // One pass, so that a "%2" in users' text stays text.
@@ -34,6 +43,12 @@ QString worded(const QString& pattern, const Finding& finding)
 }
 
 } // namespace
+
+bool hasRoomFor(const FindingType& type, const Findings& findings)
+{
+    constexpr int mostOfAKind = 10;
+    return std::ranges::count(findings, &type, &Finding::type) < mostOfAKind;
+}
 
 QString message(const Finding& finding)
 {

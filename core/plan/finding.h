@@ -6,6 +6,8 @@
 #include <QVarLengthArray>
 
 #include <array>
+#include <span>
+#include <string_view>
 #include <variant>
 
 namespace headroom {
@@ -24,15 +26,27 @@ struct FindingType {
     Consequence consequence = Consequence::None;
 };
 
+// Worded as " Did you mean X?", or as nothing: finding X takes longer than an estimate.
+struct Misspelling {
+    QString word;
+    const std::span<const std::string_view>* known = nullptr;
+
+    bool operator==(const Misspelling&) const = default;
+};
+
 // A kind and its numbers. It is worded only when it is shown, so raising one allocates nothing.
 struct Finding {
-    using Argument = std::variant<std::monostate, Count, double, Bytes, Seconds, Version, const char*, QString>;
+    using Argument =
+        std::variant<std::monostate, Count, double, Bytes, Seconds, Version, const char*, QString, Misspelling>;
 
     const FindingType* type = nullptr;
     std::array<Argument, 3> arguments;
 };
 
 using Findings = QVarLengthArray<Finding, 8>;
+
+// For checks that go through a list of the user's: more of one kind would bury the other findings.
+bool hasRoomFor(const FindingType& type, const Findings& findings);
 
 // In the user's language.
 QString message(const Finding& finding);

@@ -105,7 +105,8 @@ Result<void> fillFsdpOptions(Run& run)
     for (const auto& item : config.items()) {
         const std::string_view name = item.key();
         if (std::ranges::find(fsdpKeys, name.starts_with(fsdpPrefix) ? name.substr(fsdpPrefix.size()) : name)
-            == std::end(fsdpKeys))
+                == std::end(fsdpKeys)
+            && hasRoomFor(unknownFsdpKey, run.findings))
             run.findings.append({&unknownFsdpKey, {quoted(QString::fromStdString(item.key()))}});
     }
 

@@ -69,7 +69,7 @@ Result<ModelPtr> modelFromJson(const Json& value, const QString& folder)
     if (value.is_null())
         return nullptr;
     if (value.is_string())
-        return findModel(value.get<QString>(), folder);
+        return checkSize(value, largestName).and_then([&] { return findModel(value.get<QString>(), folder); });
     if (!value.is_object())
         return fail(Tr::tr("give a catalog name, a path to a config.json, or such a config as an object."));
     auto model = modelFromConfig(value);

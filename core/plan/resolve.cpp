@@ -222,9 +222,9 @@ Result<Gpu> resolveGpu(const GpuChoice& choice)
     Gpu gpu;
     if (!choice.isGiven())
         return failAt(key, Tr::tr("the plan names no GPU. Add one, such as \"A100-SXM4-80GB\"."));
-    const auto known = choice.name ? findGpu(*choice.name, choice.memory) : fail(QString());
+    const GpuEntry* known = choice.name ? gpuMeant(*choice.name, choice.memory) : nullptr;
     if (known) {
-        gpu = (*known)->gpu;
+        gpu = known->gpu;
     } else if (choice.memory && choice.halfTflops && choice.bandwidthGbS) {
         // Without an fp32 rate, an eighth of the 16-bit one: between data-centre parts (1/16) and desktop ones (1/2).
         gpu = {.name = choice.name.value_or(QStringLiteral("Custom GPU")),
@@ -234,7 +234,7 @@ Result<Gpu> resolveGpu(const GpuChoice& choice)
     } else {
         return failAt(key,
                       choice.name
-                          ? known.error().message
+                          ? findGpu(*choice.name).error().message
                           : Tr::tr("a GPU with no catalog name needs memory_gib, half_tflops and bandwidth_gb_s."));
     }
     gpu.memory = choice.memory.value_or(gpu.memory);

@@ -13,6 +13,10 @@ namespace {
 
 constexpr std::string_view launchArgs = "launch.args";
 
+// A search resolves a plan thousands of times, so no part of it may be large.
+
+constexpr JsonSize largestCollection{1024, KiB * 64};
+
 QString boundText(double bound)
 {
     return bound == std::floor(bound) ? formatNumber(bound, 0) : QString::number(bound);
@@ -65,7 +69,9 @@ Result<SettingValue> checkedList(const Setting& setting, const Json& json)
     if (json.is_string()) {
         static const QRegularExpression separators("[,\\s]+");
         const auto text = json.get<QString>();
-        return setting.path == launchArgs ? QProcess::splitCommand(text) : text.split(separators, Qt::SkipEmptyParts);
+        const QStringList words =
+            setting.path == launchArgs ? QProcess::splitCommand(text) : text.split(separators, Qt::SkipEmptyParts);
+        return checkSize(words, largestCollection).map([&] { return SettingValue(words); });
     }
     const auto isWord = [&](const Json& item) {
         return item.is_string() || (setting.path == launchArgs && item.is_number());
@@ -94,6 +100,9 @@ Result<SettingValue> checkedEnvironment(Json variables)
 
 Result<SettingValue> checkedByType(const Setting& setting, const Json& json)
 {
+    const bool isText = setting.type == SettingType::Text && json.is_string();
+    if (const auto sized = checkSize(json, isText ? largestName : largestCollection); !sized)
+        return fail(sized.error());
     switch (setting.type) {
     case SettingType::Integer:
     case SettingType::Number: return checkedNumber(setting, json);

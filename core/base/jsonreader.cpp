@@ -1,0 +1,161 @@
+#include "core/base/format.h"
+#include "core/base/json.h"
+#include "core/base/tr.h"
+#include <set>
+
+namespace headroom {
+namespace {
+
+std::size_t endOfString(const std::string& text, std::size_t quote)
+{
+    std::size_t at = quote + 1;
+    while (at < text.size() && text[at] != '"')
+        at += text[at] == '\\' ? 2 : 1;
+    return at;
+}
+
+// Comments and trailing commas become spaces, so that errors keep their positions.
+void blankExtras(std::string& text)
+{
+    std::size_t comma = std::string::npos;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const char c = text[at];
+        const bool block = c == '/' && text[at + 1] == '*';
+        if (block || c == '#' || (c == '/' && text[at + 1] == '/')) {
+            const std::size_t close = text.find(block ? "*/" : "\n", at + (block ? 2 : 1));
+            if (block && close == std::string::npos)
+                return;
+            const std::size_t end = close == std::string::npos ? text.size() : close + (block ? 2 : 0);
+            std::replace_if(&text[at], &text[end], [](char letter) { return letter != '\n'; }, ' ');
+            at = end - 1;
+        } else if (c != ' ' && c != '\n' && c != '\t' && c != '\r') {
+            if (comma != std::string::npos && (c == '}' || c == ']'))
+                text[comma] = ' ';
+            comma = c == ',' ? at : std::string::npos;
+            at = c == '"' ? endOfString(text, at) : at;
+        }
+    }
+}
+
+// Json::parse() has no limits, takes a key twice, and searches an object again for each key that it adds.
+class JsonBuilder final : public nlohmann::json_sax<Json> {
+public:
+    explicit JsonBuilder(const std::string& text)
+        : m_text(text)
+    {
+    }
+
+    Result<Json> take() { return std::move(m_result); }
+
+    bool null() override { return add(nullptr); }
+    bool boolean(bool value) override { return add(value); }
+    bool number_integer(number_integer_t value) override { return add(value); }
+    bool number_unsigned(number_unsigned_t value) override { return add(value); }
+    bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
+    bool string(string_t& value) override { return add(value); }
+    bool binary(binary_t& /*value*/) override { return add(nullptr); }
+    bool start_object(std::size_t /*size*/) override { return open(); }
+    bool start_array(std::size_t /*size*/) override { return open(); }
+    bool end_array() override { return close(std::move(m_levels.back().values)); }
+
+    bool end_object() override
+    {
+        Level& level = m_levels.back();
+        Json::object_t members;
+        members.reserve(level.keys.size()); // growing would copy the values, since the keys are const
+        for (std::size_t index = 0; index < level.keys.size(); ++index)
+            members.emplace_back(std::move(level.keys[index]), std::move(level.values[index]));
+        return close(std::move(members));
+    }
+
+    bool key(string_t& name) override
+    {
+        Level& level = m_levels.back();
+        level.keys.push_back(name);
+        if (!level.seen.insert(name).second)
+            return refuse(Tr::tr("%1: the key is given twice. Keep one.").arg(path()));
+        return level.keys.size() <= jsonKeyLimit
+            || refuse(Tr::tr("an object has more than %1 keys.").arg(formatCount(jsonKeyLimit)));
+    }
+
+    bool parse_error(std::size_t position, const std::string& /*token*/, const Json::exception& error) override
+    {
+        const QString before = QString::fromUtf8(m_text.data(), std::min(position, m_text.size()));
+        const QString what = QString::fromUtf8(error.what()).left(400);
+        const QString reason = what.contains(" - ") ? what.section(" - ", 1) : what.section("] ", 1);
+        return refuse(Tr::tr("line %1, column %2: not valid JSON: %3.")
+                          .arg(before.count('\n') + 1)
+                          .arg(std::max<qsizetype>(1, before.size() - before.lastIndexOf('\n') - 1))
+                          .arg(reason.simplified().left(160)));
+    }
+
+private:
+    // An object or a list that is still open.
+    struct Level {
+        std::vector<std::string> keys;
+        std::set<std::string> seen;
+        Json::array_t values;
+    };
+
+    bool refuse(const QString& problem)
+    {
+        m_result = fail(problem);
+        return false;
+    }
+
+    bool add(Json value)
+    {
+        if (++m_values > jsonValueLimit)
+            return refuse(Tr::tr("the JSON has more than %1 values.").arg(formatCount(jsonValueLimit)));
+        if (m_levels.empty())
+            m_result = Result<Json>(tl::in_place, std::move(value));
+        else
+            m_levels.back().values.push_back(std::move(value));
+        return true;
+    }
+
+    bool open()
+    {
+        m_levels.emplace_back();
+        return m_levels.size() <= jsonDepthLimit
+            || refuse(Tr::tr("the JSON is nested more than %1 levels deep.").arg(jsonDepthLimit));
+    }
+
+    bool close(Json whole)
+    {
+        m_levels.pop_back();
+        return add(std::move(whole));
+    }
+
+    QString path() const
+    {
+        QStringList names;
+        for (const Level& level : m_levels) {
+            if (!level.keys.empty())
+                names << QString::fromStdString(level.keys.back()).left(80);
+        }
+        return names.join('.');
+    }
+
+    const std::string& m_text;
+    std::vector<Level> m_levels;
+    int m_values = 0;
+    Result<Json> m_result;
+};
+
+} // namespace
+
+Result<Json> parseJson(const QString& text)
+{
+    if (QStringView(text).trimmed().isEmpty())
+        return fail(Tr::tr("it is empty."));
+    std::string utf8 = text.toStdString();
+    blankExtras(utf8);
+    // The parser takes a NUL for the end of the input, and would drop what follows it.
+    std::replace(utf8.begin(), utf8.end(), '\0', '\1');
+    JsonBuilder builder(utf8);
+    Json::sax_parse(utf8, &builder);
+    return builder.take();
+}
+
+} // namespace headroom
