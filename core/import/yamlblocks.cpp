@@ -1,8 +1,10 @@
 #include "core/base/tr.h"
 #include "core/import/plaintext.h"
 #include "core/import/readers.h"
+#include "core/base/format.h"
 
 #include <yaml-cpp/yaml.h>
+#include <yaml-cpp/depthguard.h>
 
 namespace headroom {
 namespace {
@@ -45,6 +47,11 @@ Json yamlAsJson(const YAML::Node& node, int& budget, int depth = 0)
         }
     }
     return json;
+}
+
+tl::unexpected<Error> yamlTooLarge()
+{
+    return fail(Tr::tr("with its aliases written out, the YAML has more than %1 values or %2 levels.").arg(formatCount(mostYamlValues)).arg(jsonDepthLimit));
 }
 
 // "accelerate env" prints its config as a list.
@@ -130,15 +137,15 @@ void readLoosePairs(QString& text, Facts& facts)
 Result<Json> parseYaml(const QString& text)
 {
     if (text.size() > longestYaml)
-        return fail(Tr::tr("a YAML file may have %1 characters at most.").arg(longestYaml));
+        return fail(Tr::tr("a YAML file may have %1 characters at most.").arg(formatCount(longestYaml)));
     try {
         int budget = mostYamlValues;
         Json json = yamlAsJson(YAML::Load(QString(text).replace('\t', "  ").toStdString()), budget);
         if (budget < 0)
-            return fail(Tr::tr("with its aliases written out, the YAML has more than %1 values or %2 levels.")
-                            .arg(mostYamlValues)
-                            .arg(jsonDepthLimit));
+            return yamlTooLarge();
         return json;
+    } catch (const YAML::DeepRecursion&) {
+        return yamlTooLarge();
     } catch (const YAML::Exception& error) {
         return fail(Tr::tr("line %1, column %2: not valid YAML: %3.")
                         .arg(error.mark.line + 1)

@@ -19,8 +19,16 @@ std::vector<QObject* (*)()>& testClasses()
     return classes;
 }
 
-template <class T>
-T orDie(Result<T> result)
+Outcome outcomeOf(QProcess& process, const QByteArray& input)
+{
+process.write(input);
+    process.closeWriteChannel();
+    constexpr int patienceMs = 300'000;
+    const bool exited = process.waitForFinished(patienceMs) && process.exitStatus() == QProcess::NormalExit;
+    return {exited ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
+}
+
+template <class T> T orDie(Result<T> result)
 {
     if (!result)
         qFatal("%s", qPrintable(result.error().message));
@@ -74,11 +82,15 @@ Outcome runHeadroom(const QStringList& arguments, const QByteArray& input, const
     QProcess process;
     process.setProcessEnvironment(environment);
     process.start(headroomBinary(), arguments);
-    process.write(input);
-    process.closeWriteChannel();
-    constexpr int patienceMs = 300'000;
-    const bool exited = process.waitForFinished(patienceMs) && process.exitStatus() == QProcess::NormalExit;
-    return {exited ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
+    return outcomeOf(process, input);
+}
+
+Outcome runInShell(const QString& command, const QString& folder)
+{
+    QProcess shell;
+    shell.setWorkingDirectory(folder);
+    shell.start("bash", {"-c", R"(headroom() { "$0" "$@"; }; )" + command, headroomBinary()});
+    return outcomeOf(shell, {});
 }
 
 } // namespace headroom::testing

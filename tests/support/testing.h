@@ -43,4 +43,7 @@ QString headroomBinary();
 Outcome runHeadroom(const QStringList& arguments, const QByteArray& input = {},
                     const QProcessEnvironment& environment = QProcessEnvironment::systemEnvironment());
 
+// Runs a line of bash, in which `headroom` is the real program.
+Outcome runInShell(const QString& command, const QString& folder = {});
+
 } // namespace headroom::testing

@@ -130,7 +130,7 @@ Plan planFrom(const QStringList& settings, const QString& example)
 
 // QProcess cannot give a child's peak memory; wait4() can. A child's peak starts at the size of the process that
 // forked it, so cases that use this come before any that makes this process large.
-ProcessCost costOfRunning(const QStringList& arguments, int runs)
+ProcessCost costOfRunning(const QStringList& arguments, int runs, int exitStatus)
 {
     QByteArrayList words{HEADROOM_BINARY};
     for (const QString& argument : arguments)
@@ -145,13 +145,14 @@ ProcessCost costOfRunning(const QStringList& arguments, int runs)
     const auto runOnce = [&] {
         const pid_t child = fork();
         if (child == 0) {
-            dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+            for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
+ dup2(open("/dev/null", O_WRONLY), stream);
             execv(argv.front(), argv.data());
             _exit(127);
         }
         int status = 0;
         rusage usage{};
-        if (child < 0 || wait4(child, &status, 0, &usage) != child || status != 0)
+        if (child < 0 || wait4(child, &status, 0, &usage) != child || !WIFEXITED(status) || WEXITSTATUS(status) != exitStatus)
             qFatal("headroom %s failed", qPrintable(arguments.join(' ')));
         peaks.push_back(KiB * static_cast<double>(usage.ru_maxrss));
     };

@@ -48,6 +48,6 @@ struct ProcessCost {
 };
 
 // The medians of several runs of the real program.
-ProcessCost costOfRunning(const QStringList& arguments, int runs = 21);
+ProcessCost costOfRunning(const QStringList& arguments, int runs = 21, int exitStatus = 0);
 
 } // namespace headroom::bench
