@@ -29,6 +29,17 @@ tl::unexpected<Error> tooLarge(const QString& place)
     return fail(Tr::tr("%1: larger than the limit of %2.").arg(place, formatBytes(documentLimit)));
 }
 
+// Qt 6.4 gives a short write no reason, and commit() misses an error in its last flush.
+bool writeWhole(QFileDevice& file, QByteArrayView rest)
+{
+    for (qint64 written = 0; !rest.isEmpty(); rest = rest.sliced(written)) {
+        written = file.write(rest.data(), rest.size());
+        if (written <= 0)
+            return false;
+    }
+    return file.flush();
+}
+
 bool isPipeOrDevice(const QFileInfo& file)
 {
     return file.exists() && !file.isFile() && !file.isDir();
@@ -120,11 +131,11 @@ Result<void> writeFiles(const std::vector<NamedFile>& files, Overwrite overwrite
     for (const auto& [path, contents] : files) {
         const QFileInfo old(path);
         if (overwrite == Overwrite::No && old.exists() && !isPipeOrDevice(old))
-            return fail(Tr::tr("%1: it exists already. Add --force to replace it.").arg(path));
+            return fail(Error{Tr::tr("%1: it exists already. Add --force to replace it.").arg(path), fileExistsKey});
         QFile stream(path);
         QFileDevice& file = isPipeOrDevice(old) ? static_cast<QFileDevice&>(stream) : written.emplace_back(path);
-        // Qt 6.4's commit() misses an error in its last flush, so flush first.
-        if (!file.open(QIODevice::WriteOnly) || file.write(contents) != contents.size() || !file.flush())
+
+        if (!file.open(QIODevice::WriteOnly) || !writeWhole(file, contents))
             return unwritable(path, file);
     }
     for (QSaveFile& file : written) {

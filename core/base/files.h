@@ -27,6 +27,9 @@ QString displayName(const QString& path);
 
 enum class Overwrite { No, Yes };
 
+// The key of the error that Overwrite::No gives.
+inline constexpr QLatin1String fileExistsKey("--force");
+
 // Atomic: after any failure the old file is still whole. A pipe or a device is written to, and never replaced.
 Result<void> writeFile(const QString& path, const QByteArray& contents, Overwrite overwrite);
 

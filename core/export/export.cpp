@@ -60,13 +60,30 @@ Result<QString> exportText(Format format, const Run& run, ExportOptions options)
     return modelLoader(run);
 }
 
+namespace {
+
+Result<QStringList> writeExports(const std::vector<NamedFile>& files, Overwrite overwrite)
+{
+    return writeFiles(files, overwrite).map([&] {
+        QStringList paths;
+        for (const auto& [path, contents] : files) {
+            if (contents.startsWith("#!") && QFileInfo(path).isFile())
+                QFile::setPermissions(path, QFile::permissions(path) | QFile::ExeOwner);
+            paths << path;
+        }
+        return paths;
+    });
+}
+
+} // namespace
+
 Result<QStringList> writeBundle(const Plan& plan, const QString& folder, ExportOptions options, Overwrite overwrite)
 {
     const auto run = resolve(plan);
     if (!run)
         return fail(run.error());
     const QDir directory(folder);
-    std::vector<std::pair<QString, QByteArray>> files;
+    std::vector<NamedFile> files;
     for (const Format format : allFormats) {
         if (const auto text = exportText(format, *run, options))
             files.emplace_back(directory.filePath(fileName(format)), text->toUtf8());
@@ -78,27 +95,14 @@ Result<QStringList> writeBundle(const Plan& plan, const QString& folder, ExportO
         files.emplace_back(directory.filePath("model_config.json"), prettyJson(run->model->config.json()));
     files.emplace_back(directory.filePath("plan.json"), prettyJson(toSavedJson(plan)));
 
-    for (const auto& [path, contents] : files) {
-        if (overwrite == Overwrite::No && QFileInfo::exists(path))
-            return fail(Error{Tr::tr("%1: it exists already. Add --force to replace it.").arg(path), fileExistsKey});
-    }
     if (folder.isEmpty() || !directory.mkpath("."))
         return fail(Tr::tr("%1: cannot make this folder.").arg(folder));
-    QStringList paths;
-    for (const auto& [path, contents] : files) {
-        if (const auto written = writeExport(path, contents, overwrite); !written)
-            return fail(written.error());
-        paths << path;
-    }
-    return paths;
+    return writeExports(files, overwrite);
 }
 
 Result<void> writeExport(const QString& path, const QByteArray& contents, Overwrite overwrite)
 {
-    return writeFile(path, contents, overwrite).map([&] {
-        if (contents.startsWith("#!"))
-            QFile::setPermissions(path, QFile::permissions(path) | QFile::ExeOwner);
-    });
+    return writeExports({{path, contents}}, overwrite).map([](const QStringList& /*paths*/) {});
 }
 
 } // namespace headroom

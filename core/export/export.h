@@ -39,6 +39,4 @@ Result<void> writeExport(const QString& path, const QByteArray& contents, Overwr
 // Without Overwrite::Yes, nothing is written if any of them exists; the error's key is then `fileExistsKey`.
 Result<QStringList> writeBundle(const Plan& plan, const QString& folder, ExportOptions options, Overwrite overwrite);
 
-inline constexpr QLatin1String fileExistsKey("--force");
-
 } // namespace headroom

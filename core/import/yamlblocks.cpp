@@ -1,10 +1,9 @@
+#include "core/base/format.h"
 #include "core/base/tr.h"
 #include "core/import/plaintext.h"
 #include "core/import/readers.h"
-#include "core/base/format.h"
 
 #include <yaml-cpp/yaml.h>
-#include <yaml-cpp/depthguard.h>
 
 namespace headroom {
 namespace {
@@ -51,7 +50,9 @@ Json yamlAsJson(const YAML::Node& node, int& budget, int depth = 0)
 
 tl::unexpected<Error> yamlTooLarge()
 {
-    return fail(Tr::tr("with its aliases written out, the YAML has more than %1 values or %2 levels.").arg(formatCount(mostYamlValues)).arg(jsonDepthLimit));
+    return fail(Tr::tr("with its aliases written out, the YAML has more than %1 values or %2 levels.")
+                    .arg(formatCount(mostYamlValues))
+                    .arg(jsonDepthLimit));
 }
 
 // "accelerate env" prints its config as a list.
@@ -144,9 +145,9 @@ Result<Json> parseYaml(const QString& text)
         if (budget < 0)
             return yamlTooLarge();
         return json;
-    } catch (const YAML::DeepRecursion&) {
-        return yamlTooLarge();
     } catch (const YAML::Exception& error) {
+        if (error.msg == YAML::ErrorMsg::BAD_FILE) // what its own guard against deep nesting says
+            return yamlTooLarge();
         return fail(Tr::tr("line %1, column %2: not valid YAML: %3.")
                         .arg(error.mark.line + 1)
                         .arg(error.mark.column + 1)

@@ -35,7 +35,8 @@ class TestFiles : public QObject {
         const pid_t child = fork();
         if (child == 0) {
             const auto saved = hinder() ? writeFiles(files, Overwrite::Yes) : Result<void>();
-            _exit(!saved && saved.error().message.startsWith(files.back().first + ": cannot write it") ? 0 : 1);
+            const QString message = saved ? QString() : saved.error().message;
+            _exit(message.startsWith(files.back().first + ": cannot write it") && !message.contains("Unknown") ? 0 : 1);
         }
         int status = -1;
         waitpid(child, &status, 0);

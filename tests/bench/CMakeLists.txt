@@ -3,6 +3,7 @@ add_custom_target(bench)
 
 add_library(headroom_bench_frame STATIC EXCLUDE_FROM_ALL)
 headroom_sources(headroom_bench_frame frame)
+target_sources(headroom_bench_frame PRIVATE ../support/largeinputs.cpp)
 target_link_libraries(headroom_bench_frame PUBLIC headroom_core)
 target_compile_definitions(headroom_bench_frame PUBLIC HEADROOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            HEADROOM_BINARY="${PROJECT_BINARY_DIR}/headroom${CMAKE_EXECUTABLE_SUFFIX}")
