@@ -4,7 +4,7 @@
 #include "core/base/json.h"
 #include "core/base/suggest.h"
 #include "core/base/tr.h"
-#include "core/hardware/machine.h"
+#include "core/hardware/offer.h"
 #include "core/inventory/inventory.h"
 #include "core/model/family.h"
 

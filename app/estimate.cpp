@@ -69,9 +69,7 @@ Result<int> runEstimate(const Arguments& arguments)
     const auto fixes = findFixes(plan);
     if (arguments.json()) {
         Json json = estimateJson(run, result, arguments);
-        json["fixes"] = Json::array();
-        for (const Fix& fix : fixes)
-            json["fixes"].push_back(toJson(fix, plan));
+        json["fixes"] = toJson(fixes, plan);
         print(prettyJson(json));
     } else {
         printLine(estimateText(run, result));

@@ -584,10 +584,6 @@
         <translation>同时将这些机器保存为清单文件。</translation>
     </message>
     <message>
-        <source>cannot write to standard output.</source>
-        <translation>无法写入标准输出。</translation>
-    </message>
-    <message>
         <source>%1 is not of the form NAME=DOLLARS.</source>
         <translation>%1 不符合 NAME=DOLLARS 的格式。</translation>
     </message>
@@ -3801,10 +3797,6 @@
         <translation>无法给出回本点：目录中找不到这样一对租用和购买选项，两者都能按时完成训练，且购买的运行费更低。</translation>
     </message>
     <message>
-        <source>Renting %1 costs %2 each time. The machine to set against it is %3, at %4 (price: %5); there a run takes %6 and %7 of electricity.</source>
-        <translation>租用 %1 每次花费 %2。与之对比的机器是 %3，售价 %4（价格来源：%5）；在其上每次训练耗时 %6，电费 %7。</translation>
-    </message>
-    <message>
         <source>Buying breaks even after %1 rented GPU-hours: %2 billion tokens, or %3 of constant use.</source>
         <translation>租用达到 %1 GPU 小时后，购买即可回本：相当于 %2 × 10 亿 token，或连续使用 %3。</translation>
     </message>
@@ -4669,10 +4661,6 @@
         <translation>使用这台机器</translation>
     </message>
     <message>
-        <source>My machines</source>
-        <translation>我的机器</translation>
-    </message>
-    <message>
         <source>To rent or buy</source>
         <translation>可租用或购买</translation>
     </message>
@@ -4689,14 +4677,6 @@
         <translation>另存为…</translation>
     </message>
     <message>
-        <source>Save the Inventory</source>
-        <translation>保存机器清单</translation>
-    </message>
-    <message>
-        <source>Saved as %1.</source>
-        <translation>已保存为 %1。</translation>
-    </message>
-    <message>
         <source>Paste</source>
         <translation>粘贴</translation>
     </message>
@@ -4707,10 +4687,6 @@
     <message>
         <source>Reading this machine…</source>
         <translation>正在读取本机信息…</translation>
-    </message>
-    <message>
-        <source>New from Plan</source>
-        <translation>从方案新建</translation>
     </message>
     <message>
         <source>Machine %1</source>
@@ -4847,10 +4823,6 @@ Nothing is run, and nothing leaves this machine.</source>
         <translation>包含我的机器</translation>
     </message>
     <message>
-        <source>Machines and Prices…</source>
-        <translation>机器与价格…</translation>
-    </message>
-    <message>
         <source>Terms</source>
         <translation>条件</translation>
     </message>
@@ -4903,10 +4875,6 @@ Nothing is run, and nothing leaves this machine.</source>
         <translation>PDF…</translation>
     </message>
     <message>
-        <source>Save the Proposal</source>
-        <translation>保存建议书</translation>
-    </message>
-    <message>
         <source>Print…</source>
         <translation>打印…</translation>
     </message>
@@ -4933,10 +4901,6 @@ Nothing is run, and nothing leaves this machine.</source>
     <message>
         <source>Plan</source>
         <translation>方案</translation>
-    </message>
-    <message>
-        <source>Tokens/s/GPU</source>
-        <translation>每卡 token/s</translation>
     </message>
     <message>
         <source>As it stands, the plan makes %1 tokens/s per GPU.</source>
@@ -5201,6 +5165,98 @@ Nothing is run, and nothing leaves this machine.</source>
     <message>
         <source>Add the answer to the pasted text, or set it after opening the plan.</source>
         <translation>可将答案补充到粘贴的文本中，或在打开方案后设置。</translation>
+    </message>
+    <message>
+        <source>standard output</source>
+        <translation>标准输出</translation>
+    </message>
+    <message>
+        <source>RAM peaks at %1</source>
+        <translation>内存峰值 %1</translation>
+    </message>
+    <message>
+        <source>it has more than %1 values.</source>
+        <translation>其中的值超过了 %1 个。</translation>
+    </message>
+    <message>
+        <source>RAM peaks at %1; with a %2% margin, allow %3.</source>
+        <translation>内存峰值为 %1；计入 %2% 的余量，应预留 %3。</translation>
+    </message>
+    <message>
+        <source>launch.script is %1, not a .py file. A launcher cannot start a framework&apos;s command or module, so the exported command will not run as it stands. Set launch.script to the training script behind it and launch.args to that script&apos;s flags, or unset both to use Headroom&apos;s train.py.</source>
+        <translation>launch.script 是 %1，不是 .py 文件。启动器无法启动框架的命令或模块，因此导出的命令无法直接运行。请把 launch.script 设为其背后的训练脚本，并把 launch.args 设为该脚本的参数；或者将两者都清除，改用 Headroom 的 train.py。</translation>
+    </message>
+    <message>
+        <source>it has more than %1 lines.</source>
+        <translation>其行数超过了 %1。</translation>
+    </message>
+    <message>
+        <source>%1 (%2, not among the options)</source>
+        <translation>%1（%2，不在所列选项中）</translation>
+    </message>
+    <message>
+        <source>%1 (option %2)</source>
+        <translation>%1（选项 %2）</translation>
+    </message>
+    <message>
+        <source>Renting %1 costs %2 each time. For many such runs, the machine to buy is %3, at %4 (price: %5); there a run takes %6 and %7 of electricity.</source>
+        <translation>租用 %1 每次花费 %2。若要多次训练，适合购买的机器是 %3，售价 %4（价格来源：%5）；在其上每次训练耗时 %6，电费 %7。</translation>
+    </message>
+    <message>
+        <source>Your machines</source>
+        <translation>我的机器</translation>
+    </message>
+    <message>
+        <source>Save the inventory</source>
+        <translation>保存机器清单</translation>
+    </message>
+    <message>
+        <source>New from the plan</source>
+        <translation>从方案新建</translation>
+    </message>
+    <message>
+        <source>This change lasts only until the dialog closes.</source>
+        <translation>此修改仅在对话框关闭前有效。</translation>
+    </message>
+    <message>
+        <source>Your machines in %1 cannot be read: %2</source>
+        <translation>无法读取 %1 中保存的机器：%2</translation>
+    </message>
+    <message>
+        <source>A copy is in %1.</source>
+        <translation>副本保存在 %1。</translation>
+    </message>
+    <message>
+        <source>it is not a file that may be changed</source>
+        <translation>它不是可修改的文件</translation>
+    </message>
+    <message>
+        <source>The settings in %1 are damaged.</source>
+        <translation>%1 中的设置已损坏。</translation>
+    </message>
+    <message>
+        <source>%1 is not a folder, so a crash would lose unsaved changes.</source>
+        <translation>%1 不是文件夹，程序崩溃时未保存的修改将会丢失。</translation>
+    </message>
+    <message>
+        <source>An unsaved plan cannot be restored: %1</source>
+        <translation>无法恢复未保存的方案：%1</translation>
+    </message>
+    <message>
+        <source>Machines and prices…</source>
+        <translation>机器与价格…</translation>
+    </message>
+    <message>
+        <source>Save the proposal</source>
+        <translation>保存建议书</translation>
+    </message>
+    <message>
+        <source>The file has changed</source>
+        <translation>文件已被修改</translation>
+    </message>
+    <message>
+        <source>Something else has changed %1 since it was opened here.</source>
+        <translation>%1 在此处打开后已被其他程序修改。</translation>
     </message>
 </context>
 </TS>

@@ -1,6 +1,6 @@
 #include "ui/language.h"
 
-#include "core/base/text.h"
+#include "core/base/suggest.h"
 #include "core/base/tr.h"
 
 #include <QLibraryInfo>
@@ -52,7 +52,7 @@ Result<void> installLanguage(const QString& code)
         QStringList codes;
         for (const Language& spoken : spokenLanguages)
             codes << spoken.code;
-        return fail(Tr::tr("%1 is not one of: %2.").arg(quoted(code), codes.join(", ")));
+        return fail(notOneOf(code, codes));
     }
     // A translator takes itself out when it is deleted.
     qDeleteAll(QCoreApplication::instance()->findChildren<QTranslator*>(Qt::FindDirectChildrenOnly));

@@ -152,6 +152,8 @@ void MainWindow::report(const Report& outcome)
     statusBar()->showMessage(outcome.isError ? QString() : outcome.text, readingTimeMs);
     if (outcome.isError)
         m_workspace->notice->post(Severity::Error, outcome.text);
+    else
+        m_workspace->notice->withdrawError();
 }
 
 void MainWindow::showTitle()

@@ -141,18 +141,21 @@ std::vector<Fix> findFixes(const Plan& plan)
     return fixes;
 }
 
-Json toJson(const Fix& fix, const Plan& before)
+Json toJson(const std::vector<Fix>& fixes, const Plan& before)
 {
-    Json json{{"title", fix.title}};
-    if (!fix.caveat.isEmpty())
-        json["caveat"] = fix.caveat;
-    if (!fix.command.isEmpty())
-        json["command"] = fix.command;
-    if (fix.plan)
-        json["changes"] = differences(before, *fix.plan);
-    if (fix.estimate)
-        json["estimate"] = toJson(*fix.estimate);
-    return json;
+    Json list = Json::array();
+    for (const Fix& fix : fixes) {
+        Json& json = list.emplace_back(Json{{"title", fix.title}});
+        if (!fix.caveat.isEmpty())
+            json["caveat"] = fix.caveat;
+        if (!fix.command.isEmpty())
+            json["command"] = fix.command;
+        if (fix.plan)
+            json["changes"] = differences(before, *fix.plan);
+        if (fix.estimate)
+            json["estimate"] = toJson(*fix.estimate);
+    }
+    return list;
 }
 
 } // namespace headroom

@@ -20,6 +20,6 @@ struct Fix {
 std::vector<Fix> findFixes(const Plan& plan);
 
 // {"title", "changes", "estimate"}, with "caveat" and "command" where it has them.
-Json toJson(const Fix& fix, const Plan& before);
+Json toJson(const std::vector<Fix>& fixes, const Plan& before);
 
 } // namespace headroom

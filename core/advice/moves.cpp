@@ -21,12 +21,6 @@ bool raises(const Run& run, std::string_view id)
     return std::ranges::any_of(run.findings, [&](const Finding& finding) { return finding.type->id == id; });
 }
 
-bool hasSdpa(const Run& run)
-{
-    const auto& since = run.shape().family->sdpaSince;
-    return since && run.software.transformers >= *since && run.software.torch >= Version{2, 1, 1};
-}
-
 bool anyLayerRuns(const Run& run, AttentionKernel kernel)
 {
     return std::ranges::any_of(run.shape().kinds,

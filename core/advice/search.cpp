@@ -154,8 +154,7 @@ Json toJson(const SearchResult& result, const Plan& before)
         json["plans"].push_back({{"plan", toJson(found.plan)},
                                  {"changes", differences(before, found.plan)},
                                  {"estimate", toJson(found.estimate)}});
-    for (const Fix& suggestion : result.suggestions)
-        json["suggestions"].push_back(toJson(suggestion, before));
+    json["suggestions"] = toJson(result.suggestions, before);
     return json;
 }
 

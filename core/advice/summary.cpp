@@ -10,9 +10,8 @@
 #include "core/plan/settingvalue.h"
 
 namespace headroom {
-namespace {
 
-QString valueText(const Json& value)
+QString describeValue(const Json& value)
 {
     if (value.is_boolean())
         return value.get<bool>() ? Tr::tr("on") : Tr::tr("off");
@@ -20,8 +19,6 @@ QString valueText(const Json& value)
         return formatCount(value.get<Count>());
     return value.is_null() ? Tr::tr("default") : value.is_string() ? value.get<QString>() : describe(value);
 }
-
-} // namespace
 
 QString describeSettings(const Plan& plan, const Plan& before)
 {
@@ -94,10 +91,10 @@ QStringList describeChanges(const Plan& before, const Plan& after)
         const Setting* setting = findSetting(key);
         if (!setting) {
             if (!value.is_null()) // a key of a free-form object
-                lines << Tr::tr("%1: %2").arg(QString::fromStdString(key).section('.', -1), valueText(value));
+                lines << Tr::tr("%1: %2").arg(QString::fromStdString(key).section('.', -1), describeValue(value));
         } else if (setting->appliesTo(*to) && setting->effective(*from) != setting->effective(*to)) {
-            const QString now = valueText(toJson(*setting, setting->effective(*to)));
-            const QString was = valueText(toJson(*setting, setting->effective(*from)));
+            const QString now = describeValue(toJson(*setting, setting->effective(*to)));
+            const QString was = describeValue(toJson(*setting, setting->effective(*from)));
             lines << Tr::tr("%1: %2").arg(Tr::tr(setting->label), setting->appliesTo(*from) ? was + " → " + now : now);
         }
     }

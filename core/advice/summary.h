@@ -5,6 +5,9 @@
 // Advice in the user's language, for the terminal and the window alike.
 namespace headroom {
 
+// A setting's value: "on", "2,048", "default".
+QString describeValue(const Json& value);
+
 // "ZeRO-3, batch 2 × 4 of 4,096 tokens, checkpointing, fused loss", after "2 × H200: " where the GPUs are fewer.
 QString describeSettings(const Plan& plan, const Plan& before);
 

@@ -126,9 +126,7 @@ Json toJson(const Diagnosis& diagnosis)
             {{"what", row.what}, {"log", textOrNull(row.logged)}, {"estimate", textOrNull(row.estimated)}});
     json["other_reasons"] = diagnosis.otherReasons;
     json["question"] = textOrNull(diagnosis.question);
-    json["fixes"] = Json::array();
-    for (const Fix& fix : diagnosis.fixes)
-        json["fixes"].push_back(toJson(fix, diagnosis.imported.plan));
+    json["fixes"] = toJson(diagnosis.fixes, diagnosis.imported.plan);
     json["estimate"] = diagnosis.estimate ? toJson(*diagnosis.estimate) : Json();
     return json;
 }

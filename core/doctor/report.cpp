@@ -35,11 +35,6 @@ constexpr std::array<const char*, choiceNames<Cause>.size()> causeTitles{
     QT_TRANSLATE_NOOP("headroom::Tr", "Offload slows the run"),
 };
 
-QString shownValue(const Json& value)
-{
-    return value.is_boolean() ? (value == true ? Tr::tr("on") : Tr::tr("off")) : unquoted(value);
-}
-
 } // namespace
 
 QString headline(const Diagnosis& diagnosis)
@@ -64,7 +59,7 @@ QString describeImported(const Plan& plan)
                              "training.micro_batch", "training.grad_accum", "training.seq_len"}) {
         const Setting& setting = *findSetting(path);
         if (const Json value = toJson(setting, setting.stated(plan)); !value.is_null())
-            parts << Tr::tr("%1: %2").arg(Tr::tr(setting.label), shownValue(value));
+            parts << Tr::tr("%1: %2").arg(Tr::tr(setting.label), describeValue(value));
     }
     return parts.join(QStringLiteral(" · "));
 }
@@ -82,7 +77,7 @@ QStringList describeAssumed(const Imported& imported)
                        : toJson(*setting, run ? setting->effective(*run) : setting->stated(imported.plan));
         const QString name = key == "model" ? Tr::tr("Model") : setting ? Tr::tr(setting->label) : key.section('.', -1);
         if (!value.is_null())
-            lines << Tr::tr("%1: %2").arg(name, shownValue(value));
+            lines << Tr::tr("%1: %2").arg(name, describeValue(value));
     }
     return lines;
 }

@@ -22,6 +22,7 @@ GpuEntry readGpuEntry(const Json& row)
         .bandwidthGbS = row.at("bandwidth_gb_s").get<double>(),
         .computeCapability = row.at("capability").get<double>(),
         .amd = row.value("amd", false),
+        .armHost = row.value("arm_host", false),
         .bf16 = row.at("bf16").get<bool>(),
         .pcieGeneration = row.at("pcie").get<int>(),
         .nvlinkGbS = row.value("nvlink_gb_s", 0.0),

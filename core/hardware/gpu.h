@@ -28,6 +28,7 @@ struct Gpu {
     double bandwidthGbS = 0;
     double computeCapability = 0; // AMD parts have that of the NVIDIA generation with the same kernels
     bool amd = false;
+    bool armHost = false; // it comes on one board with an Arm CPU
     bool bf16 = false;
     int pcieGeneration = 4;
     double nvlinkGbS = 0; // one direction; 0: none

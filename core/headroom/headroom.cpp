@@ -63,12 +63,8 @@ std::string estimate(std::string_view planJson)
 
 std::string fixes(std::string_view planJson)
 {
-    return answerPlan(planJson, [](const Plan& plan, const Run& /*run*/) {
-        Json list = Json::array();
-        for (const Fix& fix : findFixes(plan))
-            list.push_back(toJson(fix, plan));
-        return Json{{"fixes", list}};
-    });
+    return answerPlan(
+        planJson, [](const Plan& plan, const Run& /*run*/) { return Json{{"fixes", toJson(findFixes(plan), plan)}}; });
 }
 
 std::string search(std::string_view planJson, std::string_view goal)

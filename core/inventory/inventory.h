@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/files.h"
-#include "core/hardware/machine.h"
+#include "core/hardware/offer.h"
 #include "core/plan/finding.h"
 #include "core/plan/plan.h"
 

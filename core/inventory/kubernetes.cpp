@@ -1,5 +1,5 @@
 #include "core/base/json.h"
-#include "core/hardware/machine.h"
+#include "core/hardware/offer.h"
 #include "core/inventory/figures.h"
 #include "core/inventory/reading.h"
 

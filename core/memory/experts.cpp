@@ -9,7 +9,7 @@ namespace {
 Tensor gateExperts(Blocks& blocks, const Tensor& gateAndUp)
 {
     const double width = gateAndUp.elements() / 2;
-    if (blocks.shape.family->softmax == Softmax::WithSinks) {
+    if (blocks.shape.family->clampsExpertGate) {
         const Bytes one = gateAndUp.each() * width;
         return blocks.tape.apply({.name = "experts",
                                   .elements = width,

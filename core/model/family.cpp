@@ -231,6 +231,7 @@ const Family familyTable[] = {
      .norm = Norm::RmsFp32,
      .sliding = SlidingLayers::AllButEveryNth,
      .softmax = Softmax::WithSinks,
+     .clampsExpertGate = true,
      .tensorPlan = TensorPlan::None},
     {.type = "gptj",
      .layerClass = "GPTJBlock",

@@ -82,6 +82,7 @@ struct Family {
     bool latentAttention = false;
     bool normAfterEmbedding = false;
     bool gatedSharedExpert = false;
+    bool clampsExpertGate = false; // its GLU is written out in Python
     bool scalesLogits = false;
     bool joinsRotatedHeads = false; // RoPE ends in torch.cat
     bool routesInFp32 = false;

@@ -123,9 +123,7 @@ void fillTraining(const TrainingSection<Stated>& stated, Run& run)
     training.seqLen =
         stated.seqLen.value_or(shape.maxPositions > 0 ? std::min(usualLength, shape.maxPositions) : usualLength);
     training.checkpointing = stated.checkpointing.value_or(Checkpointing::None);
-    const auto& sdpaSince = shape.family->sdpaSince;
-    const bool hasSdpa = sdpaSince && software.transformers >= *sdpaSince && software.torch >= Version{2, 1, 1};
-    training.attention = stated.attention.value_or(hasSdpa ? Attention::Sdpa : Attention::Eager);
+    training.attention = stated.attention.value_or(hasSdpa(run) ? Attention::Sdpa : Attention::Eager);
     training.padded = stated.padded.value_or(false);
     const bool groups = software.transformers >= Version{5, 0} && software.torch >= Version{2, 9};
     training.experts = stated.experts.value_or(groups ? Experts::Grouped : Experts::Eager);

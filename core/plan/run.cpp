@@ -4,6 +4,12 @@
 
 namespace headroom {
 
+bool hasSdpa(const Run& run)
+{
+    const auto& since = run.shape().family->sdpaSince;
+    return since && run.software.transformers >= *since && run.software.torch >= Version{2, 1, 1};
+}
+
 // transformers masking_utils._ignore_causal_mask_sdpa
 bool needsMask(const Run& run, const LayerKind& kind)
 {

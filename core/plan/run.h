@@ -99,6 +99,9 @@ struct Run {
     }
 };
 
+// Whether these versions have SDPA for the model.
+bool hasSdpa(const Run& run);
+
 // The kernel for one kind of layer, and whether it is handed a mask.
 bool needsMask(const Run& run, const LayerKind& kind);
 AttentionKernel attentionKernel(const Run& run, const LayerKind& kind);

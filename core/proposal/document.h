@@ -35,7 +35,7 @@ struct Heading {
 
 struct Paragraph {
     QString text;
-    bool small = false;
+    bool isNote = false;
 };
 
 struct Bullets {

@@ -69,7 +69,7 @@ QStringList caveatsOf(const Run& run, const Proposal& proposal)
                        .arg(toString(firstTorchFor(gpu)));
     if (gpu.amd && !job.hardware.gpu.amd)
         caveats << Tr::tr("These are AMD GPUs: the software must be built for ROCm.");
-    if (gpu.name == u"GH200" && job.hardware.gpu.name != gpu.name)
+    if (gpu.armHost && !job.hardware.gpu.armHost)
         caveats << Tr::tr("Its CPU is an Arm: the software must be built for aarch64.");
     return caveats;
 }

@@ -29,17 +29,10 @@ Result<void> checkTerms(ProposalTerms& terms)
         const qsizetype at = known.indexOf(
             QRegularExpression(QRegularExpression::escape(name), QRegularExpression::CaseInsensitiveOption));
         if (at < 0)
-            return failAt("--provider",
-                          Tr::tr("%1 is not one of: %2.").arg(quoted(name), known.join(", "))
-                              + didYouMean(name, known));
+            return failAt("--provider", notOneOf(name, known).message);
         name = known[at];
     }
     return {};
-}
-
-bool namesGpu(const Hardware& hardware)
-{
-    return hardware.gpu.name || hardware.gpu.memory;
 }
 
 // Nodes are doubled only until the run fits and is in time: more would cost more for the same work.
@@ -208,14 +201,14 @@ Result<Proposal> propose(const Plan& plan, const ProposalTerms& terms)
 {
     Proposal proposal{.plan = plan, .terms = terms};
     Plan standIn = plan;
-    if (!namesGpu(plan.hardware))
+    if (!plan.hardware.gpu.isGiven())
         standIn.hardware.gpu.name = QStringLiteral("H100-SXM5-80GB"); // it has every kernel and precision
     auto job = checkTerms(proposal.terms).and_then([&] { return resolve(standIn); });
     if (!job)
         return fail(job.error());
     proposal.job = std::move(*job);
     proposal.perBillionTokens = !proposal.job.totalSteps;
-    if (namesGpu(plan.hardware))
+    if (plan.hardware.gpu.isGiven())
         proposal.baseline = {proposal.job, estimate(proposal.job), tryMachine(proposal, plan.hardware)};
 
     tryOwnMachines(proposal);

@@ -83,7 +83,8 @@ void addUpdate(Transfers& transfers, const Run& run, const MicroBatch& batch, co
     }
     if (run.training.checkpointing == Checkpointing::Offload) {
         // Each layer's input, down and up again.
-        const double bytes = 2 * 2 * batch.tokens * static_cast<double>(run.shape().hidden * run.shape().layers);
+        const double each = run.training.precision == DType::Fp32 ? 4 : 2;
+        const double bytes = 2 * each * batch.tokens * static_cast<double>(run.shape().hidden * run.shape().layers);
         transfers.eachBatch[Bottleneck::Pcie] += Seconds{bytes / hostCopyRate(run, true)};
     }
 }

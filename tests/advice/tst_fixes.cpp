@@ -47,7 +47,7 @@ private Q_SLOTS:
         const Plan plan = examplePlan(example);
         const auto fixes = findFixes(plan);
         QVERIFY(!fixes.empty());
-        const Json first = toJson(fixes.front(), plan);
+        const Json first = toJson(fixes, plan).front();
         QCOMPARE(faultOfChanges(plan, first), QString());
         QVERIFY(!compactJson(first.at("changes")).contains("hardware."));
         QVERIFY(!resolve(*fixes.front().plan)->isLora());
@@ -146,7 +146,7 @@ private Q_SLOTS:
             for (const Fix& fix : findFixes(plan)) {
                 QVERIFY(!fix.title.isEmpty());
                 QVERIFY(resolve(*fix.plan)->globalBatch() == run.globalBatch() || fix.caveat.contains("global batch"));
-                advice.push_back(toJson(fix, plan));
+                advice.push_back(toJson(std::vector{fix}, plan));
             }
             for (const Json& entry : advice) {
                 if (entry.contains("changes"))

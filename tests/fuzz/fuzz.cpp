@@ -1,6 +1,6 @@
 #include "core/base/json.h"
 #include "core/base/text.h"
-#include "core/doctor/diagnosis.h"
+#include "core/doctor/report.h"
 #include "core/estimate/estimatejson.h"
 #include "core/export/export.h"
 #include "core/inventory/inventory.h"
@@ -24,7 +24,9 @@ void require(bool holds)
 
 void usePlan(const Plan& plan)
 {
-    require(planFromJson(toSavedJson(plan)).has_value());
+    const Json saved = toSavedJson(plan);
+    const auto reopened = planFromJson(saved);
+    require(reopened && toSavedJson(*reopened) == saved);
     const auto run = resolve(plan);
     if (!run)
         return;
@@ -32,17 +34,16 @@ void usePlan(const Plan& plan)
     require(std::isfinite(result.memory.gpu.high.count) && std::isfinite(result.need(Pool::Host).count)
             && std::isfinite(result.speed.step.count));
     compactJson(toJson(result));
-    for (const Format format : allFormats)
-        static_cast<void>(exportText(format, *run));
+    // Exporting costs more than all the rest, so each input tries one format.
+    static_cast<void>(exportText(allFormats[compactJson(saved).size() % allFormats.size()], *run));
 }
 
 // A model's path is kept away from real files.
 void readPlan(const QString& text)
 {
+    static const QRegularExpression outside("^/|\\.\\.");
     const auto json = parseJson(text);
-    if (!json
-        || (jsonAt(*json, "model").is_string()
-            && jsonAt(*json, "model").get<QString>().contains(QRegularExpression("^/|\\.\\."))))
+    if (!json || (jsonAt(*json, "model").is_string() && jsonAt(*json, "model").get<QString>().contains(outside)))
         return;
     if (const auto plan = planFromJson(*json, "/nonexistent"))
         usePlan(*plan);
@@ -71,8 +72,10 @@ void readConfig(const QString& text)
 
 void readLog(const QString& text)
 {
-    if (const auto diagnosis = diagnose({{{}, text}}))
+    if (const auto diagnosis = diagnose({{{}, text}})) {
         compactJson(toJson(*diagnosis));
+        toMarkdown(*diagnosis);
+    }
 }
 
 void readMachines(const QString& text)

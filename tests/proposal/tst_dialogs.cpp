@@ -48,11 +48,7 @@ class TestDialogs : public QObject {
     }
 
 private Q_SLOTS:
-    void init()
-    {
-        QCoreApplication::setOrganizationName("HeadroomTests"); // without one, QSettings reports every write as failed
-        QVERIFY(keepInventory({}));
-    }
+    void init() { QVERIFY(keepInventory({})); }
 
     void definesAPastedGpuAndUsesIt()
     {

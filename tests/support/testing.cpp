@@ -21,14 +21,15 @@ std::vector<QObject* (*)()>& testClasses()
 
 Outcome outcomeOf(QProcess& process, const QByteArray& input)
 {
-process.write(input);
+    process.write(input);
     process.closeWriteChannel();
     constexpr int patienceMs = 300'000;
     const bool exited = process.waitForFinished(patienceMs) && process.exitStatus() == QProcess::NormalExit;
     return {exited ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
 }
 
-template <class T> T orDie(Result<T> result)
+template <class T>
+T orDie(Result<T> result)
 {
     if (!result)
         qFatal("%s", qPrintable(result.error().message));
@@ -106,6 +107,7 @@ int main(int argc, char** argv)
     std::set_terminate([] { std::_Exit(EXIT_FAILURE); });
     const QApplication application(argc, argv);
     std::setlocale(LC_NUMERIC, "C");
+    QCoreApplication::setOrganizationName("HeadroomTests"); // without one, QSettings reports every write as failed
 
     QStringList arguments = QCoreApplication::arguments();
     const QString only = arguments.value(1).startsWith("Test") ? arguments.takeAt(1) : QString();

@@ -360,6 +360,30 @@ private Q_SLOTS:
                  qPrintable(user.text("report")));
         QCOMPARE(contentsOf(settingsPath()), before);
     }
+
+    void aFileThatChangedMeanwhileIsReplacedOnlyOnRequest()
+    {
+        WindowDriver user;
+        const QString path = user.write("plan.json", R"({"model": "gpt2", "hardware": {"gpu": "T4"}})");
+        user.drop({path});
+        user.drag("batchSlider", {"6"});
+        user.write("plan.json", newerPlan);
+        user.press(Qt::CTRL | Qt::Key_S);
+        QCOMPARE(contentsOf(path), newerPlan);
+        user.click("replaceChanged");
+        QVERIFY(contentsOf(path).contains(R"("micro_batch": 6)"));
+    }
+
+    void anErrorGoesOnceTheSaveWorks()
+    {
+        WindowDriver user;
+        user.drop({user.write("plan.json", R"({"model": "gpt2", "hardware": {"gpu": "T4"}})")});
+        if (!onAFullDisk([&] { user.press(Qt::CTRL | Qt::Key_S); }))
+            QSKIP("this system cannot limit a file's size");
+        QVERIFY(user.shows("notice"));
+        user.press(Qt::CTRL | Qt::Key_S);
+        QVERIFY(!user.shows("notice"));
+    }
 };
 
 HEADROOM_TEST(TestWindowFaults)

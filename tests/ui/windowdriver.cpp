@@ -44,7 +44,6 @@ QWidget* frontWindow(QWidget* main)
 
 void forgetEarlierWindows()
 {
-    QCoreApplication::setOrganizationName("HeadroomTests"); // without one, QSettings reports every write as failed
     QSettings().clear();
     QDir(Recovery::folder()).removeRecursively();
     std::ignore = installLanguage("en");

@@ -93,7 +93,7 @@ std::vector<ComparedRow> comparePlans(const std::vector<AssessmentPtr>& plans)
     });
     for (const Setting& setting : settings()) {
         // A default that merely follows another setting is no difference of its own.
-        const auto isStated = [&](const AssessmentPtr& plan) { return setting.stated(plan->plan).index() != 0; };
+        const auto isStated = [&](const AssessmentPtr& plan) { return isSet(setting.stated(plan->plan)); };
         if (setting.path == "name" || std::ranges::none_of(plans, isStated))
             continue;
         table.addIfDifferent(Tr::tr(setting.label), [&](const Assessment& plan) {

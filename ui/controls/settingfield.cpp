@@ -122,7 +122,7 @@ void SettingField::refresh()
     showValue(stated, m_setting.effective(m_document.run()));
     m_editor->setEnabled(applies || atFault);
     m_title->setEnabled(applies || atFault);
-    m_reset->setVisible(stated.index() != 0);
+    m_reset->setVisible(isSet(stated));
     m_assumed->setVisible(m_document.isAssumed(m_setting.key()));
     if (atFault)
         showNote(reasonOf(*error), theme().tone(Severity::Error).strong);
@@ -132,11 +132,11 @@ void SettingField::refresh()
 
 void SettingField::showValue(const SettingValue& stated, const SettingValue& effective)
 {
-    const SettingValue& shown = stated.index() != 0 ? stated : effective;
+    const SettingValue& shown = isSet(stated) ? stated : effective;
     if (auto* check = qobject_cast<QCheckBox*>(m_editor)) {
         check->setChecked(shown == SettingValue(true));
     } else if (auto* combo = qobject_cast<QComboBox*>(m_editor)) {
-        combo->setCurrentIndex(shown.index() == 0 ? -1 : static_cast<int>(std::get<Count>(shown)));
+        combo->setCurrentIndex(!isSet(shown) ? -1 : static_cast<int>(std::get<Count>(shown)));
     } else if (auto* box = qobject_cast<ValueBox*>(m_editor)) {
         box->showValue(settingText(m_setting, stated));
         box->setPlaceholderText(settingText(m_setting, effective));

@@ -132,7 +132,7 @@ PlanAxis withStops(PlanAxis axis, std::span<const Stop> stops, const Run& run)
         if (meant.size() > 1)
             meant.removeIf([&](const QString& label) { return label.size() != text.size(); });
         if (meant.size() != 1)
-            return fail(Tr::tr("%1 is not one of: %2.").arg(quoted(text), labels.join(", ")));
+            return fail(notOneOf(text, labels));
         stops[labels.indexOf(meant.front())].apply(plan);
         return {};
     };

@@ -108,6 +108,7 @@ void PlanDocument::adopt(const Draft& draft, const QString& what)
 void PlanDocument::reset(const Draft& draft, const QString& path)
 {
     m_path = path;
+    m_onDisk = contentsOf(path);
     m_undo.clear();
     show(draft);
     Q_EMIT replaced();
@@ -118,9 +119,15 @@ Result<void> PlanDocument::saveAs(const QString& path)
 {
     return savePlan(plan(), path, Overwrite::Yes).map([&] {
         m_path = path;
+        m_onDisk = contentsOf(path);
         m_undo.setClean();
         Q_EMIT fileChanged();
     });
+}
+
+bool PlanDocument::hasChangedOnDisk() const
+{
+    return QFileInfo(m_path).isFile() && contentsOf(m_path) != m_onDisk;
 }
 
 void PlanDocument::preview(const Plan& plan, const QString& what)

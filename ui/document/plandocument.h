@@ -46,6 +46,7 @@ public:
     bool isAssumed(const QString& key) const;
 
     const QString& path() const { return m_path; }
+    bool hasChangedOnDisk() const; // since it was opened or saved
     QString title() const;
     bool isModified() const { return !m_undo.isClean(); }
     QUndoStack& undoStack() { return m_undo; }
@@ -84,6 +85,7 @@ private:
     AssessmentPtr m_assessment;
     std::optional<Error> m_error;
     QString m_path;
+    QByteArray m_onDisk;
     QUndoStack m_undo;
     std::vector<AssessmentPtr> m_pins;
     int m_gesture = 0;

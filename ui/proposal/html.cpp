@@ -46,7 +46,7 @@ struct HtmlBlock {
     QString operator()(const block::Heading& heading) const { return element("h2", htmlText(heading.text)); }
     QString operator()(const block::Paragraph& paragraph) const
     {
-        return element("p", htmlText(paragraph.text), paragraph.small ? "note" : "");
+        return element("p", htmlText(paragraph.text), paragraph.isNote ? "note" : "");
     }
     QString operator()(const block::Bullets& bullets) const
     {

@@ -91,8 +91,8 @@ public:
 
     void operator()(const block::Paragraph& paragraph)
     {
-        addText(paragraph.text, paperFont(paragraph.small ? smallPoints : bodyPoints),
-                strips.size() == 1 || paragraph.small ? 110 : 50, paragraph.text.endsWith(':'));
+        addText(paragraph.text, paperFont(paragraph.isNote ? smallPoints : bodyPoints),
+                strips.size() == 1 || paragraph.isNote ? 110 : 50, paragraph.text.endsWith(':'));
     }
 
     void operator()(const block::Bullets& bullets)

@@ -28,6 +28,7 @@ NoticeBar::NoticeBar()
 
 void NoticeBar::post(Severity severity, const QString& text, const std::vector<Reply>& replies)
 {
+    m_severity = severity;
     QPalette colors = palette();
     colors.setColor(QPalette::Window, theme().tone(severity).wash);
     setPalette(colors);
@@ -50,6 +51,12 @@ void NoticeBar::post(Severity severity, const QString& text, const std::vector<R
     show();
     QAccessibleEvent alert(m_text, QAccessible::Alert);
     QAccessible::updateAccessibility(&alert);
+}
+
+void NoticeBar::withdrawError()
+{
+    if (m_severity == Severity::Error)
+        hide();
 }
 
 } // namespace headroom

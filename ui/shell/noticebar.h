@@ -18,7 +18,11 @@ public:
     // It stays until a reply or its Close button is pressed, or another notice comes.
     void post(Severity severity, const QString& text, const std::vector<Reply>& replies = {});
 
+    // For when a later try has worked.
+    void withdrawError();
+
 private:
+    Severity m_severity = Severity::Note;
     QLabel* m_text;
     QHBoxLayout* m_replies;
 };

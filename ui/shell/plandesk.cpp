@@ -107,10 +107,16 @@ void PlanDesk::startFrom(const Plan& plan)
 
 void PlanDesk::save(const std::function<void()>& then)
 {
-    if (m_document.path().isEmpty())
+    const QString path = m_document.path();
+    if (path.isEmpty())
         saveAs(then);
+    else if (!m_document.hasChangedOnDisk())
+        write(path, then);
     else
-        write(QString(m_document.path()), then);
+        askQuestion(m_window, Tr::tr("The file has changed"),
+                    Tr::tr("Something else has changed %1 since it was opened here.").arg(path),
+                    {{Tr::tr("Save as…"), "saveElsewhere", [this, then] { saveAs(then); }},
+                     {Tr::tr("Replace"), "replaceChanged", [this, path, then] { write(path, then); }}});
 }
 
 void PlanDesk::saveAs(const std::function<void()>& then)

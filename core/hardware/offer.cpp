@@ -1,4 +1,4 @@
-#include "core/hardware/machine.h"
+#include "core/hardware/offer.h"
 
 #include "core/base/json.h"
 #include "core/base/suggest.h"
