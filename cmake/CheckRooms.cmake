@@ -1,10 +1,16 @@
-# Fails when a folder includes one that stands after it in this list, or when core includes Qt's GUI.
+# Fails when a folder includes one that stands after it in this list, when core includes Qt's GUI, or when
+# docs/architecture.md does not name it.
 cmake_minimum_required(VERSION 3.22)
 set(rooms core/base core/model core/hardware core/plan core/memory core/speed core/estimate core/export core/inventory
           core/import core/advice core/doctor core/proposal core/headroom ui app)
 
 file(GLOB_RECURSE sources RELATIVE "${ROOT}" "${ROOT}/core/*" "${ROOT}/ui/*" "${ROOT}/app/*")
+file(READ "${ROOT}/docs/architecture.md" architecture)
 foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    if(NOT architecture MATCHES "`${folder}`")
+        message(SEND_ERROR "docs/architecture.md does not name ${folder}")
+    endif()
     string(REGEX MATCH "^(core/[a-z]+|ui|app)" room "${source}")
     list(FIND rooms "${room}" level)
     if(level EQUAL -1)

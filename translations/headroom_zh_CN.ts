@@ -2593,8 +2593,8 @@
         <translation>Headroom 最多支持 %1 种层。</translation>
     </message>
     <message>
-        <source>these sizes give more than 10^15 parameters.</source>
-        <translation>按这些尺寸，参数量超过 10^15。</translation>
+        <source>these sizes give more than 10^14 parameters.</source>
+        <translation>按这些尺寸，参数量超过 10^14。</translation>
     </message>
     <message>
         <source>%1 does not divide the %2 attention heads.</source>
@@ -5257,6 +5257,10 @@ Nothing is run, and nothing leaves this machine.</source>
     <message>
         <source>Something else has changed %1 since it was opened here.</source>
         <translation>%1 在此处打开后已被其他程序修改。</translation>
+    </message>
+    <message>
+        <source>a job may have %1 GPUs at most.</source>
+        <translation>一个任务最多可使用 %1 块 GPU。</translation>
     </message>
 </context>
 </TS>

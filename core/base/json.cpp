@@ -99,6 +99,16 @@ void setJsonAt(Json& json, std::string_view path, const Json& value)
         json.erase(name);
 }
 
+void mergeJson(Json& into, const Json& from)
+{
+    if (!into.is_object() || !from.is_object()) {
+        into = from;
+        return;
+    }
+    for (const auto& [key, value] : from.get_ref<const Json::object_t&>())
+        mergeJson(into[key], value);
+}
+
 std::optional<Count> wholeNumber(const Json& json)
 {
     if (!json.is_number())

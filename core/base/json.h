@@ -52,6 +52,9 @@ const Json& jsonAt(const Json& json, std::string_view path);
 // Sets the value at a dotted path, making objects on the way. Null removes it, and the objects that this empties.
 void setJsonAt(Json& json, std::string_view path, const Json& value);
 
+// Lays one object over another, at every depth. Json::update() throws where an object meets another kind of value.
+void mergeJson(Json& into, const Json& from);
+
 // A whole number, also when it is written as 5e8.
 std::optional<Count> wholeNumber(const Json& json);
 

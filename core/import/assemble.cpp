@@ -22,8 +22,8 @@ void mergeObject(Statements& plan, const char* path, const Json& keys)
 {
     if (keys.empty())
         return;
-    Json merged = plan.has(path) ? plan[path] : Json::object();
-    merged.update(keys, true);
+    Json merged = plan[path];
+    mergeJson(merged, keys);
     plan.put(path, merged, Weight::Observed);
 }
 

@@ -44,7 +44,7 @@ public:
             m_facts.plan.put("training.precision", asFloatType(jsonAt(m_config, "torch_autocast.dtype")),
                              Weight::Config);
         m_config.erase("torch_autocast");
-        m_facts.deepspeed.update(m_config, true);
+        mergeJson(m_facts.deepspeed, m_config);
     }
 
 private:

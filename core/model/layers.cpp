@@ -235,7 +235,7 @@ void buildLayers(Shape& shape, const ConfigReader& config)
     shape.route = shortRoute(shape.kindOfLayer);
 
     // In doubles, as the point is to stop before whole numbers overflow.
-    constexpr double mostParameters = 1e15;
+    constexpr double mostParameters = 1e14;
     double parameters = 0;
     for (const LayerKind& kind : shape.kinds) {
         for (const Matrix& m : kind.matrices)
@@ -243,7 +243,7 @@ void buildLayers(Shape& shape, const ConfigReader& config)
                 static_cast<double>(m.in) * static_cast<double>(m.out) * static_cast<double>(m.copies * kind.count);
     }
     if (parameters > mostParameters)
-        config.refuse("hidden_size", Tr::tr("these sizes give more than 10^15 parameters."));
+        config.refuse("hidden_size", Tr::tr("these sizes give more than 10^14 parameters."));
 }
 
 } // namespace headroom

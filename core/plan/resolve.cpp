@@ -31,6 +31,9 @@ Result<void> fillHardware(const Hardware& stated, HardwareSection<Filled>& hardw
     hardware.gpu = std::move(*gpu);
     hardware.gpusPerNode = stated.gpusPerNode.value_or(1);
     hardware.nodes = stated.nodes.value_or(1);
+    constexpr Count mostGpus = 1 << 22; // the global batch then fits in 64 bits
+    if (hardware.gpusPerNode * hardware.nodes > mostGpus)
+        return failAt("hardware.nodes", Tr::tr("a job may have %1 GPUs at most.").arg(formatCount(mostGpus)));
     hardware.gpusInstalled = stated.gpusInstalled.value_or(hardware.gpusPerNode);
     hardware.gpuUsed = stated.gpuUsed.value_or(Bytes{});
     hardware.hostUsed = stated.hostUsed.value_or(Bytes{});

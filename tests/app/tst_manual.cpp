@@ -1,7 +1,6 @@
 #include "core/base/files.h"
 #include "tests/support/testing.h"
 
-#include <QProcess>
 #include <QRegularExpression>
 #include <QTemporaryDir>
 
@@ -32,10 +31,35 @@ const QMap<QString, QString> standIns{
 };
 
 // The same for the programs, and for the files that are easier to make than to keep.
-constexpr const char* prelude =
-    "set -eo pipefail; headroom() { \"$HEADROOM\" \"$@\"; }; nvidia-smi() { cat smi.txt; }; "
-    "free() { :; }; lscpu() { :; }; pip() { echo torch==2.6.0; }; pip >freeze.txt; "
-    "[ ! -f plan.json ] || tr -d '\\n' <plan.json >plans.jsonl; ";
+constexpr const char* prelude = "set -eo pipefail; nvidia-smi() { cat smi.txt; }; "
+                                "free() { :; }; lscpu() { :; }; pip() { echo torch==2.6.0; }; pip >freeze.txt; "
+                                "[ ! -f plan.json ] || tr -d '\\n' <plan.json >plans.jsonl; ";
+
+struct ShownCommand {
+    QString page; // from the project's root
+    QString heading;
+    QString line;
+
+    bool callsHeadroom() const { return line.startsWith("headroom ") || line.contains("| headroom "); }
+};
+
+std::vector<ShownCommand> shownCommands()
+{
+    std::vector<ShownCommand> commands;
+    for (const QString& page : manualPages()) {
+        QString heading;
+        QString fence;
+        for (const QString& line : readText(page).value().replace("\\\n", " ").split('\n')) {
+            if (line.startsWith("```"))
+                fence = fence.isEmpty() ? line : QString();
+            else if (fence.isEmpty() && line.startsWith('#'))
+                heading = line.section(' ', 1);
+            else if (fence == "```sh")
+                commands.push_back({QDir(sourcePath({})).relativeFilePath(page), heading, line});
+        }
+    }
+    return commands;
+}
 
 } // namespace
 
@@ -46,13 +70,9 @@ private Q_SLOTS:
     void everyCommandRuns_data()
     {
         QTest::addColumn<QString>("command");
-        static const QRegularExpression block("```sh\\n(.*?)```", QRegularExpression::DotMatchesEverythingOption);
-        static const QRegularExpression callsHeadroom("(^|\\| )headroom ");
-        for (const QString& page : manualPages()) {
-            for (const auto& match : block.globalMatch(readText(page).value().replace("\\\n", " "))) {
-                for (const QString& line : match.captured(1).split('\n').filter(callsHeadroom))
-                    QTest::newRow(qPrintable(QFileInfo(page).fileName() + ": " + line)) << line;
-            }
+        for (const ShownCommand& command : shownCommands()) {
+            if (command.callsHeadroom())
+                QTest::newRow(qPrintable(command.page + ": " + command.line)) << command.line;
         }
     }
 
@@ -64,12 +84,17 @@ private Q_SLOTS:
             if (!command.contains("-o " + name))
                 QVERIFY(QFile::copy(sourcePath(source), folder.filePath(name)));
         }
-        QProcess shell;
-        shell.setWorkingDirectory(folder.path());
-        qputenv("HEADROOM", headroomBinary().toLocal8Bit());
-        shell.start("bash", {"-c", prelude + command});
-        QVERIFY(shell.waitForFinished(-1));
-        QVERIFY2(shell.exitCode() == 0, shell.readAllStandardError());
+        const Outcome outcome = runInShell(prelude + command, folder.path());
+        QVERIFY2(outcome.status == 0, qPrintable(outcome.errors));
+    }
+
+    // They build and install, which takes too long to do here.
+    void theReleaseTestRunsTheOtherCommands()
+    {
+        const QString script = readText(sourcePath("tests/release/run")).value();
+        for (const ShownCommand& command : shownCommands())
+            QVERIFY2(command.callsHeadroom() || script.contains(command.page + " '" + command.heading + '\''),
+                     qPrintable(command.page + ": " + command.line));
     }
 
     void everyLinkLeadsToAFile()

@@ -9,6 +9,7 @@
 
 #include <QRegularExpression>
 
+#include <QSet>
 #include <cstdlib>
 
 // One libFuzzer program for every reader; HEADROOM_READER picks one. What a reader accepts must also be usable.
@@ -25,6 +26,12 @@ void require(bool holds)
 void usePlan(const Plan& plan)
 {
     const Json saved = toSavedJson(plan);
+    // Most changes to a text leave its plan as it was.
+    static QSet<std::size_t> seen;
+    const std::size_t hash = qHash(compactJson(saved));
+    if (seen.contains(hash))
+        return;
+    seen << hash;
     const auto reopened = planFromJson(saved);
     require(reopened && toSavedJson(*reopened) == saved);
     const auto run = resolve(plan);
@@ -35,7 +42,7 @@ void usePlan(const Plan& plan)
             && std::isfinite(result.speed.step.count));
     compactJson(toJson(result));
     // Exporting costs more than all the rest, so each input tries one format.
-    static_cast<void>(exportText(allFormats[compactJson(saved).size() % allFormats.size()], *run));
+    static_cast<void>(exportText(allFormats[hash % allFormats.size()], *run));
 }
 
 // A model's path is kept away from real files.

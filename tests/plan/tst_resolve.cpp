@@ -132,6 +132,13 @@ private Q_SLOTS:
             }
         }
     }
+
+    void refusesAJobWhoseGlobalBatchCouldOverflow()
+    {
+        QVERIFY(resolve(planWith({"hardware.nodes=65536", "hardware.gpus_per_node=64"})));
+        QCOMPARE(resolve(planWith({"hardware.nodes=65536", "hardware.gpus_per_node=65"})).error().message,
+                 "hardware.nodes: a job may have 4,194,304 GPUs at most.");
+    }
 };
 
 HEADROOM_TEST(TestResolve)

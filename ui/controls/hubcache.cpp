@@ -25,7 +25,7 @@ std::vector<ModelPtr> cachedModels(const QString& folder)
     for (const QFileInfo& entry : QDir(folder).entryInfoList({"models--*"}, QDir::Dirs, QDir::Name)) {
         const QDir snapshots(entry.filePath() + "/snapshots");
         QStringList revisions = snapshots.entryList(QDir::Dirs | QDir::NoDotAndDotDot, QDir::Time);
-        const QString mainRevision = readText(entry.filePath() + "/refs/main", KiB).value_or(QString()).trimmed();
+        const QString mainRevision = readText(entry.filePath() + "/refs/main").value_or(QString()).trimmed();
         if (const qsizetype index = revisions.indexOf(mainRevision); index > 0)
             revisions.move(index, 0);
         for (const QString& revision : std::as_const(revisions)) {

@@ -9,6 +9,14 @@
 #include <QFileInfo>
 
 namespace headroom {
+namespace {
+
+QByteArray contentsOf(const QString& path)
+{
+    return QFileInfo(path).isFile() ? readBytes(path).value_or(QByteArray()) : QByteArray();
+}
+
+} // namespace
 
 Result<AssessmentPtr> assess(const Plan& plan)
 {
