@@ -29,15 +29,17 @@ tl::unexpected<Error> tooLarge(const QString& place)
     return fail(Tr::tr("%1: larger than the limit of %2.").arg(place, formatBytes(documentLimit)));
 }
 
-// Qt 6.4 gives a short write no reason, and commit() misses an error in its last flush.
+// Qt 6.4 gives a short write no reason, and commit() misses an error in flushing its buffer.
 bool writeWhole(QFileDevice& file, QByteArrayView rest)
 {
+    if (!file.open(QIODevice::WriteOnly | QIODevice::Unbuffered))
+        return false;
     for (qint64 written = 0; !rest.isEmpty(); rest = rest.sliced(written)) {
         written = file.write(rest.data(), rest.size());
         if (written <= 0)
             return false;
     }
-    return file.flush();
+    return true;
 }
 
 bool isPipeOrDevice(const QFileInfo& file)
@@ -135,7 +137,7 @@ Result<void> writeFiles(const std::vector<NamedFile>& files, Overwrite overwrite
         QFile stream(path);
         QFileDevice& file = isPipeOrDevice(old) ? static_cast<QFileDevice&>(stream) : written.emplace_back(path);
 
-        if (!file.open(QIODevice::WriteOnly) || !writeWhole(file, contents))
+        if (!writeWhole(file, contents))
             return unwritable(path, file);
     }
     for (QSaveFile& file : written) {

@@ -23,7 +23,8 @@ class TestLimits : public QObject {
     Outcome runOn(const LargeInput& input, Count size)
     {
         const QString name = QString("input") + input.suffix;
-        writeFile(m_folder.filePath(name), input.make(size), Overwrite::Yes).value();
+        if (const auto written = writeFile(m_folder.filePath(name), input.make(size), Overwrite::Yes); !written)
+            return {-1, {}, written.error().message};
         return runCapped(QStringLiteral("headroom %1 %2").arg(input.command, name));
     }
 

@@ -78,7 +78,7 @@ private Q_SLOTS:
         verifyUntouched();
     }
 
-    void aDiskThatFillsAtTheLastFlushIsNoticed()
+    void aDiskThatFillsAtTheLastByteIsNoticed()
     {
         QCOMPARE(statusOfSaving({{m_path, QByteArray(1001, 'n')}}, [] { return limitFiles(SIG_IGN); }), 0);
         verifyUntouched();
