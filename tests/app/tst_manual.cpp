@@ -54,7 +54,7 @@ std::vector<ShownCommand> shownCommands()
                 fence = fence.isEmpty() ? line : QString();
             else if (fence.isEmpty() && line.startsWith('#'))
                 heading = line.section(' ', 1);
-            else if (fence == "```sh")
+            else if (fence == "```sh" && !line.isEmpty())
                 commands.push_back({QDir(sourcePath({})).relativeFilePath(page), heading, line});
         }
     }
