@@ -5,6 +5,7 @@
 
 #include <QByteArray>
 #include <functional>
+#include <vector>
 
 class QFile;
 
