@@ -17,6 +17,16 @@ QString phraseOf(const Move& move, const Run& run)
     return phrase.arg(setting.type == SettingType::Choice ? QString(setting.choices[value]) : formatCount(value));
 }
 
+// A move that a later one made idle is taken back, and must not be named.
+bool isTakenBack(const Move& move, const Run& before, const Trial& mended, const Trial& kept)
+{
+    const Setting* setting = findSetting(move.key);
+    if (!setting || setting->stated(kept.plan) == setting->stated(mended.plan))
+        return false;
+    const SettingValue value = setting->effective(kept.run);
+    return !isSet(value) || value == setting->effective(before);
+}
+
 QStringList layoutPhrases(const Run& before, const Run& after)
 {
     QStringList phrases;
@@ -58,6 +68,8 @@ Fix toFix(const Mend& mend, Trials& trials)
     if (!mend.caveat.isEmpty())
         caveats << mend.caveat;
     for (const Move* move : mend.moves) {
+        if (isTakenBack(*move, before, *mend.trial, *trial))
+            continue;
         phrases << phraseOf(*move, trial->run);
         if (move->caveat)
             caveats << Tr::tr(move->caveat);

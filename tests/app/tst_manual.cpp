@@ -88,10 +88,11 @@ private Q_SLOTS:
         QVERIFY2(outcome.status == 0, qPrintable(outcome.errors));
     }
 
-    // They build and install, which takes too long to do here.
-    void theReleaseTestRunsTheOtherCommands()
+    // They build, install or train, which takes too long to do here.
+    void slowerTestsRunTheOtherCommands()
     {
-        const QString script = readText(sourcePath("tests/release/run")).value();
+        const QString script = readText(sourcePath("tests/release/run")).value()
+            + readText(sourcePath("tests/interop/exports/test_training.py")).value();
         for (const ShownCommand& command : shownCommands())
             QVERIFY2(command.callsHeadroom() || script.contains(command.page + " '" + command.heading + '\''),
                      qPrintable(command.page + ": " + command.line));

@@ -1,3 +1,4 @@
+#include "core/advice/search.h"
 #include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/doctor/report.h"
@@ -41,7 +42,11 @@ void usePlan(const Plan& plan)
     require(std::isfinite(result.memory.gpu.high.count) && std::isfinite(result.need(Pool::Host).count)
             && std::isfinite(result.speed.step.count));
     compactJson(toJson(result));
-    // Exporting costs more than all the rest, so each input tries one format.
+    // These cost far more than the rest, so the plans take turns.
+    if (hash % 16 == 0)
+        findFixes(plan);
+    if (hash % 128 == 1)
+        static_cast<void>(search(plan, {.goal = static_cast<Goal>(hash / 128 % choiceNames<Goal>.size())}));
     static_cast<void>(exportText(allFormats[hash % allFormats.size()], *run));
 }
 

@@ -130,13 +130,27 @@ def test_the_chunked_loss_is_the_standard_one(models, tmp_path_factory):
     assert losses("chunked") == pytest.approx(losses("standard"), rel=1e-4)
 
 
-@pytest.mark.parametrize(("launcher", "stage"), [("accelerate", 2), ("torchrun", 3)])
-def test_through_the_real_launcher(launcher, stage, models, tmp_path):
-    plan = make_bundle({"strategy": zero(stage), "training": {}, "software": {"launcher": launcher}}, models, tmp_path)
+def run_in_shell(commands, folder):
     here = Path(__file__).parent
     variables = {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
         "PYTHONPATH": f"{here / 'startup'}:{here.parent}",
     }
-    subprocess.run(["./launch.sh"], cwd=tmp_path, env=os.environ | variables, check=True, timeout=900)
+    subprocess.run(["bash", "-ec", commands], cwd=folder, env=os.environ | variables, check=True, timeout=900)
+
+
+@pytest.mark.parametrize(("launcher", "stage"), [("accelerate", 2), ("torchrun", 3)])
+def test_through_the_real_launcher(launcher, stage, models, tmp_path):
+    plan = make_bundle({"strategy": zero(stage), "training": {}, "software": {"launcher": launcher}}, models, tmp_path)
+    run_in_shell("./launch.sh", tmp_path)
     check_reports(plan, tmp_path)
+
+
+def test_the_manual_starts_a_bundle(models, tmp_path):
+    # docs/export.md 'Starting a bundle'
+    section = (Path(__file__).parents[3] / "docs/export.md").read_text().split("## Starting a bundle")[1]
+    plan = {"model": models["llama"], "hardware": ONE_GPU, "training": {"seq_len": 16, "optimizer": "adamw"}}
+    bundles.export(plan | {"workload": {"save": "none"}}, tmp_path / "run")
+    (tmp_path / "run/data.jsonl").write_text('{"text": "a b c a b c"}\n' * 5)
+    run_in_shell(section.split("```")[1].removeprefix("sh"), tmp_path)
+    assert json.loads((tmp_path / "run/rank-0.json").read_text())["losses"]
