@@ -2,6 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/export/features.h"
+#include "core/memory/behaviour.h"
 
 namespace headroom {
 
@@ -67,10 +68,8 @@ bool ligerByFlags(const Run& run)
 
 bool syncsByFlags(const Run& run)
 {
-    // Between these, the Trainer takes the setting and ignores it.
-    const Version transformers = run.software.transformers;
-    return !exportsLoop(run)
-        && (transformers >= Version{5, 3} || (transformers >= Version{4, 41} && transformers < Version{4, 46}));
+    return !exportsLoop(run) && run.software.transformers >= Version{4, 41}
+    && Behaviour(run.software).trainerSyncsEachBatch();
 }
 
 bool optimizerByFlags(const Run& run)

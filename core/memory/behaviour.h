@@ -41,7 +41,7 @@ struct Behaviour {
     constexpr bool rmsNormCopiesInput() const { return m_transformers >= Version{4, 31}; }
     constexpr bool trainerSyncsEachBatch() const
     {
-        return m_accelerate >= Version{0, 28} && !within(m_transformers, {4, 46}, {5, 1});
+        return m_accelerate >= Version{0, 28} && !within(m_transformers, {4, 46}, {5, 2});
     }
     constexpr bool embeddingStateStaysFp32() const { return !within(m_transformers, {4, 32}, {4, 52}); }
     constexpr bool gathersFrozenWeights() const { return m_transformers < Version{5, 0}; }

@@ -25,7 +25,7 @@ private Q_SLOTS:
         QTest::newRow("unsharded_accumulation, not of adapters")
             << four + "strategy.engine=fsdp2 training.grad_accum=8" << "training.method=lora";
         QTest::newRow("unsharded_accumulation, where the switch is ignored") << four
-                + "strategy.engine=fsdp training.grad_accum=8 strategy.sync_each_batch=true software.transformers=4.50"
+                + "strategy.engine=fsdp training.grad_accum=8 strategy.sync_each_batch=true software.transformers=5.1"
                                                                              << "training.grad_accum=1";
         QTest::newRow("single_thread_cpu_adam") << offload << "software.omp_threads=8";
         QTest::newRow("single_thread_cpu_adam, not under deepspeed") << offload << "software.launcher=deepspeed";
