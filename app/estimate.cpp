@@ -22,7 +22,7 @@ Json estimateJson(const Run& run, const Estimate& result, const Arguments& argum
 
 Result<Run> runOnLine(const QString& line, const QString& folder, const Arguments& arguments)
 {
-    auto plan = parseJson(line).and_then([&](const Json& json) { return planFromJson(json, folder); });
+    auto plan = parseJsonLine(line).and_then([&](const Json& json) { return planFromJson(json, folder); });
     if (!plan)
         return fail(plan.error());
     return applySets(*plan, arguments).and_then([&] { return resolve(*plan); });

@@ -1060,6 +1060,10 @@
         <translation>第 %1 行第 %2 列：不是有效的 JSON：%3。</translation>
     </message>
     <message>
+        <source>column %1: not valid JSON: %2.</source>
+        <translation>第 %1 列：不是有效的 JSON：%2。</translation>
+    </message>
+    <message>
         <source>the JSON has more than %1 values.</source>
         <translation>JSON 中的值超过 %1 个。</translation>
     </message>

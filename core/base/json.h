@@ -29,6 +29,9 @@ inline constexpr int jsonValueLimit = 1'000'000;
 // Errors give the line and the column.
 Result<Json> parseJson(const QString& text);
 
+// For one line of a longer file. Errors give the column alone.
+Result<Json> parseJsonLine(const QString& line);
+
 struct JsonSize {
     Count values = 0; // at any depth
     Bytes text; // of all strings and keys

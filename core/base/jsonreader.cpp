@@ -1,6 +1,7 @@
 #include "core/base/format.h"
 #include "core/base/json.h"
 #include "core/base/tr.h"
+
 #include <set>
 
 namespace headroom {
@@ -37,11 +38,14 @@ void blankExtras(std::string& text)
     }
 }
 
+enum class NameLine { No, Yes };
+
 // Json::parse() has no limits, takes a key twice, and searches an object again for each key that it adds.
 class JsonBuilder final : public nlohmann::json_sax<Json> {
 public:
-    explicit JsonBuilder(const std::string& text)
+    JsonBuilder(const std::string& text, NameLine nameLine)
         : m_text(text)
+        , m_nameLine(nameLine)
     {
     }
 
@@ -83,9 +87,10 @@ public:
         const QString before = QString::fromUtf8(m_text.data(), std::min(position, m_text.size()));
         const QString what = QString::fromUtf8(error.what()).left(400);
         const QString reason = what.contains(" - ") ? what.section(" - ", 1) : what.section("] ", 1);
-        return refuse(Tr::tr("line %1, column %2: not valid JSON: %3.")
-                          .arg(before.count('\n') + 1)
-                          .arg(std::max<qsizetype>(1, before.size() - before.lastIndexOf('\n') - 1))
+        const QString message = m_nameLine == NameLine::Yes
+            ? Tr::tr("line %1, column %2: not valid JSON: %3.").arg(before.count('\n') + 1)
+            : Tr::tr("column %1: not valid JSON: %2.");
+        return refuse(message.arg(std::max<qsizetype>(1, before.size() - before.lastIndexOf('\n') - 1))
                           .arg(reason.simplified().left(160)));
     }
 
@@ -138,14 +143,13 @@ private:
     }
 
     const std::string& m_text;
+    NameLine m_nameLine;
     std::vector<Level> m_levels;
     int m_values = 0;
     Result<Json> m_result;
 };
 
-} // namespace
-
-Result<Json> parseJson(const QString& text)
+Result<Json> buildJson(const QString& text, NameLine nameLine)
 {
     if (QStringView(text).trimmed().isEmpty())
         return fail(Tr::tr("it is empty."));
@@ -153,9 +157,21 @@ Result<Json> parseJson(const QString& text)
     blankExtras(utf8);
     // The parser takes a NUL for the end of the input, and would drop what follows it.
     std::replace(utf8.begin(), utf8.end(), '\0', '\1');
-    JsonBuilder builder(utf8);
+    JsonBuilder builder(utf8, nameLine);
     Json::sax_parse(utf8, &builder);
     return builder.take();
+}
+
+} // namespace
+
+Result<Json> parseJson(const QString& text)
+{
+    return buildJson(text, NameLine::Yes);
+}
+
+Result<Json> parseJsonLine(const QString& line)
+{
+    return buildJson(line, NameLine::No);
 }
 
 } // namespace headroom

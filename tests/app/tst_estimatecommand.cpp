@@ -47,7 +47,7 @@ private Q_SLOTS:
         const auto lines =
             runHeadroom({"estimate", "--batch", "-"}, m_small + "\n{\n" + m_small).output.trimmed().split('\n');
         QCOMPARE(lines.size(), 3);
-        QVERIFY(lines[1].startsWith("{\"error\":\"line 2: "));
+        QVERIFY(lines[1].startsWith("{\"error\":\"line 2: column 1: not valid JSON"));
         QCOMPARE(lines[2], lines[0]);
         QVERIFY(lines[0].startsWith("{\"verdict\":\"fits\"") && !lines[0].contains("\"fixes\""));
     }
