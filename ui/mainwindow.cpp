@@ -134,8 +134,10 @@ void MainWindow::build()
     const std::unique_ptr<Workspace> old(m_workspace);
     takeCentralWidget();
     m_workspace = new Workspace(m_document);
-    if (old)
+    if (old) {
         m_workspace->restoreLayout(old->saveLayout());
+        m_workspace->notice->takeOver(*old->notice);
+    }
     buildMenus(*this);
     setCentralWidget(m_workspace);
     connect(m_workspace->answer, &AnswerPanel::reported, this, &MainWindow::report);

@@ -156,6 +156,7 @@ private Q_SLOTS:
         WindowDriver user;
         user.window.resume();
         user.settle();
+        user.trigger("light"); // builds the window anew
         user.click("restore");
         QCOMPARE(user.text("batchBox"), "12");
         QVERIFY(user.window.isWindowModified() && Recovery::abandonedCopies().isEmpty());

@@ -29,6 +29,7 @@ NoticeBar::NoticeBar()
 void NoticeBar::post(Severity severity, const QString& text, const std::vector<Reply>& replies)
 {
     m_severity = severity;
+    m_posted = replies;
     QPalette colors = palette();
     colors.setColor(QPalette::Window, theme().tone(severity).wash);
     setPalette(colors);
@@ -51,6 +52,12 @@ void NoticeBar::post(Severity severity, const QString& text, const std::vector<R
     show();
     QAccessibleEvent alert(m_text, QAccessible::Alert);
     QAccessible::updateAccessibility(&alert);
+}
+
+void NoticeBar::takeOver(const NoticeBar& other)
+{
+    if (!other.isHidden())
+        post(other.m_severity, other.m_text->text(), other.m_posted);
 }
 
 void NoticeBar::withdrawError()

@@ -21,7 +21,11 @@ public:
     // For when a later try has worked.
     void withdrawError();
 
+    // Shows what the other shows, when the window is built anew.
+    void takeOver(const NoticeBar& other);
+
 private:
+    std::vector<Reply> m_posted;
     Severity m_severity = Severity::Note;
     QLabel* m_text;
     QHBoxLayout* m_replies;
