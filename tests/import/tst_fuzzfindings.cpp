@@ -1,3 +1,4 @@
+#include "core/advice/fixes.h"
 #include "tests/import/reading.h"
 #include "tests/support/testing.h"
 
