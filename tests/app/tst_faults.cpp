@@ -67,7 +67,7 @@ private Q_SLOTS:
     void aNewerFormatIsRefusedAndLeftUntouched_data()
     {
         QTest::addColumn<QString>("command");
- for (const char* command : {"estimate new.json", "import new.json -o new.json --force",
+        for (const char* command : {"estimate new.json", "import new.json -o new.json --force",
                                     "inventory new.json -o new.json --force", "new.json --screenshot window.png"})
             QTest::newRow(command) << command;
     }
@@ -75,7 +75,8 @@ private Q_SLOTS:
     void aNewerFormatIsRefusedAndLeftUntouched()
     {
         QFETCH(QString, command);
-const QTemporaryDir folder; const QByteArray contents = R"({"a_later_key": [1], "headroom": 2})";
+        const QTemporaryDir folder;
+        const QByteArray contents = R"({"a_later_key": [1], "headroom": 2})";
         QVERIFY(writeFile(folder.filePath("new.json"), contents, Overwrite::No));
         const Outcome outcome = runInShell("headroom " + command, folder.path());
         QVERIFY2(outcome.errors.contains("new.json: headroom: format 2 is from a newer"), qPrintable(outcome.errors));

@@ -43,7 +43,7 @@ private Q_SLOTS:
             "training.method=lora training.lora.targets=all-linear software.peft=0.7", "\"down_proj\"", "all-linear");
         row("a sync that the Trainer would ignore", Format::Python,
             fsdp + "strategy.sync_each_batch=true software.transformers=4.50", "no_sync", "sync_each_batch");
-        row("a sync that the Trainer takes again", Format::Python,
+        row("a sync that the Trainer takes again", Format::Launch,
             fsdp + "strategy.sync_each_batch=true software.transformers=5.2", "sync_each_batch", "no_sync");
         row("Liger's loss alone", Format::Launch, "training.loss=fused", "\"rms_norm\":false", "cross_entropy");
         row("Liger's layers alone", Format::Python, "training.liger=true software.transformers=4.46",

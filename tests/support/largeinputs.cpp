@@ -52,16 +52,17 @@ const LargeInput inputs[] = {
      [](Count n) { return inventoryHolding(QByteArray(n - 1, '[') + QByteArray(n - 1, ']')); }, 64, 8'000'000,
      "more than 64 levels"},
     {"JSON keys", "inventory", ".json",
-     [](Count n) { return inventoryHolding('{' + numbered(R"("key@":0)", n, ",") + '}'); },
-     4096, 4097, "more than 4,096 keys"},
+     [](Count n) { return inventoryHolding('{' + numbered(R"("key@":0)", n, ",") + '}'); }, 4096, 4097,
+     "more than 4,096 keys"},
     {"JSON values, in the widest objects", "inventory", ".json",
      [](Count n) {
          const QByteArray object = '{' + numbered(R"("key@":0)", 3999, ",") + '}';
          return inventoryHolding('[' + numbered(object, n / 4000, ",") + ']');
      },
      999'000, 1'000'000, "more than 1,000,000 values"},
-    {"a name", "search", ".json", [](Count n) -> QByteArray { return planHolding(R"(, "name": ")" + QByteArray(n, 'a') + '"'); },
-     4096, 4097, "name: longer than the limit of 4 KiB"},
+    {"a name", "search", ".json",
+     [](Count n) -> QByteArray { return planHolding(R"(, "name": ")" + QByteArray(n, 'a') + '"'); }, 4096, 4097,
+     "name: longer than the limit of 4 KiB"},
     {"LoRA targets", "proposal", ".json",
      [](Count n) {
          return planHolding(R"(, "training": {"method": "lora", "lora": {"targets": ["q_proj", )"
@@ -73,7 +74,8 @@ const LargeInput inputs[] = {
      "launch.args: it has more than 1,024 values"},
     {"unknown DeepSpeed keys", "proposal", ".json",
      [](Count n) {
-         return planHolding(R"(, "strategy": {"zero_stage": 2, "deepspeed": {)" + numbered(R"("unknown_@":0)", n, ",") + "}}");
+         return planHolding(R"(, "strategy": {"zero_stage": 2, "deepspeed": {)" + numbered(R"("unknown_@":0)", n, ",")
+                            + "}}");
      },
      1024, 1025, "strategy.deepspeed: it has more than 1,024 values"},
     {"a model's layers, each listed", "search", ".json",
@@ -92,7 +94,8 @@ const LargeInput inputs[] = {
      [](Count n) -> QByteArray { return oneNode + numbered("key_@: a value\n", n - 1); }, 500'000, 500'001,
      "more than 500,000 lines"},
     {"an inventory's commands", "inventory", ".txt",
-     [](Count n) -> QByteArray { return oneNode + numbered("$ ls\n@\n", n); }, 249'000, 1'500'000, "more than 500,000 lines"},
+     [](Count n) -> QByteArray { return oneNode + numbered("$ ls\n@\n", n); }, 249'000, 1'500'000,
+     "more than 500,000 lines"},
     {"Slurm nodes", "inventory", ".txt", [](Count n) { return numbered("NodeName=n@ Gres=gpu:t4:1\n", n); }, 50'000,
      400'000, "more than 50,000 nodes"},
     {"a Slurm range", "inventory", ".txt",

@@ -33,7 +33,10 @@ struct Worst {
             *this = {seen, input.what};
     }
 
-    void show(const QString& title, std::optional<T> target) const { report(title + " (" + what + ')', figure, target); }
+    void show(const QString& title, std::optional<T> target) const
+    {
+        report(title + " (" + what + ')', figure, target);
+    }
 };
 
 } // namespace

@@ -146,13 +146,14 @@ ProcessCost costOfRunning(const QStringList& arguments, int runs, int exitStatus
         const pid_t child = fork();
         if (child == 0) {
             for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
- dup2(open("/dev/null", O_WRONLY), stream);
+                dup2(open("/dev/null", O_WRONLY), stream);
             execv(argv.front(), argv.data());
             _exit(127);
         }
         int status = 0;
         rusage usage{};
-        if (child < 0 || wait4(child, &status, 0, &usage) != child || !WIFEXITED(status) || WEXITSTATUS(status) != exitStatus)
+        if (child < 0 || wait4(child, &status, 0, &usage) != child || !WIFEXITED(status)
+            || WEXITSTATUS(status) != exitStatus)
             qFatal("headroom %s failed", qPrintable(arguments.join(' ')));
         peaks.push_back(KiB * static_cast<double>(usage.ru_maxrss));
     };
