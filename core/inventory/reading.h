@@ -13,6 +13,7 @@ namespace headroom {
 inline constexpr Count mostNodes = 50'000; // named in one reading, with or without GPUs
 inline constexpr int mostGpusInNode = 1024;
 inline constexpr Count mostSourceLines = 500'000;
+inline constexpr Count mostSourceCells = 2'000'000;
 inline constexpr qsizetype longestSourceLine = 65'536; // a longer one can only be JSON or XML
 
 // A command and its output. Colour codes and quoting marks are gone.

@@ -22,7 +22,6 @@ constexpr FindingType foreignPrice{
     QT_TRANSLATE_NOOP("headroom::Tr", "Line %1: the price is not in US dollars, and is left out.")};
 
 constexpr qsizetype mostSheetColumns = 500;
-constexpr qsizetype mostSheetCells = 2'000'000;
 constexpr QChar alignedColumns = u' ';
 
 struct SheetRow {
@@ -100,8 +99,8 @@ Result<Sheet> findSheet(const QString& text)
                           {Tr::tr("longer than the limit of %1.").arg(formatBytes(Bytes{longestSourceLine}))});
         sheet.rows.push_back({first, cellsOfRow(row, sheet.delimiter)});
         cells += sheet.rows.back().cells.size();
-        if (cells > mostSheetCells)
-            return fail(Tr::tr("it has more than %1 values.").arg(formatCount(mostSheetCells)));
+        if (cells > mostSourceCells)
+            return fail(Tr::tr("it has more than %1 values.").arg(formatCount(mostSourceCells)));
         if (std::ssize(sheet.rows) > mostNodes)
             return fail(Tr::tr("it names more than %1 nodes.").arg(formatCount(mostNodes)));
     }

@@ -10,7 +10,7 @@ namespace {
 QStringList queryFields(QStringList fields)
 {
     for (QString& field : fields) {
-        field = field.section(' ', 0, 0).toLower();
+        field = field.left(field.indexOf(' ')).toLower();
         if (field.startsWith(u"gpu_"))
             field.remove(0, 4);
     }
@@ -23,9 +23,9 @@ bool isQueryHeader(const QStringList& cells)
     static const QRegularExpression field(QStringLiteral(R"(^(?:[\w.]++(?: \[.*\])?)?$)"));
     static const QStringList telling{"name", "memory.total", "uuid", "pci.bus_id"};
     const QStringList fields = queryFields(cells);
-    return std::ranges::all_of(cells, [](const QString& cell) { return field.match(cell).hasMatch(); })
-        && std::ranges::any_of(fields, [](const QString& name) { return telling.contains(name); })
-        && !fields.contains("pid");
+    return std::ranges::any_of(telling, [&](const QString& name) { return fields.contains(name); })
+        && !fields.contains("pid")
+        && std::ranges::all_of(cells, [](const QString& cell) { return field.match(cell).hasMatch(); });
 }
 
 bool isDriversName(const QString& cell)

@@ -127,6 +127,9 @@ Result<void> readSource(const QString& text, Terminals& terminals, Inventory& li
         return parseJson(text).and_then(inventoryFromJson).map([&](const Inventory& file) { append(listed, file); });
     if (text.count('\n') > mostSourceLines)
         return fail(Tr::tr("it has more than %1 lines.").arg(formatCount(mostSourceLines)));
+    // Several readers look at every cell, so the cells are counted before any does.
+    if (text.count(',') + text.count(';') + text.count('\t') > mostSourceCells)
+        return fail(Tr::tr("it has more than %1 values.").arg(formatCount(mostSourceCells)));
     Terminals alone;
     alone.read(text);
     const auto sheet = alone.sawNodes() ? std::vector<Reading>() : readSheet(text, listed.findings);

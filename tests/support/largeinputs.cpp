@@ -107,6 +107,9 @@ const LargeInput inputs[] = {
     {"a sheet's cells", "inventory", ".csv",
      [](Count n) -> QByteArray { return "name,gpu\n" + numbered("a,T4" + QByteArray(998, ',') + '\n', n / 1000); },
      2'000'000, 16'000'000, "more than 2,000,000 values"},
+    {"a GPU query's cells", "inventory", ".csv",
+     [](Count n) -> QByteArray { return numbered("Tesla T4" + QByteArray(",1").repeated(100) + '\n', n / 100); },
+     2'000'000, 7'000'000, "more than 2,000,000 values"},
 };
 
 } // namespace
