@@ -212,6 +212,10 @@
         <translation>引擎启动时</translation>
     </message>
     <message>
+        <source>Each GPU needs up to %1 GiB and has %2. PyTorch&apos;s cache fills the rest.</source>
+        <translation>每块 GPU 最多需要 %1 GiB，现有 %2，其余由 PyTorch 的缓存占用。</translation>
+    </message>
+    <message>
         <source>Each GPU needs %1 GiB (likely %2 to %3) and has %4.</source>
         <translation>每块 GPU 需要 %1 GiB（可能在 %2 到 %3 之间），现有 %4。</translation>
     </message>

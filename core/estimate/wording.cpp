@@ -33,9 +33,14 @@ QString fitsHeadline(const Estimate& estimate)
 QString gpuSentence(const Estimate& estimate)
 {
     const DeviceUsage& gpu = estimate.memory.gpu;
+    const Bytes capacity = estimate.usage(Pool::Gpu).capacity.value_or(Bytes{});
+    // "Needs 39.5 and has 39.5" would read as a wrong "fits".
+    if (estimate.verdict == Verdict::Fits && gpu.device >= capacity) {
+        return Tr::tr("Each GPU needs up to %1 GiB and has %2. PyTorch's cache fills the rest.")
+            .arg(formatGib(gpu.leastHigh), formatGib(capacity));
+    }
     return Tr::tr("Each GPU needs %1 GiB (likely %2 to %3) and has %4.")
-        .arg(formatGib(gpu.device), formatGib(gpu.low), formatGib(gpu.high),
-             formatGib(estimate.usage(Pool::Gpu).capacity.value_or(Bytes{})));
+        .arg(formatGib(gpu.device), formatGib(gpu.low), formatGib(gpu.high), formatGib(capacity));
 }
 
 // Bars and fixes show the peak, and the verdict asks for more.

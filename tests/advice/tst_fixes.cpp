@@ -129,6 +129,16 @@ private Q_SLOTS:
         QVERIFY(describeOutcome(result).contains("RAM peaks at 113 GiB"));
     }
 
+    void saysWhyAFullGpuFits()
+    {
+        const Estimate result = estimate(runWith(
+            {"model=Llama-3.1-8B", "hardware.gpu=A100-SXM4-40GB", "hardware.gpus_per_node=8", "strategy.zero_stage=3",
+             "training.method=lora", "training.precision=bf16", "training.seq_len=4096", "training.micro_batch=4",
+             "training.checkpointing=full", "hardware.host_ram_gib=512", "software.expandable_segments=true"}));
+        QCOMPARE(result.verdict, Verdict::Fits);
+        QVERIFY(verdictDetail(result).endsWith("and has 39.5. PyTorch's cache fills the rest."));
+    }
+
     void leavesAHealthyPlanAlone() { QVERIFY(findFixes(examplePlan("starter")).empty()); }
 
     void allAdviceFitsWhenFedBack()
