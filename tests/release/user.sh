@@ -28,7 +28,9 @@ use_headroom() {
         wait_for_window 60
         xdotool key ctrl+e
         wait_until 60 focus_window "${saving[$language]}"
-        xdotool key ctrl+a type "$out.json"$'\n'
+        xdotool key ctrl+a
+        xdotool type "$out.json"
+        xdotool key Return
         wait_until 60 test -s "$out.json"
         grep -q '"stage": 3' "$out.json"
         wait_for_window 60
