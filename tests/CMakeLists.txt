@@ -32,21 +32,17 @@ foreach(folder IN LISTS folders)
     set_tests_properties(${folder} PROPERTIES ENVIRONMENT "LC_ALL=C.UTF-8" TIMEOUT 600)
 endforeach()
 
-find_program(XVFB_RUN xvfb-run)
-if(XVFB_RUN)
-    add_test(NAME window_x11 COMMAND "${XVFB_RUN}" -a -s "-screen 0 1600x1000x24" $<TARGET_FILE:tst_ui> TestWholeJob)
-    set_tests_properties(window_x11 PROPERTIES ENVIRONMENT "LC_ALL=C.UTF-8;HEADROOM_TEST_PLATFORM=xcb")
-elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    message(WARNING "xvfb-run is missing, so no test will open a real X window.")
+# Looked for when the test runs, so that a first build for scripts/run has nothing to warn of.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    add_test(NAME window_x11 COMMAND sh -c [[command -v xvfb-run || exit 77; exec xvfb-run "$@"]] sh
+             -a -s "-screen 0 1600x1000x24" $<TARGET_FILE:tst_ui> TestWholeJob)
+    set_tests_properties(window_x11 PROPERTIES ENVIRONMENT "LC_ALL=C.UTF-8;HEADROOM_TEST_PLATFORM=xcb" SKIP_RETURN_CODE 77)
 endif()
 
 add_test(NAME rooms COMMAND "${CMAKE_COMMAND}" -DROOT=${PROJECT_SOURCE_DIR} -P "${PROJECT_SOURCE_DIR}/cmake/CheckRooms.cmake")
 
 if(UNIX)
     add_subdirectory(bench)
-endif()
-
-if(UNIX)
     add_test(NAME library COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/library/check" "${PROJECT_BINARY_DIR}")
     set_tests_properties(library PROPERTIES ENVIRONMENT "CMAKE_GENERATOR=${CMAKE_GENERATOR}") # there may be no make
 endif()
