@@ -32,6 +32,11 @@ QString usageOf(const Command& command)
     return QStringList{"headroom", command.name, command.operands}.join(' ').simplified();
 }
 
+QString longNameOf(const Option& option)
+{
+    return QString(option.names).section(',', -1);
+}
+
 QCommandLineOption parserOption(const Option& option)
 {
     QStringList names = QString(option.names).split(',');
@@ -86,14 +91,15 @@ Result<Invocation> parseCommandLine(const QStringList& words)
     QStringList longNames;
     for (const Option& option : options) {
         parser.addOption(parserOption(option));
-        longNames << QString(option.names).section(',', -1);
+        longNames << longNameOf(option);
     }
     const bool parsed = parser.parse(QStringList{"headroom"} + rest);
     Arguments& arguments = invocation.arguments;
     arguments.operands = parser.positionalArguments();
-    for (const QString& name : std::as_const(longNames)) {
-        if (parser.isSet(name.mid(2)))
-            arguments.options[name] = parser.values(name.mid(2));
+    for (const Option& option : options) {
+        const QString name = longNameOf(option);
+        if (parser.isSet(name.mid(2))) // later Qt versions warn when asked for a flag's values
+            arguments.options[name] = option.kind == Option::Kind::Flag ? QStringList() : parser.values(name.mid(2));
     }
 
     // A mistyped command makes its options unknown too, and is the better thing to report.
