@@ -35,7 +35,8 @@ public:
     {
         if (!m_hasModel) {
             plan.model = catalogModel("huggyllama/llama-7b");
-            plan.training.lora.targets = plan.training.lora.alsoTrain = std::nullopt;
+            plan.training.lora.targets.reset();
+            plan.training.lora.alsoTrain.reset();
         }
         if (!m_hasGpu)
             plan.hardware.gpu.name = standInGpu;

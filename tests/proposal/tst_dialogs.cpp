@@ -74,7 +74,7 @@ private Q_SLOTS:
         dialog.show();
         QMimeData files;
         files.setUrls({QUrl::fromLocalFile(sourcePath("tests/data/inventories/sheet-semicolons/input.csv"))});
-        QDragEnterEvent enter({9, 9}, Qt::CopyAction, &files, Qt::LeftButton, {});
+        QDragEnterEvent enter(QPoint(9, 9), Qt::CopyAction, &files, Qt::LeftButton, {});
         QDropEvent drop({9, 9}, Qt::CopyAction, &files, Qt::LeftButton, {});
         QApplication::sendEvent(&dialog, &enter);
         QApplication::sendEvent(&dialog, &drop);
@@ -95,7 +95,7 @@ private Q_SLOTS:
         dialog.show();
         QMimeData text;
         text.setText("NVIDIA H200, 143771 MiB");
-        QDragEnterEvent enter({9, 9}, Qt::CopyAction | Qt::MoveAction, &text, Qt::LeftButton, Qt::ShiftModifier);
+        QDragEnterEvent enter(QPoint(9, 9), Qt::CopyAction | Qt::MoveAction, &text, Qt::LeftButton, Qt::ShiftModifier);
         QDropEvent drop({9, 9}, Qt::CopyAction | Qt::MoveAction, &text, Qt::LeftButton, Qt::ShiftModifier);
         QApplication::sendEvent(&dialog, &enter);
         QApplication::sendEvent(&dialog, &drop);
