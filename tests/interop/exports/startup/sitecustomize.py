@@ -1,10 +1,9 @@
-"""Python runs this as it starts. It prepares the ranks that a real launcher has started, or a script run alone."""
+"""Python runs this as it starts. It prepares each process that runs a bundle's script, under a launcher or alone."""
 
 import atexit
-import os
 import sys
 
-if "LOCAL_RANK" in os.environ or sys.orig_argv[1:2] == ["train.py"]:
+if sys.argv[0] == "train.py":
     from exports import cpu_ranks
 
     cpu_ranks.stand_in_for_gpus("gloo")
