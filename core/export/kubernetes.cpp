@@ -2,6 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/export/dsconfig.h"
+#include "core/export/header.h"
 #include "core/export/launch.h"
 #include "core/export/quoting.h"
 #include "core/export/request.h"

@@ -1,5 +1,6 @@
 #include "core/export/slurm.h"
 
+#include "core/export/header.h"
 #include "core/export/launch.h"
 #include "core/export/request.h"
 

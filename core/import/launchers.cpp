@@ -239,6 +239,13 @@ void readScriptFlags(const Launch& launch, Weight weight, Facts& facts)
     }
 }
 
+bool namesSecret(const QString& name)
+{
+    static const auto secret =
+        textPattern(R"((?:\A|hf_|hub_|auth_|access_|api_|_hub_)token\z|api_?key|secret|passw|access_key)");
+    return name.contains(secret);
+}
+
 void readSlurmFlags(const std::vector<Flag>& flags, Shell& shell, Facts& facts)
 {
     static const auto size = textPattern(R"(\A([1-9]\d*)([KMGT]?)B?\z)");

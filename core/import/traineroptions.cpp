@@ -212,13 +212,6 @@ bool isReplacedByPlan(const QString& name)
     return ofTrainer.contains(name);
 }
 
-bool namesSecret(const QString& name)
-{
-    static const auto secret =
-        textPattern(R"((?:\A|hf_|hub_|auth_|access_|api_|_hub_)token\z|api_?key|secret|passw|access_key)");
-    return name.contains(secret);
-}
-
 void applyTrainerOptions(Facts& facts)
 {
     // DeepSpeed's launcher starts plain DDP too.

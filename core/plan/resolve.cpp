@@ -185,13 +185,24 @@ Result<void> fillWorkload(const WorkloadSection<Stated>& stated, Run& run)
     return fillLength(run);
 }
 
+void fillLaunch(const LaunchSection<Stated>& stated, LaunchSection<Filled>& launch)
+{
+    launch.script = stated.script.value_or(QStringLiteral("train.py"));
+    launch.args = stated.args.value_or(QStringList());
+    launch.env = stated.env;
+    launch.secrets = stated.secrets.value_or(QStringList());
+    launch.image = stated.image;
+    launch.partition = stated.partition;
+    launch.account = stated.account;
+    launch.gpuType = stated.gpuType;
+}
+
 Result<void> fillRun(const Plan& plan, Run& run)
 {
     run.name = plan.name;
     run.model = plan.model;
     run.modelId = plan.modelId.value_or(plan.model->name);
-    run.launch = {plan.launch.script.value_or(QStringLiteral("train.py")), plan.launch.args.value_or(QStringList()),
-                  plan.launch.env, plan.launch.image};
+    fillLaunch(plan.launch, run.launch);
     run.namesScript = plan.launch.script.has_value();
     if (auto filled = fillHardware(plan.hardware, run.hardware); !filled)
         return filled;

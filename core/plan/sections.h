@@ -142,7 +142,11 @@ struct LaunchSection {
     Field<Mode, QString> script{};
     Field<Mode, QStringList> args{};
     JsonObject env; // names to strings
+    Field<Mode, QStringList> secrets{}; // names of variables, never their values
     std::optional<QString> image;
+    std::optional<QString> partition;
+    std::optional<QString> account;
+    std::optional<QString> gpuType;
 };
 
 } // namespace headroom

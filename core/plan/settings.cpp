@@ -350,9 +350,23 @@ const Setting settingsTable[] = {
     row("launch.env", HEADROOM_FIELD(launch.env), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "Environment"),
         QT_TRANSLATE_NOOP("headroom::Tr", "Variables that exports set, as names and strings.")),
+    row("launch.secrets", HEADROOM_FIELD(launch.secrets), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Secret variables"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Names of the variables that hold tokens and passwords. Their values are "
+                                          "never kept: ${NAME} in the arguments is filled in at launch.")),
     row("launch.image", HEADROOM_FIELD(launch.image), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "Container image"),
         QT_TRANSLATE_NOOP("headroom::Tr", "The image of the Kubernetes job.")),
+    row("launch.partition", HEADROOM_FIELD(launch.partition), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Slurm partition"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The partition that the Slurm job is sent to.")),
+    row("launch.account", HEADROOM_FIELD(launch.account), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Slurm account"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The account that the Slurm job is charged to.")),
+    row("launch.gpu_type", HEADROOM_FIELD(launch.gpuType), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "GPU type on the cluster"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The cluster's own name for the GPU: Slurm's GRES type, or the product label "
+                                          "of a Kubernetes node.")),
 };
 // clang-format on
 

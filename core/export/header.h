@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/plan/run.h"
+
+namespace headroom {
+
+// The comment at the top of each script: what it was planned for, and what it leaves out.
+QString headerComment(const Run& run);
+
+} // namespace headroom
