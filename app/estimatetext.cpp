@@ -112,7 +112,7 @@ QString explanationText(const Run& run, const Estimate& estimate)
         if (usage.peak().total.count <= 0)
             continue;
         lines << QString() << Tr::tr("%1 at its peak, %2:").arg(label(pool), during(usage.peakPhase));
-        for (const Holding& holding : explainPeak(run, pool, usage.peakPhase)) {
+        for (const Holding& holding : explainPeak(run, pool, usage.peakPhase, estimate.speed.total)) {
             entry(holding.bytes, holding.what);
             lines << padded({}, 14) + holding.arithmetic + "  [" + holding.source + ']';
         }

@@ -7,17 +7,6 @@
 namespace headroom {
 namespace {
 
-// What would stop the run, and what the files leave out.
-Findings exportWarnings(const Run& run)
-{
-    Findings findings = exportGaps(run);
-    for (const Finding& finding : run.findings) {
-        if (finding.type->severity == Severity::Error)
-            findings.append(finding);
-    }
-    return findings;
-}
-
 void reportExport(Json result, const QByteArray& plain, const Run& run, const Arguments& arguments)
 {
     Json& findings = result["findings"] = Json::array();
@@ -82,8 +71,9 @@ Command exportCommand()
         QT_TRANSLATE_NOOP("headroom::Tr", "Write the configs and scripts that start a plan's run."),
         {
             {"--format", Option::Kind::Value, "FORMAT",
-             QT_TRANSLATE_NOOP("headroom::Tr",
-                               "ds-config, accelerate, launch, slurm, kubernetes, python or fsdp-config.")},
+             QT_TRANSLATE_NOOP(
+                 "headroom::Tr",
+                 "ds-config, accelerate, launch, slurm, kubernetes, python, fsdp-config or requirements.")},
             {"-o,--output", Option::Kind::Value, "FILE",
              QT_TRANSLATE_NOOP("headroom::Tr", "Write to this file instead of standard output.")},
             {"--bundle", Option::Kind::Value, "DIR",

@@ -9,7 +9,7 @@ _headroom() {
     fi
     case $previous in
     catalog) words='models gpus machines' ;;
-    --format) words='ds-config accelerate launch slurm kubernetes python fsdp-config' ;;
+    --format) words='ds-config accelerate launch slurm kubernetes python fsdp-config requirements' ;;
     --goal) words='fastest cheapest largest-batch longest-sequence' ;;
     --lang) words='en zh_CN' ;;
     --paper) words='a4 letter' ;;

@@ -46,19 +46,23 @@ std::optional<Mend> mendWithRoom(Mend from, Plan plan, Trials& trials)
     const Hardware given = plan.hardware;
     for (const Capacity& capacity : capacities) {
         if (!trials.isLocked(capacity.key))
-            (plan.hardware.*capacity.field).reset();
+            plan.hardware.*capacity.field = GiB * findSetting(capacity.key)->most;
     }
     from.trial = trials.attempt(std::move(plan));
     auto mend = from.trial ? mendAnyhow(from, trials) : std::nullopt;
     if (!mend)
         return std::nullopt;
     Plan roomy = mend->trial->plan;
+    for (const Capacity& capacity : capacities)
+        roomy.hardware.*capacity.field = given.*capacity.field;
+    const TrialPtr asGiven = trials.attempt(roomy);
+    if (!asGiven)
+        return std::nullopt;
     for (const Capacity& capacity : capacities) {
-        auto& size = roomy.hardware.*capacity.field = given.*capacity.field;
-        const Bytes need = comfortableCapacity(mend->trial->estimate, capacity.pool);
-        if (!size || *size >= need)
+        if (asGiven->estimate.poolVerdicts[capacity.pool] == Verdict::Fits)
             continue;
-        const Count gib = roundGib(need);
+        auto& size = roomy.hardware.*capacity.field;
+        const Count gib = roundGib(comfortableCapacity(asGiven->estimate, capacity.pool));
         if (static_cast<double>(gib) > findSetting(capacity.key)->most)
             return std::nullopt;
         size = GiB * static_cast<double>(gib);

@@ -14,8 +14,10 @@ constexpr double worthwhileGain = 1.12;
 constexpr double hopelessNeed = 1.25;
 
 constexpr const Move* repairMoves[] = {
-    &moves::useFp16,   &moves::dropFlash,    &moves::dropTf32,      &moves::keepFp32Weights, &moves::keepFp32Adapters,
-    &moves::onePerGpu, &moves::fitPositions, &moves::offloadWholly, &moves::copyReference,   &moves::growSwapBuffer,
+    &moves::useFp16,          &moves::dropFlash,      &moves::dropTf32,       &moves::keepFp32Weights,
+    &moves::keepFp32Adapters, &moves::onePerGpu,      &moves::fitPositions,   &moves::offloadWholly,
+    &moves::copyReference,    &moves::growSwapBuffer, &moves::addSwapBuffers, &moves::deferReduction,
+    &moves::loadUnquantised,
 };
 
 // The moves that save memory and train the same model, from the most welcome to the least. Where two set one key,

@@ -35,11 +35,11 @@ bool hasFlash(const Run& run)
         && run.software.transformers >= Version{4, 36};
 }
 
-// The Trainer's use_liger_kernel, which patches the Llama-like families.
+// The Trainer's use_liger_kernel. What it saves beside latent attention is not modelled.
 bool hasLiger(const Run& run)
 {
     const Family& family = *run.shape().family;
-    return run.software.transformers >= Version{4, 45} && family.norm != Norm::Layer && !family.latentAttention
+    return run.software.transformers >= Version{4, 45} && family.liger != LigerSupport::None && !family.latentAttention
         && run.hardware.gpu.computeCapability >= 7 && run.strategy.tensorParallel == 1;
 }
 
@@ -115,6 +115,22 @@ const Move growSwapBuffer{"strategy.deepspeed",
                               eraseKeys(plan.strategy.deepspeed, {"zero_optimization.offload_param.buffer_size"});
                           }};
 
+const Move addSwapBuffers{
+    "strategy.deepspeed", QT_TRANSLATE_NOOP("headroom::Tr", "give each gathered tensor an NVMe buffer"),
+    [](const Run& run) { return raises(run, "nvme_buffers_too_few"); },
+    [](Plan& plan, const Run&) {
+        eraseKeys(plan.strategy.deepspeed,
+                  {"zero_optimization.offload_param.buffer_count", "zero_optimization.stage3_max_reuse_distance",
+                   "zero_optimization.max_reuse_distance", "zero_optimization.stage3_prefetch_bucket_size", "zero_optimization.prefetch_bucket_size"});
+    }};
+const Move deferReduction{
+    "strategy.sync_each_batch", QT_TRANSLATE_NOOP("headroom::Tr", "reduce gradients once a step"),
+    [](const Run& run) { return reducingLosesGradients(run) && run.training.gradAccum > 1 && !defersReduction(run); },
+    [](Plan& plan, const Run&) { plan.strategy.syncEachBatch = false; }};
+const Move loadUnquantised{"training.weights", QT_TRANSLATE_NOOP("headroom::Tr", "load the weights in %1"),
+                           [](const Run& run) { return raises(run, "checkpoint_is_quantised"); },
+                           [](Plan& plan, const Run& run) { plan.training.weights = run.training.precision; }};
+
 const Move fuseOptimizer{"training.optimizer", QT_TRANSLATE_NOOP("headroom::Tr", "use the fused AdamW"),
                          [](const Run& run) {
                              // torch 2.0's fused kernel mishandles fp16's loss scale, and the Trainer refuses the pair.
@@ -177,7 +193,7 @@ const Move useLiger{"training.liger", QT_TRANSLATE_NOOP("headroom::Tr", "use Lig
 const Move fuseLoss{"training.loss", QT_TRANSLATE_NOOP("headroom::Tr", "use the fused loss"),
                     [](const Run& run) {
                         return run.training.loss != Loss::Fused && run.training.objective == Objective::Sft
-                            && hasLiger(run);
+                            && hasLiger(run) && run.shape().family->liger == LigerSupport::Full;
                     },
                     [](Plan& plan, const Run&) { plan.training.loss = Loss::Fused; },
                     QT_TRANSLATE_NOOP("headroom::Tr", "It needs the liger-kernel package.")};
@@ -198,7 +214,9 @@ const Move shrinkBuckets{
     shrinkZeroBuckets};
 const Move syncEachBatch{
     "strategy.sync_each_batch", QT_TRANSLATE_NOOP("headroom::Tr", "reduce gradients at every micro-batch"),
-    [](const Run& run) { return run.isFsdp() && !run.strategy.syncEachBatch && honoursSyncEachBatch(run); },
+    [](const Run& run) {
+        return run.isFsdp() && !run.strategy.syncEachBatch && honoursSyncEachBatch(run) && !reducingLosesGradients(run);
+    },
     [](Plan& plan, const Run&) { plan.strategy.syncEachBatch = true; }};
 const Move pinMemory{"strategy.pin_memory", QT_TRANSLATE_NOOP("headroom::Tr", "pin the offload buffers"),
                      [](const Run& run) { return run.isDeepSpeed() && offloads(run) && !run.strategy.pinMemory; },
@@ -242,10 +260,13 @@ const Move dropWorkers{"workload.loader_workers",
                        QT_TRANSLATE_NOOP("headroom::Tr", "load data without worker processes"),
                        [](const Run& run) { return run.workload.loaderWorkers > 0; },
                        [](Plan& plan, const Run&) { plan.workload.loaderWorkers = 0; }};
-const Move keepOneCheckpoint{"workload.keep_checkpoints",
-                             QT_TRANSLATE_NOOP("headroom::Tr", "keep only the newest checkpoint"),
-                             [](const Run& run) { return run.workload.keepCheckpoints > 1; },
-                             [](Plan& plan, const Run&) { plan.workload.keepCheckpoints = 1; }};
+const Move keepOneCheckpoint{
+    "workload.keep_checkpoints", QT_TRANSLATE_NOOP("headroom::Tr", "keep only the newest checkpoint"),
+    [](const Run& run) {
+        return run.workload.keepCheckpoints != 1 && (run.checkpoints.open || run.checkpoints.written > 1);
+    },
+    [](Plan& plan, const Run&) { plan.workload.keepCheckpoints = 1; },
+    QT_TRANSLATE_NOOP("headroom::Tr", "The run then deletes the older checkpoints in its output folder.")};
 const Move saveWeightsOnly{"workload.save", QT_TRANSLATE_NOOP("headroom::Tr", "save only the weights"),
                            [](const Run& run) { return run.workload.save == Save::Full; },
                            [](Plan& plan, const Run&) { plan.workload.save = Save::Weights; },

@@ -19,13 +19,24 @@ constexpr FindingType wholeGradients{"unsharded_accumulation", Severity::Warning
 constexpr FindingType wholeGradientsRegardless{
     "unsharded_accumulation", Severity::Warning, "training.grad_accum",
     QT_TRANSLATE_NOOP("headroom::Tr",
-                      "While it accumulates, FSDP keeps whole gradients on every GPU: %1. These versions have no "
+                      "While it accumulates, FSDP keeps whole gradients on every GPU: %1. This run has no "
                       "working sync_each_batch, so do not accumulate, or use ZeRO-3.")};
 constexpr FindingType wholeGradientsFit{
     "unsharded_accumulation", Severity::Note, "strategy.sync_each_batch",
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "While it accumulates, FSDP keeps whole gradients on every GPU: %1. They fit, and save traffic; "
                       "stop that first if memory gets short.")};
+constexpr FindingType lostGradients{
+    "gradients_lost", Severity::Error, "strategy.sync_each_batch",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "With CPU offload and sync_each_batch, FSDP1 keeps only the last micro-batch's gradient. Turn "
+                      "sync_each_batch off, or use FSDP2."),
+    Consequence::TrainsWrongly};
+constexpr FindingType uncountedCheckpoints{
+    "checkpoints_uncounted", Severity::Note, "workload.samples",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The run keeps every checkpoint, of %1 each, and their number depends on the data. Give the "
+                      "number of samples to have them counted.")};
 constexpr FindingType oneThread{
     "single_thread_cpu_adam", Severity::Warning, "software.omp_threads",
     QT_TRANSLATE_NOOP("headroom::Tr",
@@ -138,9 +149,12 @@ void adviseOnSharding(const Run& run, Estimate& estimate)
     if (const Bytes whole = gradientSize(run) * trained;
         fsdpShards && run.training.gradAccum > 1 && defersReduction(run) && whole > enough) {
         const bool roomy = comfortableCapacity(estimate, Pool::Gpu) <= estimate.usage(Pool::Gpu).capacity;
-        const FindingType* warning = honoursSyncEachBatch(run) ? &wholeGradients : &wholeGradientsRegardless;
+        const FindingType* warning =
+            honoursSyncEachBatch(run) && !reducingLosesGradients(run) ? &wholeGradients : &wholeGradientsRegardless;
         findings.append({roomy ? &wholeGradientsFit : warning, {whole}});
     }
+    if (reducingLosesGradients(run) && run.training.gradAccum > 1 && !defersReduction(run))
+        findings.append({&lostGradients});
     if ((run.isZero3() || fsdpShards) && !run.strategy.shardedLoad && hardware.gpusPerNode > 1)
         findings.append({&unshardedLoad, {hardware.gpusPerNode}});
     if (fsdpShards && !run.fsdp.wrapsLayers)
@@ -207,8 +221,6 @@ void adviseOnSpeed(const Run& run, const Speed& speed, Findings& findings)
         findings.append({speed.bottleneck == Bottleneck::Network ? &slowNetwork : &slowLink, {exchange}});
     if (speed.launchWait > half)
         findings.append({&launchBound, {speed.launchWait}});
-    if (speed.total > hour * 24 && run.workload.save != Save::None && !run.workload.saveEverySteps)
-        findings.append({&neverSaves, {*speed.total}});
 
     if (run.hardware.nodes > 1 && !run.hardware.networkGbitS)
         findings.append({&assumedNetwork, {static_cast<Count>(networkGbitS(run))}});
@@ -216,6 +228,17 @@ void adviseOnSpeed(const Run& run, const Speed& speed, Findings& findings)
         findings.append({&assumedNvme, {nvmeGbS(run)}});
     if (cpuMatters && run.software.ompThreads != 1 && !run.hardware.cpuCores)
         findings.append({&assumedCores, {cpuCores(run)}});
+}
+
+void adviseOnCheckpoints(const Run& run, Estimate& estimate)
+{
+    const CheckpointSchedule& schedule = run.checkpoints;
+    const auto& total = estimate.speed.total;
+    if (total > hour * 24 && run.workload.save != Save::None && schedule.written <= 1 && !schedule.open
+        && !schedule.rolls)
+        estimate.findings.append({&neverSaves, {*total}});
+    if (schedule.open && !run.workload.keepCheckpoints)
+        estimate.findings.append({&uncountedCheckpoints, {estimate.memory.notes.checkpoint}});
 }
 
 } // namespace
@@ -226,6 +249,7 @@ void addAdvisories(const Run& run, Estimate& estimate)
     adviseOnKernels(run, estimate.findings);
     adviseOnPrecision(run, estimate.findings);
     adviseOnSpeed(run, estimate.speed, estimate.findings);
+    adviseOnCheckpoints(run, estimate);
 }
 
 } // namespace headroom

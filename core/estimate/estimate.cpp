@@ -1,6 +1,7 @@
 #include "core/estimate/estimate.h"
 
 #include "core/estimate/advisories.h"
+#include "core/hardware/offer.h"
 #include "core/memory/memory.h"
 #include "core/plan/resolve.h"
 
@@ -9,6 +10,15 @@ namespace {
 
 // File systems and /dev/shm fail a little before they are full.
 constexpr double storageMargin = 1.03;
+
+// Any machine with a GPU may well have this much, so a smaller need is not looked up.
+constexpr Bytes commonRam = GiB * 64;
+
+constexpr FindingType uncommonRam{
+    "ram_not_stated", Severity::Warning, "hardware.host_ram_gib",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "Each node needs %1 of RAM, and the machines that Headroom knows with such GPUs have %2 at "
+                      "most. State your RAM.")};
 
 Bytes leastNeed(const Estimate& estimate, Pool pool)
 {
@@ -30,20 +40,35 @@ Phase firstPhaseOver(const Estimate& estimate, Pool pool)
     return usage.peakPhase;
 }
 
+void noteVerdict(Estimate& estimate, Pool pool, Verdict verdict, Phase phase)
+{
+    estimate.poolVerdicts[pool] = verdict;
+    if (verdict > estimate.verdict || (verdict == estimate.verdict && phase < estimate.limitPhase)) {
+        estimate.verdict = verdict;
+        estimate.limit = limitOf(pool);
+        estimate.limitPhase = phase;
+    }
+}
+
 void judgePools(Estimate& estimate)
 {
     for (const Pool pool : allPools) {
         const auto& capacity = estimate.usage(pool).capacity;
-        if (!capacity || comfortableCapacity(estimate, pool) <= *capacity)
-            continue;
-        const Verdict verdict = leastNeed(estimate, pool) > *capacity ? Verdict::Fails : Verdict::Tight;
-        const Phase phase = firstPhaseOver(estimate, pool);
-        estimate.poolVerdicts[pool] = verdict;
-        if (verdict > estimate.verdict || (verdict == estimate.verdict && phase < estimate.limitPhase)) {
-            estimate.verdict = verdict;
-            estimate.limit = limitOf(pool);
-            estimate.limitPhase = phase;
-        }
+        if (capacity && comfortableCapacity(estimate, pool) > *capacity)
+            noteVerdict(estimate, pool, leastNeed(estimate, pool) > *capacity ? Verdict::Fails : Verdict::Tight,
+                        firstPhaseOver(estimate, pool));
+    }
+}
+
+// "Fits, given 1,440 GiB of RAM" is no promise where no such machine exists.
+void judgeUnstatedRam(const Run& run, Estimate& estimate)
+{
+    const Bytes need = estimate.memory.leastHost * hostMargin;
+    if (run.hardware.hostRam || need <= commonRam)
+        return;
+    if (const Bytes most = mostRamWith(run.hardware.gpu, run.hardware.gpusInstalled); need > most) {
+        estimate.findings.append({&uncommonRam, {comfortableCapacity(estimate, Pool::Host), most}});
+        noteVerdict(estimate, Pool::Host, Verdict::Tight, estimate.usage(Pool::Host).peakPhase);
     }
 }
 
@@ -59,18 +84,21 @@ Bytes comfortableCapacity(const Estimate& estimate, Pool pool)
 {
     if (pool == Pool::Gpu)
         return estimate.memory.gpu.leastHigh;
-    return estimate.need(pool) * (pool == Pool::Host ? hostMargin : storageMargin);
+    const Bytes possible = pool == Pool::Disk ? estimate.memory.notes.possibleOnDisk : Bytes{};
+    return (estimate.need(pool) + possible) * (pool == Pool::Host ? hostMargin : storageMargin);
 }
 
 Estimate estimate(const Run& run)
 {
+    const Speed speed = estimateSpeed(run);
     Estimate result{.parameters = countParameters(run),
-                    .memory = estimateMemory(run),
-                    .speed = estimateSpeed(run),
+                    .memory = estimateMemory(run, speed.total),
+                    .speed = speed,
                     .findings = run.findings};
     addAdvisories(run, result);
     judgePools(result);
-    if (result.findingWith(Consequence::CannotStart)) {
+    judgeUnstatedRam(run, result);
+    if (result.findingWith(Consequence::CannotStart) || result.findingWith(Consequence::TrainsWrongly)) {
         result.verdict = Verdict::Fails;
         result.limit = Limit::Config;
     } else if (result.findingWith(Consequence::Unknown)) {

@@ -137,7 +137,7 @@ Json explanationJson(const Run& run, const Estimate& estimate)
     Json json = Json::object();
     for (const Pool pool : allPools) {
         Json& list = json[jsonName(pool)] = Json::array();
-        for (const Holding& holding : explainPeak(run, pool, estimate.usage(pool).peakPhase))
+        for (const Holding& holding : explainPeak(run, pool, estimate.usage(pool).peakPhase, estimate.speed.total))
             list.push_back({{"part", jsonName(holding.part)},
                             {"what", holding.what},
                             {"bytes", wholeBytes(holding.bytes)},

@@ -111,7 +111,8 @@ QString headline(const Estimate& estimate)
 {
     const auto pool = poolOf(estimate.limit);
     if (estimate.limit == Limit::Config)
-        return Tr::tr("This run cannot start");
+        return estimate.findingWith(Consequence::CannotStart) ? Tr::tr("This run cannot start")
+                                                              : Tr::tr("This run would train wrongly");
     if (!pool)
         return estimate.verdict == Verdict::Fits ? fitsHeadline(estimate)
                                                  : Tr::tr("Unknown: part of this run is not modelled");
@@ -125,7 +126,9 @@ QString headline(const Estimate& estimate)
 QString verdictDetail(const Estimate& estimate)
 {
     if (estimate.limit == Limit::Config)
-        return firstMessageWith(estimate, Consequence::CannotStart);
+        return firstMessageWith(estimate,
+                                estimate.findingWith(Consequence::CannotStart) ? Consequence::CannotStart
+                                                                               : Consequence::TrainsWrongly);
     if (estimate.verdict == Verdict::Unknown)
         return firstMessageWith(estimate, Consequence::Unknown);
     if (estimate.verdict == Verdict::Fits && estimate.isUnchecked(Pool::Host))
@@ -133,9 +136,17 @@ QString verdictDetail(const Estimate& estimate)
     const Pool pool = poolOf(estimate.limit).value_or(Pool::Gpu);
     if (pool == Pool::Gpu)
         return gpuSentence(estimate);
+    const Bytes capacity = estimate.usage(pool).capacity.value_or(Bytes{});
+    if (estimate.isUnchecked(pool))
+        return marginSentence(estimate) + ' ' + Tr::tr("Few machines with these GPUs have that much.");
+    if (pool == Pool::Disk && estimate.verdict == Verdict::Tight && estimate.memory.notes.possibleOnDisk.count > 0)
+        return Tr::tr("The run writes at least %1, and each further checkpoint takes %2. There is %3. Give the number "
+                      "of samples to settle it.")
+            .arg(formatBytes(estimate.need(pool)), formatBytes(estimate.memory.notes.checkpoint),
+                 formatBytes(capacity));
     const QString form = pool == Pool::Disk ? Tr::tr("The checkpoints need %1, and there is %2.")
                                             : Tr::tr("Each node needs %1 and has %2.");
-    return form.arg(formatBytes(estimate.need(pool)), formatBytes(estimate.usage(pool).capacity.value_or(Bytes{})));
+    return form.arg(formatBytes(estimate.need(pool)), formatBytes(capacity));
 }
 
 QString describeHardware(const Run& run)

@@ -3,7 +3,7 @@
 #include "core/base/json.h"
 #include "core/export/features.h"
 #include "core/export/spelling.h"
-#include "core/export/userflags.h"
+#include "core/plan/userflags.h"
 
 #include <iterator>
 #include <string>
@@ -40,9 +40,8 @@ const Json& twinValue(const Json& config, const TrainerTwin& twin)
 
 double flagNumber(const Run& run, const char* flag, double usual)
 {
-    bool given = false;
-    if (const double own = userFlagValue(run, flag).toDouble(&given); given && std::isfinite(own))
-        return own;
+    if (const auto own = userFlagNumber(run, QString(flag)))
+        return *own;
     for (const TrainerTwin& twin : trainerTwins) {
         if (const Json& value = twinValue(run.strategy.deepspeed.json(), twin);
             value.is_number() && std::string_view(twin.flag) == flag)
@@ -55,18 +54,29 @@ double flagNumber(const Run& run, const char* flag, double usual)
 Json trainerValue(const Run& run, const TrainerTwin& twin)
 {
     const std::string_view flag = twin.flag;
-    constexpr double dpoRate = 1e-6; // TRL's
-    const bool dpo = flag == "--learning_rate" && run.training.objective == Objective::Dpo;
-    const double given = flagNumber(run, twin.flag, dpo ? dpoRate : twin.usual);
     const auto steps = statedSteps(run);
+    const double warmup = run.training.warmup;
     if (flag == "--max_steps")
         return steps ? Json(*steps) : Json();
+    if (flag == "--learning_rate")
+        return run.training.learningRate;
     if (flag != "--warmup_steps")
-        return given;
-    const double share = given > 0 && given < 1 ? given : given == 0 ? flagNumber(run, "--warmup_ratio", 0) : 0;
-    if (share == 0)
-        return jsonNumber(given);
-    return steps ? jsonNumber(std::ceil(static_cast<double>(*steps) * share)) : Json();
+        return flagNumber(run, twin.flag, twin.usual);
+    if (warmup == 0 || warmup >= 1)
+        return jsonNumber(warmup);
+    return steps ? jsonNumber(std::ceil(static_cast<double>(*steps) * warmup)) : Json();
+}
+
+// A number in the config gives way to the plan's own key.
+void dropReplacedNumbers(Json& config, const Run& run)
+{
+    for (const TrainerTwin& twin : trainerTwins) {
+        const std::string_view flag = twin.flag;
+        const bool stated =
+            flag == "--learning_rate" ? run.states.learningRate : flag == "--warmup_steps" && run.states.warmup;
+        if (stated && jsonAt(config, twin.key).is_number())
+            setJsonAt(config, twin.key, autoValue);
+    }
 }
 
 void fillTrainerTwins(Json& config, const Run& run)
@@ -109,7 +119,8 @@ Json passedThrough(const Run& run)
         drop(device == Offload::None ? key : key + ".device");
         drop(key + ".pin_memory");
     }
-    for (const char* key : {"reduce_bucket_size", "sub_group_size", "offload_param.buffer_size"})
+    for (const char* key :
+         {"reduce_bucket_size", "sub_group_size", "offload_param.buffer_size", "offload_param.buffer_count"})
         drop(key);
     return config;
 }
@@ -141,6 +152,10 @@ Json zeroSection(const Run& run, bool automatic)
     const auto& strategy = run.strategy;
     const DeepSpeedOptions& options = run.deepspeed;
     Json zero{{"stage", strategy.zeroStage}};
+    if (run.isZero3() || strategy.tensorParallel > 1) // AutoTP reads the same key
+        zero[run.software.deepspeed < Version{0, 6} ? "stage3_gather_fp16_weights_on_model_save"
+                                                    : "stage3_gather_16bit_weights_on_model_save"] =
+            options.gatherOnSave;
     if (strategy.zeroStage == 0 && options.reduceBucket == DeepSpeedOptions().reduceBucket)
         return zero;
     if (strategy.offloadOptimizer != Offload::None)
@@ -150,7 +165,8 @@ Json zeroSection(const Run& run, bool automatic)
     if (strategy.offloadParam != Offload::None)
         zero["offload_param"] = offloadSection(strategy.offloadParam, run);
     if (strategy.offloadParam == Offload::Nvme)
-        zero["offload_param"]["buffer_size"] = options.parameterBufferSize;
+        zero["offload_param"].update(
+            {{"buffer_count", options.parameterBuffers}, {"buffer_size", options.parameterBufferSize}});
 
     // "auto" sizes are not DeepSpeed's defaults, so they are written only where they are what was estimated.
     const auto size = [](Count estimated, Count filledIn, bool mayBeAuto) {
@@ -169,8 +185,6 @@ Json zeroSection(const Run& run, bool automatic)
     zero["stage3_param_persistence_threshold"] = size(options.persistenceThreshold, 10 * hidden, automatic);
     zero["stage3_max_live_parameters"] = options.maxLiveParameters;
     zero["stage3_max_reuse_distance"] = options.maxReuseDistance;
-    zero[run.software.deepspeed < Version{0, 6} ? "stage3_gather_fp16_weights_on_model_save"
-                                                : "stage3_gather_16bit_weights_on_model_save"] = options.gatherOnSave;
     return zero;
 }
 
@@ -212,6 +226,7 @@ Json deepSpeedConfig(const Run& run, ExportOptions options)
 
     Json own = passedThrough(run);
     dropUnfilledAutos(own, "");
+    dropReplacedNumbers(own, run);
     // Without these, the optimizer would ignore --learning_rate.
     if (run.deepspeed.namesOptimizer && !jsonAt(own, "optimizer").contains("params"))
         config["optimizer"] = {{"type", "AdamW"}, {"params", {{"lr", autoValue}, {"weight_decay", autoValue}}}};
@@ -231,7 +246,9 @@ std::vector<std::pair<QString, QString>> flagsMatchingDeepSpeed(const Run& run)
         // Scripts have their own default rates, so the rate is stated even where the plan leaves it open.
         const bool isRate = twin.flag == std::string_view("--learning_rate");
         const Json& value = twinValue(isRate ? concrete : run.strategy.deepspeed.json(), twin);
-        if (value.is_number() && (isRate || value.get<double>() != twin.usual || hasUserFlag(run, twin.flag)))
+        if (twin.flag == std::string_view("--warmup_steps") && run.states.warmup)
+            continue;
+        if (value.is_number() && (isRate || value.get<double>() != twin.usual || hasUserFlag(run, QString(twin.flag))))
             flags.emplace_back(twin.flag, compactJson(jsonNumber(value.get<double>())));
     }
     return flags;

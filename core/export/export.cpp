@@ -9,6 +9,7 @@
 #include "core/export/launch.h"
 #include "core/export/python.h"
 #include "core/export/quoting.h"
+#include "core/export/requirements.h"
 #include "core/export/slurm.h"
 #include "core/export/spelling.h"
 #include "core/plan/planjson.h"
@@ -32,8 +33,8 @@ bool formatApplies(Format format, const Run& run)
 
 QString fileName(Format format)
 {
-    static constexpr std::array names{"ds_config.json", "accelerate.yaml", "launch.sh",       "job.sbatch",
-                                      "job.yaml",       "load_model.py",   "fsdp_config.json"};
+    static constexpr std::array names{"ds_config.json", "accelerate.yaml", "launch.sh",        "job.sbatch",
+                                      "job.yaml",       "load_model.py",   "fsdp_config.json", "requirements.txt"};
     return names.at(static_cast<std::size_t>(format));
 }
 
@@ -55,6 +56,7 @@ Result<QString> exportText(Format format, const Run& run, ExportOptions options)
     case Format::Launch: return launchScript(run);
     case Format::Slurm: return slurmScript(run);
     case Format::Kubernetes: return kubernetesJob(run);
+    case Format::Requirements: return requirementsText(run);
     case Format::Python: break;
     }
     return modelLoader(run);
@@ -88,8 +90,11 @@ Result<QStringList> writeBundle(const Plan& plan, const QString& folder, ExportO
         if (const auto text = exportText(format, *run, options))
             files.emplace_back(directory.filePath(fileName(format)), text->toUtf8());
     }
-    if (!run->namesScript)
+    if (!run->namesScript) {
         files.emplace_back(directory.filePath(run->launch.script), trainingScript(*run).toUtf8());
+        for (const QString name : {"data_formats.py", "data_encoding.py", "output_folder.py"})
+            files.emplace_back(directory.filePath(name), resource(":/export/" + name));
+    }
     // Where the name in the command does not tell the shape.
     if (!run->model->inCatalog || run->modelId != run->model->name)
         files.emplace_back(directory.filePath("model_config.json"), prettyJson(run->model->config.json()));

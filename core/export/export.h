@@ -7,14 +7,15 @@
 // The files that start the run which was estimated. They are the same in every language and locale.
 namespace headroom {
 
-enum class Format { DsConfig, Accelerate, Launch, Slurm, Kubernetes, Python, FsdpConfig };
+enum class Format { DsConfig, Accelerate, Launch, Slurm, Kubernetes, Python, FsdpConfig, Requirements };
 
-inline constexpr std::array allFormats{Format::DsConfig,   Format::Accelerate, Format::Launch,    Format::Slurm,
-                                       Format::Kubernetes, Format::Python,     Format::FsdpConfig};
+inline constexpr std::array allFormats{Format::DsConfig,   Format::Accelerate,  Format::Launch,
+                                       Format::Slurm,      Format::Kubernetes,  Format::Python,
+                                       Format::FsdpConfig, Format::Requirements};
 
 template <>
-inline constexpr std::array choiceNames<Format>{"ds-config",  "accelerate", "launch",     "slurm",
-                                                "kubernetes", "python",     "fsdp-config"};
+inline constexpr std::array choiceNames<Format>{"ds-config",  "accelerate", "launch",      "slurm",
+                                                "kubernetes", "python",     "fsdp-config", "requirements"};
 
 struct ExportOptions {
     bool automatic = false; // "auto" in ds_config.json, wherever the Trainer fills in the same value
@@ -28,8 +29,11 @@ QString fileName(Format format);
 // A format that does not apply is an error, which names the one that does.
 Result<QString> exportText(Format format, const Run& run, ExportOptions options = {});
 
-// What the plan asks for and the exported files cannot say, each with what to do about it. Show them beside an export.
+// What the plan asks for and the exported files cannot say, each with what to do about it.
 Findings exportGaps(const Run& run);
+
+// Why the run would fail or may, and then the gaps. Whoever hands out an export shows these.
+Findings exportWarnings(const Run& run);
 
 // writeFile(), which also makes a script executable.
 Result<void> writeExport(const QString& path, const QByteArray& contents, Overwrite overwrite);

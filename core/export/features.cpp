@@ -1,6 +1,7 @@
 #include "core/export/features.h"
 
 #include "core/base/tr.h"
+#include "core/memory/habits.h"
 
 #include <tuple>
 
@@ -75,7 +76,8 @@ FeatureRule parallelismRule(Feature feature, const Run& run)
     case Feature::DeepSpeedExpertParallel:
         return {.wanted = run.isDeepSpeed() && strategy.expertParallel > 1,
                 .name = "strategy.expert_parallel",
-                .lacks = unless(run.deepspeed.namesOptimizer, "training.optimizer=adamw"),
+                .lacks = run.isZero3() ? "strategy.zero_stage=0|1|2" // under ZeRO-3 it cannot gather a model to save
+                                       : unless(run.deepspeed.namesOptimizer, "training.optimizer=adamw"),
                 .transformers = {5, 0},
                 .deepspeed = {0, 19, 2}};
     case Feature::SplitBesideFsdp2: // accelerate's _prepare_tp imports a class that transformers has dropped
@@ -142,7 +144,11 @@ FeatureRule engineRule(Feature feature, const Run& run)
                 .transformers = {4, 39},
                 .accelerate = {0, 28}};
     case Feature::SyncEachBatch:
-        return {.wanted = strategy.syncEachBatch, .name = "strategy.sync_each_batch", .transformers = {4, 30}};
+        return {.wanted = strategy.syncEachBatch,
+                .name = "strategy.sync_each_batch",
+                .lacks = unless(!reducingLosesGradients(run) || training.gradAccum == 1,
+                                "strategy.engine=fsdp2, or no offload"),
+                .transformers = {4, 30}};
     case Feature::SaveWeightsOnly:
         return {.wanted = run.workload.save == Save::Weights,
                 .name = "workload.save=weights",

@@ -5,8 +5,11 @@
 #include "core/export/fsdpconfig.h"
 #include "core/export/pattern.h"
 #include "core/export/quoting.h"
+#include "core/export/requirements.h"
 #include "core/export/spelling.h"
 #include "core/memory/habits.h"
+#include "core/model/family.h"
+#include "core/plan/checkpointschedule.h"
 
 namespace headroom {
 namespace {
@@ -55,7 +58,8 @@ QHash<QString, QString> pythonWords(const Run& run)
     return {
         {"model", pythonString(modelPath(run))},
         {"length", QString::number(training.seqLen)},
-        {"packing", pythonBool(!training.padded)},
+        {"padded", pythonBool(training.padded)},
+        {"stored_config", run.shape().storedFormat == StoredFormat::Fp8 ? "FineGrainedFP8Config" : "Mxfp4Config"},
         {"dtype_key", transformers >= Version{4, 56} ? "dtype" : "torch_dtype"},
         {"dtype", type(loadedType(run))},
         {"attention", attentionImplementation(run)},
@@ -65,7 +69,7 @@ QHash<QString, QString> pythonWords(const Run& run)
         {"group", QString::number(std::max(run.strategy.tensorParallel, run.strategy.expertParallel))},
         {"multiple", QString::number(2 * run.strategy.sequenceParallel)},
         {"rank", QString::number(training.lora.rank)},
-        {"alpha", QString::number(2 * training.lora.rank)},
+        {"alpha", QString::fromUtf8(compactJson(jsonNumber(training.lora.alpha)))},
         {"targets", loraTargets(run)},
         {"dropout", QString::fromUtf8(compactJson(training.lora.dropout))},
         {"also_train", pythonList(training.lora.alsoTrain)},
@@ -78,12 +82,51 @@ QHash<QString, QString> pythonWords(const Run& run)
     };
 }
 
+// Of what is trained, as the output folder's record has it.
+QString methodText(const Run& run)
+{
+    const auto& training = run.training;
+    QStringList words{nameOf(training.objective),
+                      nameOf(training.method),
+                      nameOf(training.weights),
+                      nameOf(run.strategy.engine),
+                      QString::number(run.strategy.zeroStage),
+                      nameOf(training.optimizer)};
+    if (run.isLora())
+        words << QString::number(training.lora.rank) << QString::number(training.lora.alpha) << training.lora.targets
+              << training.lora.alsoTrain;
+    if (training.packing)
+        words << "packed";
+    return words.join(' ');
+}
+
+QHash<QString, QString> scriptWords(const Run& run)
+{
+    const auto& software = run.software;
+    const Save save = run.workload.save;
+    return {
+        {"saves", pythonBool(save != Save::None)},
+        {"saves_when", save == Save::None ? "False" : "bool(own.train_file)"},
+        {"resumes", pythonBool(save == Save::Full)},
+        {"resume_minutes", QString::number(run.checkpoints.rolls ? resumeInterval / hour * 60 : 0)},
+        {"method", pythonString(methodText(run))},
+        {"warmup_key", software.transformers >= Version{5, 0} ? "warmup_steps" : "warmup_ratio"},
+        {"packing_strategy", software.transformers >= Version{4, 55} ? "\"bfd\"" : "\"ffd\""},
+        {"schedule_options", software.transformers >= Version{4, 36} ? ", args.lr_scheduler_kwargs" : ""},
+        {"full_state_dict",
+         software.accelerate >= Version{0, 27}
+             ? "set_state_dict_type(\"FULL_STATE_DICT\")"
+             : "state_dict_type = torch.distributed.fsdp.StateDictType.FULL_STATE_DICT"},
+    };
+}
+
 QHash<QString, bool> modelSwitches(const Run& run)
 {
     const auto& training = run.training;
     const Version transformers = run.software.transformers;
     const bool dpo = exports(Feature::Dpo, run);
     const bool sharded = run.isFsdp() || run.isZero3();
+    const bool towers = !run.shape().towers.matrices.empty();
     const bool nf4 = exports(Feature::Nf4, run);
     const bool quantised = nf4 || training.weights == DType::Int8;
     const bool checkpoints = training.checkpointing != Checkpointing::None;
@@ -103,8 +146,16 @@ QHash<QString, bool> modelSwitches(const Run& run)
         {"efficient", efficient},
         {"repeats_heads", efficient && run.shape().kvHeads != run.shape().heads && transformers >= Version{4, 54}},
         {"cudnn", run.software.torch >= Version{2, 3}},
-        {"names_experts", run.shape().experts > 0 && transformers >= Version{5, 0}},
+        {"names_experts",
+         run.shape().experts > 0 && run.shape().family->mixture != Mixture::EveryExpert
+             && transformers >= Version{5, 0}},
         {"nf4", nf4},
+        {"dequantises", run.shape().storedFormat != StoredFormat::Plain && !quantised},
+        {"towers", towers},
+        {"freezes_towers", towers && !run.isDeepSpeed()}, // DeepSpeed needs no gradient, and counts them as trained
+        {"skips_towers", run.adapters.skipsTowers},
+        {"packing", training.packing},
+        {"padded", training.padded},
         {"int8", training.weights == DType::Int8},
         {"quantised_shards", exports(Feature::QuantisedShards, run)},
         {"own_gpu", quantised && !sharded && !split},
@@ -138,7 +189,23 @@ QHash<QString, bool> trainingSwitches(const Run& run)
     const bool refusesNoSync = run.strategy.zeroStage >= 2 && run.training.gradAccum > 1
         && software.deepspeed >= Version{0, 16} && software.accelerate < Version{1, 9}
         && software.transformers >= Version{4, 30} && (software.transformers < Version{4, 47} || exportsLoop(run));
+    const bool splitOnLoad = exports(Feature::SplitOnLoad, run);
+    const bool resumes = run.workload.save == Save::Full;
+    const bool reloadsWeights = resumes && !run.isLora() && run.strategy.engine == Engine::Ddp
+        && (splitOnLoad || software.transformers >= Version{4, 52});
     return {
+        {"saves", run.workload.save != Save::None},
+        {"resumes", resumes},
+        {"split_on_load", splitOnLoad},
+        {"reloads_weights", reloadsWeights},
+        {"own_trainer", !optimizerByFlags(run) || reloadsWeights || splitOnLoad},
+        {"fsdp", run.isFsdp()},
+        {"plain", run.strategy.engine == Engine::Ddp},
+        {"gathers_at_end",
+         run.isDeepSpeed() && !run.deepspeed.gatherOnSave && run.workload.save != Save::None
+             && (run.isZero3() || run.strategy.tensorParallel > 1)},
+        {"marks_answers", !dpo && preparesDataWithTrl(run)},
+        {"pairs_as_chats", software.transformers >= Version{4, 46}},
         {"dpo", dpo},
         {"copy", copy},
         {"trl_may_forget",
@@ -162,19 +229,14 @@ QHash<QString, bool> trainingSwitches(const Run& run)
     };
 }
 
-QString pythonFile(const char* pattern, const Run& run)
+QString pythonFile(std::initializer_list<const char*> patterns, const Run& run)
 {
     PatternValues values{modelSwitches(run), pythonWords(run)};
     values.switches.insert(trainingSwitches(run));
-    return fillPattern(pattern, values);
-}
-
-} // namespace
-
-QString modelLoader(const Run& run)
-{
-    const QString text = pythonFile(":/export/load_model.py.in", run)
-        + pythonFile(exportsLoop(run) ? ":/export/loop.py.in" : ":/export/trainer.py.in", run);
+    values.words.insert(scriptWords(run));
+    QString text;
+    for (const char* pattern : patterns)
+        text += fillPattern(pattern, values);
     // The patterns import all that they might use.
     QStringList lines = text.split('\n');
     lines.removeIf(
@@ -182,9 +244,17 @@ QString modelLoader(const Run& run)
     return lines.join('\n').replace("\"\"\"\n\n\nimport", "\"\"\"\n\nimport");
 }
 
+} // namespace
+
+QString modelLoader(const Run& run)
+{
+    return pythonFile(
+        {":/export/load_model.py.in", exportsLoop(run) ? ":/export/loop.py.in" : ":/export/trainer.py.in"}, run);
+}
+
 QString trainingScript(const Run& run)
 {
-    return pythonFile(":/export/train.py.in", run);
+    return pythonFile({":/export/train.py.in"}, run);
 }
 
 } // namespace headroom

@@ -7,9 +7,10 @@
 #include "core/export/features.h"
 #include "core/export/fsdpconfig.h"
 #include "core/export/spelling.h"
-#include "core/export/userflags.h"
 #include "core/memory/habits.h"
 #include "core/model/family.h"
+#include "core/plan/checkpointschedule.h"
+#include "core/plan/userflags.h"
 
 namespace headroom {
 namespace {
@@ -88,6 +89,8 @@ void addModelFlags(FlagList& list, const Run& run)
         return;
     for (const char* name : {"--lora_r", "--lora_rank"})
         list.add(name, training.lora.rank, Claim::IfGiven);
+    if (run.states.loraAlpha)
+        list.addJson("--lora_alpha", jsonNumber(training.lora.alpha), Claim::IfGiven);
     list.addJson("--lora_dropout", training.lora.dropout, Claim::IfGiven);
 }
 
@@ -123,6 +126,27 @@ void addStepFlags(FlagList& list, const Run& run)
         list.addSwitch("--precompute_ref_log_probs", training.reference == Reference::Precomputed);
 }
 
+// The user's own script keeps its defaults, and the user's own flags win, wherever the plan says nothing.
+void addScheduleFlags(FlagList& list, const Run& run)
+{
+    const auto& training = run.training;
+    const auto add = [&](const char* name, const QString& value, bool stated) {
+        if (stated || !run.namesScript)
+            list.add(name, value, stated ? Claim::Plan : Claim::Suggestion);
+    };
+    const auto number = [](double value) { return QString::fromUtf8(compactJson(jsonNumber(value))); };
+    add("--learning_rate", number(training.learningRate), run.states.learningRate);
+    if (!run.deepspeed.namesScheduler)
+        add("--lr_scheduler_type", nameOf(training.schedule), run.states.schedule);
+    // transformers 5 takes a share as --warmup_steps, and has dropped --warmup_ratio.
+    const bool takesRatio =
+        run.software.transformers < Version{5, 0} || (run.namesScript && hasUserFlag(run, u"--warmup_ratio"));
+    const bool asRatio = takesRatio && training.warmup < 1;
+    add(asRatio ? "--warmup_ratio" : "--warmup_steps", number(training.warmup), run.states.warmup);
+    if (run.states.warmup && asRatio)
+        list.add("--warmup_steps", 0, Claim::IfGiven);
+}
+
 void addEngineFlags(FlagList& list, const Run& run)
 {
     if (run.isDeepSpeed()) {
@@ -137,6 +161,9 @@ void addEngineFlags(FlagList& list, const Run& run)
             list.addJson("--fsdp_config", trainerFsdpConfig(run));
         else if (run.fsdp.wrapsLayers)
             list.add("--fsdp_transformer_layer_cls_to_wrap", run.shape().family->layerClass);
+    } else if (!run.isFsdp() && run.gpus() > 1 && run.namesScript && !run.shape().towers.matrices.empty()) {
+        // The script may not freeze the towers, which get no gradient from text.
+        list.add("--ddp_find_unused_parameters", "True", Claim::Suggestion);
     } else if (!run.isFsdp() && run.gpus() > 1 && run.training.checkpointing != Checkpointing::None && run.isLora()) {
         // The Trainer would search a PEFT model for unused parameters, which breaks checkpointing.
         list.add("--ddp_find_unused_parameters", "False", Claim::Suggestion);
@@ -152,23 +179,27 @@ void addWorkloadFlags(FlagList& list, const Run& run)
         list.add("--max_steps", *steps, Claim::Suggestion);
     else
         list.addJson("--num_train_epochs", jsonNumber(workload.epochs), Claim::Suggestion);
-    const QString interval = workload.saveEverySteps ? "steps" : "epoch";
+    const auto everySteps = checkpointInterval(run);
+    const QString interval = everySteps || hasUserFlag(run, u"--save_steps") ? "steps" : "epoch";
     if (workload.evalBatch > 0) {
         list.add("--per_device_eval_batch_size", workload.evalBatch);
-        if (!hasUserFlag(run, "--eval_strategy") && !hasUserFlag(run, "--evaluation_strategy")) {
+        if (!hasUserFlag(run, u"--eval_strategy") && !hasUserFlag(run, u"--evaluation_strategy")) {
             list.add(QStringLiteral("--") + evalStrategyKey(run), interval);
-            if (workload.saveEverySteps)
-                list.add("--eval_steps", *workload.saveEverySteps, Claim::Suggestion);
+            if (everySteps)
+                list.add("--eval_steps", *everySteps, Claim::Suggestion);
         }
     }
     if (workload.save == Save::None) {
         list.add("--save_strategy", "no");
     } else {
         list.add("--save_strategy", interval, Claim::Suggestion);
-        if (workload.saveEverySteps)
-            list.add("--save_steps", *workload.saveEverySteps);
-        list.add("--save_total_limit", workload.keepCheckpoints);
-        list.addSwitch("--save_only_model", exports(Feature::SaveWeightsOnly, run));
+        if (everySteps)
+            list.add("--save_steps", *everySteps);
+        if (workload.keepCheckpoints) // it deletes, so only where the plan asks for it
+            list.add("--save_total_limit", *workload.keepCheckpoints);
+        // The Trainer cannot save a split optimizer. load_model.py does that for it.
+        list.addSwitch("--save_only_model",
+                       exports(Feature::SaveWeightsOnly, run) || exports(Feature::SplitOnLoad, run));
     }
     list.add("--dataloader_num_workers", workload.loaderWorkers,
              workload.loaderWorkers > 0 ? Claim::Plan : Claim::IfGiven);
@@ -183,6 +214,7 @@ std::vector<TrainerFlag> trainerFlags(const Run& run)
     addModelFlags(list, run);
     addStepFlags(list, run);
     addEngineFlags(list, run);
+    addScheduleFlags(list, run);
     addWorkloadFlags(list, run);
     return list.flags;
 }
@@ -220,6 +252,11 @@ std::vector<QStringList> scriptLines(const Run& run)
             own.emplace_back();
         own.back() << word;
     }
+    if (!run.namesScript) // what the plan has taken over, and the bundle's script does not know
+        std::erase_if(own, [&](const QStringList& line) {
+            return namesFlag(line.front(), u"--lora_alpha") || namesFlag(line.front(), u"--lr_scheduler")
+                || (namesFlag(line.front(), u"--warmup_ratio") && run.software.transformers >= Version{5, 0});
+        });
     const QString& script = run.launch.script;
     std::vector<QStringList> lines{{script.startsWith('-') ? "./" + script : script}};
     if (!own.empty() && !own.front().front().startsWith('-')) { // operands stay beside the script

@@ -58,6 +58,33 @@ const std::vector<Offer>& machineCatalog()
     return catalog;
 }
 
+Bytes mostRamWith(const Gpu& gpu, Count gpus)
+{
+    struct Largest {
+        const Gpu* gpu;
+        Count gpus = 0;
+        Bytes ram;
+    };
+    static const auto largest = [] {
+        constexpr Count serverGpus = 4; // smaller offers are slices of a machine, or desktops
+        std::vector<Largest> list;
+        for (const GpuEntry& entry : gpuCatalog()) {
+            Largest found{&entry.gpu};
+            for (const Offer& offer : machineCatalog()) {
+                if (offer.gpu == entry.gpu.name)
+                    found = {found.gpu, std::max(found.gpus, offer.gpus), std::max(found.ram, offer.ram)};
+            }
+            if (found.gpus >= serverGpus)
+                list.push_back(found);
+        }
+        return list;
+    }();
+    const Largest& nearest = *std::ranges::min_element(largest, {}, [&](const Largest& each) {
+        return std::pair(each.gpu->name != gpu.name, std::abs((each.gpu->memory - gpu.memory).count));
+    });
+    return nearest.ram * std::max(1.0, static_cast<double>(gpus) / static_cast<double>(nearest.gpus));
+}
+
 QStringList providers()
 {
     QStringList names;

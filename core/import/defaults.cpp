@@ -28,6 +28,7 @@ public:
         if (m_facts.hasAllArguments) {
             fillTrainer();
             fillWeights();
+            fillSaving();
         }
         if (m_plan["strategy.engine"] == "deepspeed")
             fillDeepSpeed();
@@ -137,6 +138,18 @@ private:
         const Json weights = m_plan["training.weights"];
         if (isLora() && m_software.peft < Version{0, 12} && weights == "bf16" && m_framework != Framework::LlamaFactory)
             m_plan.assume("training.lora.dtype", weights);
+    }
+
+    // TrainingArguments saves every 500 steps, and keeps them all. Axolotl saves after each epoch.
+    void fillSaving()
+    {
+        const QString strategy = asWord(m_facts.options["save_strategy"]);
+        const bool bySteps = strategy == "steps" || (strategy.isEmpty() && m_framework != Framework::Axolotl);
+        const Json interval = asNumber(m_facts.options["save_steps"]);
+        if (interval > 0 && interval < 1) // a share of the run, which no plan key says
+            m_facts.arguments << "--save_steps" << asText(interval);
+        else if (bySteps)
+            m_plan.assume("workload.save_every_steps", 500);
     }
 
     void fillDeepSpeed()

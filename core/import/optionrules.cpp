@@ -31,6 +31,20 @@ void numberRule(const GivenOption& option, const char* path)
     option.set(path, asNumber(option.scalar()));
 }
 
+// No warm-up in steps leaves the ratio in force.
+void warmupStepsRule(const GivenOption& option, const char* path)
+{
+    if (asNumber(option.scalar()) != 0 || !option.facts.plan.has(path))
+        numberRule(option, path);
+}
+
+// A schedule that only the user's script knows stays in its arguments.
+void scheduleRule(const GivenOption& option, const char* path)
+{
+    if (choiceNamed<Schedule>(option.word()))
+        option.set(path, option.word());
+}
+
 void switchRule(const GivenOption& option, const char* path)
 {
     option.set(path, option.isOn());
@@ -282,6 +296,10 @@ constexpr OptionRule rules[] = {
      "training.seq_len", countRule},
     {"epochs max_epochs num_epochs num_train_epochs", "workload.epochs", countRule},
     {"max_train_steps max_steps", "workload.steps", countRule},
+    {"learning_rate", "training.learning_rate", numberRule},
+    {"warmup_ratio", "training.warmup", numberRule},
+    {"warmup_steps", "training.warmup", warmupStepsRule},
+    {"lr_scheduler lr_scheduler_type", "training.schedule", scheduleRule},
     {"val_batch_size eval_batch_size per_device_eval_batch_size", "workload.eval_batch", countRule},
     {"save_steps", "workload.save_every_steps", stepsRule},
     {"save_total_limit", "workload.keep_checkpoints", countRule},
@@ -310,6 +328,7 @@ constexpr OptionRule rules[] = {
     {"use_qlora q_lora qlora", "training.method=lora", choiceRule},
     {"use_qlora q_lora qlora", "nf4", quantisedRule},
     {"r lora_dim lora_r lora_rank", "training.lora.rank", countRule},
+    {"lora_alpha", "training.lora.alpha", countRule},
     {"lora_dropout_p lora_dropout", "training.lora.dropout", numberRule},
     {"target_modules lora_trainable lora_target_modules lora_target", "training.lora.targets", modulesRule},
     {"lora_target_linear", "training.lora.targets=all-linear", choiceRule},

@@ -178,7 +178,7 @@ void settleMethod(Facts& facts)
     if (!hasSwitch && (facts.plan.has("training.lora.rank") || facts.plan.has("training.lora.targets")))
         facts.plan.put("training.method", "lora", Weight::Implied);
     if (facts.plan["training.method"] != "lora" && !facts.hasPlan) {
-        for (const char* key : {"rank", "targets", "dropout", "dtype", "also_train"})
+        for (const char* key : {"rank", "alpha", "targets", "dropout", "dtype", "also_train"})
             facts.plan.remove(std::string("training.lora.") + key);
     }
     if (facts.options["device_map"] == "auto" && facts.visibleGpus > 1)

@@ -1,5 +1,6 @@
 #include "core/memory/host.h"
 #include "core/memory/optimizer.h"
+#include "core/memory/output.h"
 
 namespace headroom {
 namespace {
@@ -81,8 +82,16 @@ public:
     void save() override
     {
         const Bytes largestFile{m_behaviour.writesOneLargeFile() ? 50e9 : 5e9};
-        m_host.holdOnce(Item::SavedWeights, 1, std::min(largestFile, m_trainableBytes));
-        writeCheckpoints(m_replay, m_trainableBytes, m_optimizer.state + m_optimizer.paged);
+        const Bytes model = m_trainableBytes / m_trainable * savedWeights(m_run);
+        if (m_run.modelParallel() == 1) {
+            m_host.holdOnce(Item::SavedWeights, 1, std::min(largestFile, model));
+        } else { // gather_state_dict_for_save makes each tensor whole on the GPU, and keeps them all on one host
+            m_gpu.flash(Item::GatheredWeights, m_census.largestMatrix * static_cast<double>(m_run.modelParallel()),
+                        m_census.sizes.weight);
+            m_host.holdOnce(Item::SavedWeights, 1, model);
+        }
+        const auto ranksWithState = static_cast<double>(m_run.modelParallel());
+        writeOutput(m_replay, {model, model, (m_optimizer.state + m_optimizer.paged) * ranksWithState});
     }
 
 private:

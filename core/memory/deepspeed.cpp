@@ -1,6 +1,7 @@
 #include "core/memory/deepspeed.h"
 
 #include "core/memory/host.h"
+#include "core/memory/output.h"
 
 namespace headroom {
 namespace {
@@ -68,10 +69,11 @@ void DeepSpeedReplay::save()
 {
     const Bytes model = m_census.bytes(m_census.all);
     const Bytes trained = m_each * m_trainable;
-    const bool gathers = !m_run.isZero3() || m_options.gatherOnSave;
+    const bool gathers = !m_run.isZero3() || m_options.gatherOnSave; // for each checkpoint
+    const bool endsWhole = gathers || !m_run.namesScript;
     if (!m_run.isZero3()) {
         m_host.hold(Item::SavedWeights, model);
-    } else if (gathers) { // _zero3_consolidated_16bit_state_dict
+    } else if (endsWhole) { // _zero3_consolidated_16bit_state_dict
         m_host.holdOnce(Item::SavedWeights, 1, m_behaviour.gathersFrozenWeights() ? model : trained);
         m_gpu.flash(Item::GatheredWeights, m_census.largest, m_each);
     }
@@ -85,8 +87,16 @@ void DeepSpeedReplay::save()
     const OptimizerCost cost = partitionCost(m_shard);
     const Bytes frozen = m_behaviour.savesFrozenWeights() && m_run.strategy.zeroStage >= 2 ? model - trained : Bytes{};
     const Bytes state =
-        fp32Size * m_trainable + (cost.state + cost.paged) * m_shards + frozen + (m_run.isZero3() ? Bytes{} : trained);
-    writeCheckpoints(m_replay, gathers ? trained : m_run.workload.save == Save::Full ? Bytes{} : state, state);
+        (fp32Size * m_trainable + (cost.state + cost.paged) * m_shards + frozen + (m_run.isZero3() ? Bytes{} : trained))
+        * wholeOverLocal(m_replay);
+    // After zero.Init, the engine leaves the adapters in their own type.
+    const Bytes whole =
+        (m_run.isLora() && usesZeroInit(m_run) ? sizeOf(m_run.training.lora.dtype) : m_each) * savedWeights(m_run);
+    // Where it cannot gather the weights, Trainer.save_model writes a whole checkpoint in their place.
+    const Bytes last = endsWhole ? whole : state;
+    const bool full = m_run.workload.save == Save::Full;
+    const bool besideState = gathers && checkpointsHoldModel(m_run);
+    writeOutput(m_replay, {last, full ? (besideState ? whole : Bytes{}) : (gathers ? whole : state), state});
 }
 
 } // namespace headroom

@@ -1,5 +1,6 @@
 #include "core/memory/host.h"
 #include "core/memory/optimizer.h"
+#include "core/memory/output.h"
 
 namespace headroom {
 namespace {
@@ -185,21 +186,25 @@ public:
     {
         const Bytes trained = m_trainedSize * m_trainable;
         const Bytes state = (m_optimizer.state + m_optimizer.paged) * m_shards;
-        if (!m_run.fsdp.fullStateDict) {
-            m_host.hold(Item::SavedState,
-                        m_offloads ? Bytes{}
-                                   : std::max(trained, m_run.workload.save == Save::Full ? state : Bytes{}) / m_shards);
-            writeCheckpoints(m_replay, trained, state);
-            return;
+        const Bytes model = m_trainedSize * savedWeights(m_run);
+        const bool whole = m_run.fsdp.fullStateDict;
+        const bool endsWhole = whole || !m_run.namesScript;
+        const Bytes kept = m_run.workload.save == Save::Full ? state : Bytes{};
+        if (!whole)
+            m_host.flash(Item::SavedState, 1, m_offloads ? Bytes{} : std::max(trained, kept) / m_shards);
+        if (endsWhole) {
+            m_gpu.flash(Item::GatheredWeights, 1,
+                        m_gathers ? widestUnit() * (frozenShardSize() / m_census.sizes.weight) : Bytes{});
+            m_host.holdOnce(Item::SavedWeights, 1, trained + frozenShardBytes() * m_shards);
+            m_host.instant();
         }
-        m_gpu.flash(Item::GatheredWeights, 1,
-                    m_gathers ? widestUnit() * (frozenShardSize() / m_census.sizes.weight) : Bytes{});
-        m_host.holdOnce(Item::SavedWeights, 1, trained + frozenShardBytes() * m_shards);
-        m_host.instant();
         if (m_fsdp2)
             m_host.release(Item::SavedWeights);
-        m_host.holdOnce(Item::SavedState, 1, m_run.workload.save == Save::Full ? state : Bytes{});
-        writeCheckpoints(m_replay, trained, trained + state);
+        m_host.holdOnce(Item::SavedState, 1, whole ? kept : Bytes{});
+        const Bytes allState = state * wholeOverLocal(m_replay);
+        writeOutput(
+            m_replay,
+            {endsWhole ? model : Bytes{}, model, whole && checkpointsHoldModel(m_run) ? model + allState : allState});
     }
 
 private:

@@ -27,7 +27,7 @@ inline DType loadedType(const Run& run)
 // transformers skips zero.Init for a quantised model.
 inline bool usesZeroInit(const Run& run)
 {
-    return run.isZero3() && run.strategy.shardedLoad && !isQuantised(run.training.weights);
+    return run.isZero3() && run.strategy.shardedLoad && !isQuantised(run.training.weights) && !run.dequantises();
 }
 
 // FSDP gathers 16-bit weights from shards that may be wider.
@@ -59,6 +59,12 @@ inline bool defersReduction(const Run& run)
     const bool inert = run.strategy.engine == Engine::Fsdp2 && run.software.trainer == Trainer::Transformers
         && !Behaviour(run.software).fsdp2HonoursNoSync();
     return !run.isDeepSpeed() && !inert && !(run.strategy.syncEachBatch && honoursSyncEachBatch(run));
+}
+
+// torch FullyShardedDataParallel's cpu_offload: outside no_sync, each micro-batch's gradient replaces the last.
+inline bool reducingLosesGradients(const Run& run)
+{
+    return run.strategy.engine == Engine::Fsdp && run.strategy.offloadParam != Offload::None;
 }
 
 // Whether an engine, with the run's software and under mixed precision, makes an fp32 copy of 16-bit weights.

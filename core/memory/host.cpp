@@ -28,16 +28,11 @@ Bytes storedSize(const Shape& shape)
 bool loadsWithoutCast(const Run& run)
 {
     const Shape& shape = run.shape();
-    return run.training.weights == (shape.storedInFp32 ? DType::Fp32 : shape.storedInBf16 ? DType::Bf16 : DType::Fp16);
-}
-
-// The model against one GPU's part of it, under tensor or expert parallelism.
-double wholeOverLocal(const Replay& replay)
-{
-    const auto& strategy = replay.run.strategy;
-    if (strategy.tensorParallel * strategy.expertParallel == 1)
-        return 1;
-    return static_cast<double>(countParameters(replay.run).total) / replay.census.all.elements();
+    return !run.dequantises()
+        && run.training.weights
+        == (shape.storedInFp32       ? DType::Fp32
+                : shape.storedInBf16 ? DType::Bf16
+                                     : DType::Fp16);
 }
 
 // A mapped file costs nothing that lasts, but a tensor that is cast passes through a copy.
@@ -50,6 +45,14 @@ Bytes checkpointInFlight(const Replay& replay)
 }
 
 } // namespace
+
+double wholeOverLocal(const Replay& replay)
+{
+    const auto& strategy = replay.run.strategy;
+    if (strategy.tensorParallel * strategy.expertParallel == 1)
+        return 1;
+    return static_cast<double>(countParameters(replay.run).total) / replay.census.all.elements();
+}
 
 void startProcesses(Replay& replay)
 {
@@ -164,24 +167,6 @@ double pinnedGrowthPerTensor(const Replay& replay, Bytes each, double shards)
         }
     }
     return given / asked - 1;
-}
-
-// Trainer._rotate_checkpoints deletes the oldest after the newest is written.
-void writeCheckpoints(Replay& replay, Bytes weights, Bytes state)
-{
-    const Run& run = replay.run;
-    const auto& workload = run.workload;
-    Count checkpoints = workload.keepCheckpoints;
-    if (workload.saveEverySteps) {
-        const Count written = run.totalSteps
-            ? (*run.totalSteps + *workload.saveEverySteps - 1) / *workload.saveEverySteps
-            : checkpoints + 1;
-        checkpoints = std::min(checkpoints + 1, written);
-    }
-    const double parts = wholeOverLocal(replay);
-    replay.ledger.disk.hold(Item::SavedWeights, static_cast<double>(checkpoints), weights * parts);
-    replay.ledger.disk.hold(Item::SavedState, static_cast<double>(checkpoints),
-                            workload.save == Save::Full ? state * parts : Bytes{});
 }
 
 } // namespace headroom

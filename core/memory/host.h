@@ -2,7 +2,7 @@
 
 #include "core/memory/replay.h"
 
-// What every engine does on the host: processes, loading, pinning, checkpoints.
+// What every engine does on the host: processes, loading and pinning.
 namespace headroom {
 
 void startProcesses(Replay& replay);
@@ -28,7 +28,7 @@ Bytes pinnedSize(Bytes requested);
 // What rounding adds, as a share, when every tensor's shard is pinned by itself.
 double pinnedGrowthPerTensor(const Replay& replay, Bytes each, double shards);
 
-// Puts the checkpoints that exist at one time on the disk.
-void writeCheckpoints(Replay& replay, Bytes weights, Bytes state);
+// The model against one GPU's part of it, under tensor or expert parallelism.
+double wholeOverLocal(const Replay& replay);
 
 } // namespace headroom

@@ -26,7 +26,7 @@ void replayEngine(Replay& replay)
         replayZero12(replay);
 }
 
-Memory replayRun(const Run& run, Recording* recording)
+Memory replayRun(const Run& run, std::optional<Seconds> duration, Recording* recording)
 {
     Memory memory;
     const auto& hardware = run.hardware;
@@ -38,7 +38,7 @@ Memory replayRun(const Run& run, Recording* recording)
 
     const Census census = takeCensus(run);
     Ledger ledger(memory, static_cast<double>(hardware.gpusPerNode), recording);
-    Replay replay{run, census, Behaviour(run.software), ledger, memory.notes};
+    Replay replay{run, census, Behaviour(run.software), ledger, memory.notes, duration};
     replayEngine(replay);
     memory.gpu = deviceUsage(run, memory);
     for (const Phase phase : allPhases) {
@@ -72,15 +72,15 @@ QString layerText(const Run& run)
 
 } // namespace
 
-Memory estimateMemory(const Run& run)
+Memory estimateMemory(const Run& run, std::optional<Seconds> duration)
 {
-    return replayRun(run, nullptr);
+    return replayRun(run, duration, nullptr);
 }
 
-std::vector<Holding> explainPeak(const Run& run, Pool pool, Phase phase)
+std::vector<Holding> explainPeak(const Run& run, Pool pool, Phase phase, std::optional<Seconds> duration)
 {
     Recording recording{.pool = pool, .phase = phase};
-    replayRun(run, &recording);
+    replayRun(run, duration, &recording);
     std::vector<Holding> holdings;
     for (const ItemFacts& facts : itemFacts) {
         const Amount& amount = recording.atPeak[facts.item];

@@ -7,8 +7,8 @@
 
 namespace headroom {
 
-// Replays the run and keeps each pool's peak in each phase.
-Memory estimateMemory(const Run& run);
+// Replays the run and keeps each pool's peak in each phase. The run's duration tells how many checkpoints it holds.
+Memory estimateMemory(const Run& run, std::optional<Seconds> duration = {});
 
 // Something that is alive at a peak, in the user's language.
 struct Holding {
@@ -20,6 +20,6 @@ struct Holding {
 };
 
 // The same replay with a ledger that records: what makes up one pool's peak in one phase, part by part.
-std::vector<Holding> explainPeak(const Run& run, Pool pool, Phase phase);
+std::vector<Holding> explainPeak(const Run& run, Pool pool, Phase phase, std::optional<Seconds> duration = {});
 
 } // namespace headroom

@@ -12,6 +12,7 @@ struct Replay {
     const Behaviour behaviour;
     Ledger& ledger;
     ReplayNotes& notes;
+    std::optional<Seconds> duration;
 
     bool accumulates() const { return run.training.gradAccum > 1; }
     // GPUs that hold the same weights, and so can share them out.

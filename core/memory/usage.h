@@ -47,6 +47,8 @@ struct ReplayNotes {
     Bytes paged; // optimizer state in CUDA managed memory, outside PyTorch's counters
     Bytes optionalAtInit; // taken at init only because the GPU has the room
     Bytes possible; // what a run that is described the same way may hold besides
+    Bytes checkpoint; // one, on disk
+    Bytes possibleOnDisk; // the further checkpoints of a run whose length the plan does not give
     Bytes evictable; // mapped files, within the host's peak while loading
     Phase mappedUntil = Phase::Load;
     Bytes largestTemporary; // the widest short-lived block of a pass

@@ -42,7 +42,8 @@ std::vector<ModelEntry> readModelTables(const Json& tables)
                     config[columns[column].get<std::string>()] = values[column];
             }
             entries.push_back({row.at("name").get<QString>(), row.value("variants", QStringList()),
-                               row.value("aliases", QStringList()), JsonObject(std::move(config))});
+                               row.value("aliases", QStringList()), JsonObject(std::move(config)),
+                               choiceNamed<StoredFormat>(row.value("stored", QStringLiteral("plain"))).value()});
         }
     }
     return entries;
@@ -65,6 +66,7 @@ ModelPtr catalogModel(const QString& name)
             && name.section('/', 0, 0).compare(release.section('/', 0, 0), Qt::CaseInsensitive) != 0;
         Model model = modelFromConfig(entry.config.json(), mirror ? name : release).value();
         model.inCatalog = true;
+        model.shape.storedFormat = entry.storedFormat;
         return std::make_shared<const Model>(std::move(model));
     }
     return nullptr;

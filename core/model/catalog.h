@@ -9,6 +9,7 @@ struct ModelEntry {
     QStringList variants; // other releases of the same shape: instruct, chat
     QStringList aliases; // other spellings of `name`
     JsonObject config;
+    StoredFormat storedFormat = StoredFormat::Plain;
 };
 
 // A catalog file holds a table per family: its columns are Hugging Face config keys, and a row is a model.

@@ -61,6 +61,9 @@ enum class TensorPlan {
     Gathered, // weights are split, and some outputs gathered again
 };
 
+// What Liger 0.8.7 has for a family: transformers/monkey_patch.py.
+enum class LigerSupport { None, WithoutLoss, Full };
+
 // Everything that tells one transformers model_type from another.
 struct Family {
     const char* type = nullptr;
@@ -95,6 +98,8 @@ struct Family {
     Mixture mixture = Mixture::Routed;
     TensorPlan tensorPlan = TensorPlan::ByHeads;
     bool hasAutoEpPreset = false; // in DeepSpeed
+    LigerSupport liger = LigerSupport::Full;
+    std::optional<Version> packsSince = Version{4, 54}; // from then, position_ids keep packed samples apart
     Version fp32LogitsSince{4, 31};
     void (*adjust)(Shape&, const ConfigReader&) = nullptr; // layout switches of this family alone
     void (*adjustLayer)(LayerTraits&, const Shape&, const ConfigReader&, Count layer) = nullptr;

@@ -174,6 +174,7 @@ constexpr Family qwen35Text{.type = "qwen3_5_text",
                             .joinsRotatedHeads = true,
                             .gatesAttention = true,
                             .tensorPlan = TensorPlan::Gathered,
+                            .packsSince = std::nullopt, // the recurrent state runs on into the next sample
                             .adjust = adjustDeltaRule,
                             .adjustLayer = adjustDeltaRuleLayer};
 
@@ -212,6 +213,8 @@ Family multimodal(const char* type, Family text, void (*readTowers)(Shape&, cons
     text.loraTargets = "";
     text.multimodal = true;
     text.readTowers = readTowers;
+    if (readTowers) // the outer model makes its own masks; no earlier release was tried
+        text.packsSince = Version{5, 17};
     return text;
 }
 

@@ -69,6 +69,8 @@ void noteUnmodelledFields(const ConfigReader& config)
 
 void readStoredType(Shape& shape, const ConfigReader& config)
 {
+    if (const Json& method = jsonAt(config.value({"quantization_config"}), "quant_method"); method.is_string())
+        shape.storedFormat = choiceNamed<StoredFormat>(method.get<QString>()).value_or(StoredFormat::Plain);
     const QString stored = config.text({"dtype", "torch_dtype"});
     if (stored.isEmpty())
         return;

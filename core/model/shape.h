@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/choice.h"
 #include "core/base/units.h"
 
 #include <QString>
@@ -18,6 +19,12 @@ enum class Norm {
     RmsFp32, // multiplied by the weight in fp32, then cast back
     Layer,
 };
+// How a release's matrices are stored. Neither quantised format can be trained as it is.
+enum class StoredFormat { Plain, Mxfp4, Fp8 };
+
+template <>
+inline constexpr std::array choiceNames<StoredFormat>{"plain", "mxfp4", "fp8"};
+
 enum class Block { PreNorm, Sandwich, PostNorm, Parallel, ParallelTwoNorms };
 enum class Positions { Rotary, Learned, Alibi };
 enum class QkNorm { None, PerHead, Whole, Unscaled }; // Unscaled: per head and without weights, after RoPE
@@ -161,6 +168,7 @@ struct Shape {
     bool capsLogits = false;
     bool storedInFp32 = false; // the checkpoint's dtype; otherwise 16 bits
     bool storedInBf16 = false;
+    StoredFormat storedFormat = StoredFormat::Plain;
 
     std::vector<LayerKind> kinds;
     std::vector<std::size_t> kindOfLayer;

@@ -19,7 +19,7 @@ constexpr FindingType wrappedTowerTargets{
     "target_in_towers", Severity::Warning, "training.lora.targets",
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "These names also match modules in the vision or audio tower that PEFT refuses to adapt. Use "
-                      "all-linear, or limit target_modules to language_model in your script.")};
+                      "all-linear, or exclude the towers in your script, as load_model.py does.")};
 constexpr FindingType fusedExpertAdapters{
     "not_modelled", Severity::Warning, "training.lora.targets",
     QT_TRANSLATE_NOOP("headroom::Tr",
@@ -181,8 +181,12 @@ Result<void> fillAdapters(const LoraSection<Stated>& stated, Run& run)
     }
     if (!anyMatched)
         return nothingMatches(run);
-    if (std::ranges::any_of(std::as_const(lora.targets),
-                            [&](const QString& target) { return namesWrapperInTowers(target, run.shape().towers); }))
+    run.adapters.skipsTowers = std::ranges::any_of(std::as_const(lora.targets), [&](const QString& target) {
+        return namesWrapperInTowers(target, run.shape().towers);
+    });
+    if (run.adapters.skipsTowers)
+        run.adapters.towers.reset();
+    if (run.adapters.skipsTowers && run.namesScript)
         run.findings.append({&wrappedTowerTargets});
     if (wantsFusedExperts)
         run.findings.append({&fusedExpertAdapters});

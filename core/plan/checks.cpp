@@ -60,6 +60,12 @@ constexpr auto adapterOffWithoutLora = rejection(
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "Without LoRA there is no adapter to turn off. Use a copy, or precomputed log-probabilities."));
 
+constexpr auto quantisedTwice = rejection(
+    "checkpoint_is_quantised", "training.weights",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "This model is released in %1, which cannot be loaded as %2. Train on 16-bit weights, or set "
+                      "model_id to a bf16 copy of it."));
+
 constexpr auto unmodelledField =
     notModelled("model",
                 QT_TRANSLATE_NOOP("headroom::Tr",
@@ -104,11 +110,23 @@ constexpr FindingType ownModelCode{"own_model_code", Severity::Note, "software.t
                                                      "The estimate follows transformers' model code, and a framework "
                                                      "with its own often needs less. Check with a short run.")};
 
+constexpr FindingType endsInZeroShards{
+    "no_final_model", Severity::Warning, "strategy.deepspeed",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "With stage3_gather_16bit_weights_on_model_save off, your script ends with shards and no model. "
+                      "Turn it on, or run the zero_to_fp32.py that DeepSpeed puts in the output folder.")};
+constexpr FindingType endsInFsdpShards{
+    "no_final_model", Severity::Warning, "strategy.fsdp",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "With a sharded state dict, the Trainer ends with no model. Use FULL_STATE_DICT, or run "
+                      "\"accelerate merge-weights\" on the last checkpoint's pytorch_model_fsdp_0.")};
+
 constexpr FindingType idleTowers{
     "text_only", Severity::Note, "model",
-    QT_TRANSLATE_NOOP("headroom::Tr",
-                      "The estimate is for text-only batches. It counts the weights of the vision or audio tower, but "
-                      "images and sound need more. Freeze the tower: DDP stops at parameters that get no gradient.")};
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "The estimate is for text-only batches. It counts the weights of the vision or audio tower, which "
+        "gets no gradient. Images and sound need more.")};
 constexpr FindingType unloadedTowers{
     "text_only", Severity::Note, "model",
     QT_TRANSLATE_NOOP("headroom::Tr",
@@ -163,6 +181,10 @@ void checkModel(Run& run)
             {shape.positions == Positions::Learned ? &pastPositionTable : &pastContext, {shape.maxPositions}});
     if (family.multimodal)
         run.findings.append({shape.towers.matrices.empty() ? &unloadedTowers : &idleTowers});
+    if (run.dequantises() && isQuantised(run.training.weights))
+        run.findings.append(
+            {&quantisedTwice,
+             {shape.storedFormat == StoredFormat::Fp8 ? "FP8" : "MXFP4", nameOf(run.training.weights)}});
     if (shape.deltaRule.keyHeads > 0)
         run.findings.append({&deltaRuleFallback});
     // FlashAttention's heads are at most 256 wide.
@@ -180,6 +202,17 @@ void checkModel(Run& run)
         else if (run.software.transformers < *family.sdpaSince)
             run.findings.append({&newerFamily, {"SDPA", *family.sdpaSince}});
     }
+}
+
+// Only where the plan itself asks for shards, and the script is not the bundle's.
+void checkFinalModel(Run& run)
+{
+    if (!run.namesScript || run.workload.save == Save::None || run.software.trainer != Trainer::Transformers)
+        return;
+    if (run.isZero3() && !run.deepspeed.gatherOnSave)
+        run.findings.append({&endsInZeroShards});
+    if (run.isFsdp() && !run.fsdp.fullStateDict)
+        run.findings.append({&endsInFsdpShards});
 }
 
 void noteUnmodelled(Run& run)
@@ -224,6 +257,7 @@ void checkRun(const Plan& plan, Run& run)
     checkMethod(run);
     checkModel(run);
     checkParallelism(run);
+    checkFinalModel(run);
     noteUnmodelled(run);
     noteIgnored(plan, run);
     noteNewerVersions(run.software, run.findings);

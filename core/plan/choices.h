@@ -27,6 +27,17 @@ enum class Optimizer {
     SgdMomentum,
     Lion
 };
+enum class Schedule {
+    Cosine,
+    Linear,
+    ConstantWithWarmup,
+    Constant,
+    CosineWithRestarts,
+    CosineWithMinLr,
+    Polynomial,
+    InverseSqrt,
+    WarmupStableDecay
+};
 enum class Checkpointing { None, Full, Selective, Offload };
 enum class Attention { Eager, Sdpa, Flash, Efficient };
 enum class Experts { Eager, Grouped };
@@ -55,6 +66,10 @@ template <>
 inline constexpr std::array choiceNames<Optimizer>{
     "adamw",     "adamw_fused", "adamw_loop",   "adamw_8bit", "paged_adamw", "paged_adamw_8bit",
     "adafactor", "sgd",         "sgd_momentum", "lion"};
+template <>
+inline constexpr std::array choiceNames<Schedule>{
+    "cosine",     "linear",       "constant_with_warmup", "constant", "cosine_with_restarts", "cosine_with_min_lr",
+    "polynomial", "inverse_sqrt", "warmup_stable_decay"};
 template <>
 inline constexpr std::array choiceNames<Checkpointing>{"none", "full", "selective", "offload"};
 template <>

@@ -3,6 +3,7 @@
 #include "core/base/format.h"
 #include "core/plan/adopt.h"
 #include "core/plan/deepspeedschema.h"
+#include "core/plan/swapbuffers.h"
 
 namespace headroom {
 namespace {
@@ -21,6 +22,12 @@ constexpr FindingType unmodelledOptimizer{
 constexpr FindingType smallSwapBuffer{
     "nvme_buffer_too_small", Severity::Error, "strategy.deepspeed",
     QT_TRANSLATE_NOOP("headroom::Tr", "offload_param.buffer_size must hold the largest shard. Raise it to %1."),
+    Consequence::CannotStart};
+
+constexpr FindingType fewSwapBuffers{
+    "nvme_buffers_too_few", Severity::Error, "strategy.deepspeed",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "DeepSpeed will run out of NVMe buffers. Set offload_param.buffer_count to %1, and both stage3_max_reuse_distance and stage3_prefetch_bucket_size to 0."),
     Consequence::CannotStart};
 
 bool isTrue(const Json& value)
@@ -148,8 +155,12 @@ Result<void> chooseStepper(const Json& config, const Plan& plan, Run& run)
 // DeepSpeed AsyncPartitionedParameterSwapper._allocate_and_return_buffers_for_swap_in
 void fitSwapBuffer(const Json& config, Run& run)
 {
-    const Count largestShard = (run.shape().embeddingWeights() + run.gpus() - 1) / run.gpus();
-    if (run.strategy.offloadParam != Offload::Nvme || largestShard <= run.deepspeed.parameterBufferSize)
+    if (run.strategy.offloadParam != Offload::Nvme)
+        return;
+    if (runsOutOfSwapBuffers(run))
+        run.findings.append({&fewSwapBuffers, {swapBuffersNeeded(run)}});
+    const Count largestShard = (largestTensor(run) + run.gpus() - 1) / run.gpus();
+    if (largestShard <= run.deepspeed.parameterBufferSize)
         return;
     constexpr Count step = 10'000'000;
     const Count enough = (largestShard / step + 1) * step;
@@ -212,8 +223,15 @@ Result<void> fillDeepSpeedOptions(const Plan& plan, Run& run)
 {
     const Json& config = run.strategy.deepspeed.json();
     run.deepspeed.overlapComm = run.isZero3();
-    run.deepspeed.gatherOnSave = run.workload.save == Save::Weights;
+    run.deepspeed.gatherOnSave = run.workload.save != Save::None;
+    if (run.strategy.offloadParam == Offload::Nvme) {
+        run.deepspeed.maxReuseDistance = 0;
+        if (run.training.checkpointing != Checkpointing::None) // it would read a recomputed tensor twice at once, and stop
+            run.deepspeed.prefetchBucket = 0;
+        run.deepspeed.parameterBuffers = swapBuffersNeeded(run);
+    }
     if (!config.empty()) {
+        run.deepspeed.namesScheduler = config.contains("scheduler");
         if (const auto batch = wholeNumber(jsonAt(config, "train_batch_size")); batch && *batch != run.globalBatch())
             return failAt(
                 "strategy.deepspeed.train_batch_size",

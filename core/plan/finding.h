@@ -15,7 +15,7 @@ namespace headroom {
 enum class Severity { Error, Warning, Note };
 
 // What a finding does to the verdict.
-enum class Consequence { None, Unknown, CannotStart };
+enum class Consequence { None, Unknown, CannotStart, TrainsWrongly };
 
 // One kind of finding. Declare it as a constant beside the check that raises it.
 struct FindingType {

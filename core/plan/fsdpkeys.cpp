@@ -96,7 +96,8 @@ Result<void> adoptFsdpKeys(Plan& plan)
 Result<void> fillFsdpOptions(Run& run)
 {
     const bool second = run.strategy.engine == Engine::Fsdp2;
-    run.fsdp.fullStateDict = !second || run.workload.save == Save::Weights; // the Trainer saves no shards alone
+    // From shards the Trainer saves no model, and only the bundle's script knows to gather them at the end.
+    run.fsdp.fullStateDict = !second || run.workload.save == Save::Weights || run.namesScript;
     // torch prefetches by default; accelerate, which the Trainer uses, turns that off for FSDP1.
     run.fsdp.backwardPrefetch = second || run.software.trainer != Trainer::Transformers;
     if (run.strategy.fsdp.isEmpty())

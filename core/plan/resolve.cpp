@@ -4,15 +4,24 @@
 #include "core/base/tr.h"
 #include "core/model/family.h"
 #include "core/plan/adapters.h"
+#include "core/plan/checkpointschedule.h"
 #include "core/plan/checks.h"
 #include "core/plan/deepspeedkeys.h"
 #include "core/plan/fsdpkeys.h"
+#include "core/plan/hyperparameters.h"
+#include "core/plan/kernelsupport.h"
 #include "core/plan/releases.h"
 
 namespace headroom {
 namespace {
 
 constexpr double amperesCapability = 8.0;
+
+constexpr FindingType nvmeBelowStage3{
+    "nvme_needs_stage3", Severity::Warning, "strategy.offload_optimizer",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "Below stage 3, DeepSpeed keeps an offloaded optimizer in RAM, whatever the device. The run is "
+                      "estimated and exported with cpu; use stage 3 for NVMe.")};
 
 // Pinned copies over 16 lanes, as nvbandwidth measures them.
 double pcieRate(int generation)
@@ -68,6 +77,10 @@ void fillStrategy(const StrategySection<Stated>& stated, Run& run)
     const bool shardsWeights = run.isZero3() || run.isFsdp();
     strategy.offloadOptimizer =
         strategy.zeroStage > 0 ? stated.offloadOptimizer.value_or(Offload::None) : Offload::None;
+    if (strategy.offloadOptimizer == Offload::Nvme && !run.isZero3()) { // DeepSpeedZeroOptimizer.__init__
+        strategy.offloadOptimizer = Offload::Cpu;
+        run.findings.append({&nvmeBelowStage3});
+    }
     strategy.offloadParam = shardsWeights ? stated.offloadParam.value_or(Offload::None) : Offload::None;
     strategy.offloadRatio = strategy.offloadOptimizer != Offload::None ? stated.offloadRatio.value_or(1) : 1;
     strategy.pinMemory = run.isDeepSpeed() && stated.pinMemory.value_or(false);
@@ -128,6 +141,7 @@ void fillTraining(const TrainingSection<Stated>& stated, Run& run)
     training.checkpointing = stated.checkpointing.value_or(Checkpointing::None);
     training.attention = stated.attention.value_or(hasSdpa(run) ? Attention::Sdpa : Attention::Eager);
     training.padded = stated.padded.value_or(false);
+    training.packing = stated.packing.value_or(false);
     const bool groups = software.transformers >= Version{5, 0} && software.torch >= Version{2, 9};
     training.experts = stated.experts.value_or(groups ? Experts::Grouped : Experts::Eager);
     training.loss = stated.loss.value_or(Loss::Standard);
@@ -136,13 +150,17 @@ void fillTraining(const TrainingSection<Stated>& stated, Run& run)
     training.useCache = stated.useCache.value_or(false);
     training.unmodelled = stated.unmodelled.value_or(QStringList());
     run.stepper = training.optimizer;
+    dropUnsupportedKernels(run);
+    if (training.packing) // with a cache, transformers does not look for packed samples
+        training.useCache = false;
 }
 
 // Each way of giving the run's length, as steps. They must agree, to the rounding of a last, short batch.
 Result<void> fillLength(Run& run)
 {
     const auto& workload = run.workload;
-    const auto batch = static_cast<double>(run.globalBatch());
+    // In samples: a packed row holds several.
+    const double batch = static_cast<double>(run.globalBatch()) * (run.meanRowLength() / workload.meanSeqLen);
     const auto scaled = [](std::optional<Count> count, double factor) {
         return static_cast<double>(count.value_or(0)) * factor;
     };
@@ -180,7 +198,7 @@ Result<void> fillWorkload(const WorkloadSection<Stated>& stated, Run& run)
     workload.evalBatch = stated.evalBatch.value_or(0);
     workload.save = stated.save.value_or(Save::Full);
     workload.saveEverySteps = stated.saveEverySteps;
-    workload.keepCheckpoints = stated.keepCheckpoints.value_or(1);
+    workload.keepCheckpoints = stated.keepCheckpoints;
     workload.loaderWorkers = stated.loaderWorkers.value_or(0);
     return fillLength(run);
 }
@@ -213,7 +231,11 @@ Result<void> fillRun(const Plan& plan, Run& run)
         .and_then([&] { return fillWorkload(plan.workload, run); })
         .and_then([&] { return run.isDeepSpeed() ? fillDeepSpeedOptions(plan, run) : Result<void>(); })
         .and_then([&] { return run.isFsdp() ? fillFsdpOptions(run) : Result<void>(); })
-        .map([&] { checkRun(plan, run); });
+        .map([&] {
+            fillHyperparameters(plan.training, run);
+            fillCheckpointSchedule(run);
+            checkRun(plan, run);
+        });
 }
 
 // Keys in the free-form objects may stand in for plan keys.

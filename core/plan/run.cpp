@@ -16,7 +16,7 @@ bool needsMask(const Run& run, const LayerKind& kind)
     // Both kinds of sequence parallelism drop the mask.
     if (run.training.attention == Attention::Flash || kind.linear || run.strategy.sequenceParallel > 1)
         return false;
-    return run.training.attention == Attention::Eager || run.training.padded
+    return run.training.attention == Attention::Eager || run.training.padded || run.training.packing
         || (kind.sliding && run.training.seqLen >= run.shape().slidingWindow);
 }
 

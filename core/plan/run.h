@@ -24,7 +24,8 @@ struct DeepSpeedOptions {
     bool contiguousGradients = true;
     bool memoryEfficientLinear = true;
     bool fp32Accumulation = false;
-    bool gatherOnSave = false; // on by default where only weights are saved, which ZeRO-3 cannot do without it
+    bool gatherOnSave = false; // on by default in a run that saves: without it, split weights make no model
+    bool namesScheduler = false;
     bool namesOptimizer = false; // the config has an "optimizer", which then has one parameter group
     bool cpuAdam = false; // DeepSpeedCPUAdam steps the offloaded state
 };
@@ -34,13 +35,14 @@ struct FsdpOptions {
     bool wrapsLayers = true;
     bool backwardPrefetch = true;
     bool forwardPrefetch = false;
-    bool fullStateDict = true; // FSDP2's default is a sharded one
+    bool fullStateDict = true; // in checkpoints; the bundle's script always gathers the final model
 };
 
 // The modules that LoRA's names match.
 struct Adapters {
     std::array<std::bitset<roleCount>, mostLayerKinds> roles;
     std::bitset<mostTowerMatrices> towers;
+    bool skipsTowers = false; // the names match modules there that PEFT refuses to adapt
     bool onLayerInputs = false; // their projection from the embedding
     bool onEmbedding = false;
     bool onHead = false;
@@ -50,6 +52,21 @@ struct Adapters {
     bool trainsNorms = false;
 
     bool on(std::size_t kind, Role role) const { return roles[kind][static_cast<std::size_t>(role)]; }
+};
+
+// The checkpoints that the Trainer writes into the output folder.
+struct CheckpointSchedule {
+    Count written = 0; // at least so many, where `open`
+    bool open = false; // the count depends on the size of the data, which the plan does not give
+    bool rolls = false; // between them, the bundle's script keeps one more to resume from
+};
+
+// Which of the settings that do not change memory the plan itself gives. They then win over the user's own flags.
+struct StatedHyperparameters {
+    bool learningRate = false;
+    bool warmup = false;
+    bool schedule = false;
+    bool loraAlpha = false;
 };
 
 // The kernel that runs, once SDPA has chosen.
@@ -72,6 +89,8 @@ struct Run {
     DeepSpeedOptions deepspeed;
     FsdpOptions fsdp;
     Adapters adapters;
+    CheckpointSchedule checkpoints;
+    StatedHyperparameters states;
     Optimizer stepper{}; // the optimizer that really runs: DeepSpeed may replace training.optimizer
     std::optional<Count> totalSteps;
     Findings findings;
@@ -89,6 +108,12 @@ struct Run {
         return std::max<Count>(1, gpus() / (strategy.sequenceParallel * modelParallel() * strategy.pipelineParallel));
     }
     Count globalBatch() const { return training.microBatch * training.gradAccum * replicas(); }
+    double meanRowLength() const
+    {
+        return training.packing ? static_cast<double>(training.seqLen) : workload.meanSeqLen;
+    }
+    // The release is stored in MXFP4 or FP8. Another model_id is taken for a 16-bit copy of it.
+    bool dequantises() const { return shape().storedFormat != StoredFormat::Plain && modelId == model->name; }
     bool isLora() const { return training.method == Method::Lora; }
     bool isDeepSpeed() const { return strategy.engine == Engine::DeepSpeed; }
     bool isFsdp() const { return strategy.engine == Engine::Fsdp || strategy.engine == Engine::Fsdp2; }

@@ -75,6 +75,7 @@ inline constexpr QLatin1String allLinear("all-linear");
 template <class Mode>
 struct LoraSection {
     Field<Mode, Count> rank{};
+    Field<Mode, double> alpha{};
     Field<Mode, QStringList> targets{}; // module names, or the one word allLinear
     Field<Mode, double> dropout{};
     Field<Mode, DType> dtype{};
@@ -95,12 +96,16 @@ struct TrainingSection {
     Field<Mode, bool> kbitUpcast{};
     Field<Mode, Optimizer> optimizer{};
     Field<Mode, bool> optimizerInBackward{};
+    Field<Mode, double> learningRate{};
+    Field<Mode, double> warmup{}; // below 1 a share of the run, else steps
+    Field<Mode, Schedule> schedule{};
     Field<Mode, Count> microBatch{};
     Field<Mode, Count> gradAccum{};
     Field<Mode, Count> seqLen{};
     Field<Mode, Checkpointing> checkpointing{};
     Field<Mode, Attention> attention{};
     Field<Mode, bool> padded{};
+    Field<Mode, bool> packing{};
     Field<Mode, Experts> experts{};
     Field<Mode, Loss> loss{};
     Field<Mode, bool> liger{};
@@ -119,7 +124,7 @@ struct WorkloadSection {
     Field<Mode, Count> evalBatch{};
     Field<Mode, Save> save{};
     std::optional<Count> saveEverySteps;
-    Field<Mode, Count> keepCheckpoints{};
+    std::optional<Count> keepCheckpoints;
     Field<Mode, Count> loaderWorkers{};
 };
 

@@ -29,6 +29,9 @@ constexpr Condition withQuantisation{[](const Run& run) { return isQuantised(run
                                      QT_TRANSLATE_NOOP("headroom::Tr", "Only quantised weights use it.")};
 constexpr Condition withExperts{[](const Run& run) { return run.shape().experts > 0; },
                                 QT_TRANSLATE_NOOP("headroom::Tr", "This model has no experts.")};
+constexpr Condition withTrainerSchedule{
+    [](const Run& run) { return !run.deepspeed.namesScheduler; },
+    QT_TRANSLATE_NOOP("headroom::Tr", "A scheduler in the DeepSpeed config replaces it.")};
 constexpr Condition withSaving{[](const Run& run) { return run.workload.save != Save::None; },
                                QT_TRANSLATE_NOOP("headroom::Tr", "The run saves nothing.")};
 
@@ -186,6 +189,10 @@ const Setting settingsTable[] = {
     row("training.lora.rank", HEADROOM_FIELD(training.lora.rank), {1, 16'384},
         QT_TRANSLATE_NOOP("headroom::Tr", "LoRA rank"),
         QT_TRANSLATE_NOOP("headroom::Tr", "The width of each adapter. Default: 8."), withLora),
+    row("training.lora.alpha", HEADROOM_FIELD(training.lora.alpha), {0.001, 1e6},
+        QT_TRANSLATE_NOOP("headroom::Tr", "LoRA alpha"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Each adapter's output is scaled by alpha over the rank. Default: twice "
+                                          "the rank."), withLora),
     row("training.lora.targets", HEADROOM_FIELD(training.lora.targets), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "LoRA targets"),
         QT_TRANSLATE_NOOP("headroom::Tr", "Module names, or all-linear. Default: PEFT's for the model. Where it has "
@@ -229,6 +236,18 @@ const Setting settingsTable[] = {
         QT_TRANSLATE_NOOP("headroom::Tr", "Step in backward"),
         QT_TRANSLATE_NOOP("headroom::Tr", "Steps each tensor as soon as its gradient is made, so gradients never pile"
                                           " up."), underDdp),
+    row("training.learning_rate", HEADROOM_FIELD(training.learningRate), {0, 10},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Learning rate"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The peak rate. Default: 2e-5, or 1e-6 under DPO, and ten times that with "
+                                          "LoRA. Your own script keeps its default.")),
+    row("training.warmup", HEADROOM_FIELD(training.warmup), {0, 1e9},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Warm-up"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Below 1 a share of the run, otherwise steps. Default: 0.03. Your own "
+                                          "script keeps its default.")),
+    row("training.schedule", HEADROOM_FIELD(training.schedule), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Schedule"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "How the rate moves after the warm-up. Default: cosine. Your own script "
+                                          "keeps its default."), withTrainerSchedule),
     row("training.micro_batch", HEADROOM_FIELD(training.microBatch), {1, 1'048'576},
         QT_TRANSLATE_NOOP("headroom::Tr", "Batch size per GPU"),
         QT_TRANSLATE_NOOP("headroom::Tr", "Sequences in one forward pass on one GPU. Default: 1.")),
@@ -249,7 +268,12 @@ const Setting settingsTable[] = {
                                           "where the versions and the family have it.")),
     row("training.padded", HEADROOM_FIELD(training.padded), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "Padded batches"),
-        QT_TRANSLATE_NOOP("headroom::Tr", "Batches carry a padding mask. Otherwise they are packed or of one length.")),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Batches carry a padding mask. Otherwise they are of one length, or padded"
+                                          " at the end, which needs no mask.")),
+    row("training.packing", HEADROOM_FIELD(training.packing), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Packing"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Fills each row with several samples, which do not see one another. Far "
+                                          "quicker for short samples.")),
     row("training.experts", HEADROOM_FIELD(training.experts), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "Expert kernel"),
         QT_TRANSLATE_NOOP("headroom::Tr", "How a mixture of experts runs. Default: as the transformers version does."),
@@ -286,7 +310,8 @@ const Setting settingsTable[] = {
         QT_TRANSLATE_NOOP("headroom::Tr", "Tokens in the whole run.")),
     row("workload.mean_seq_len", HEADROOM_FIELD(workload.meanSeqLen), {1, 16'777'216},
         QT_TRANSLATE_NOOP("headroom::Tr", "Mean length"),
-        QT_TRANSLATE_NOOP("headroom::Tr", "The mean padded length of a batch, for time. Default: the sequence length.")),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The mean padded length of a batch, for time; with packing, of a sample. "
+                                          "Default: the sequence length.")),
     row("workload.eval_batch", HEADROOM_FIELD(workload.evalBatch), {0, 1'048'576},
         QT_TRANSLATE_NOOP("headroom::Tr", "Evaluation batch"),
         QT_TRANSLATE_NOOP("headroom::Tr", "Per GPU. 0, the default, means no evaluation.")),
@@ -295,12 +320,12 @@ const Setting settingsTable[] = {
         QT_TRANSLATE_NOOP("headroom::Tr", "full adds the optimizer's state to the weights. Default: full.")),
     row("workload.save_every_steps", HEADROOM_FIELD(workload.saveEverySteps), {1, 1e12},
         QT_TRANSLATE_NOOP("headroom::Tr", "Save every"),
-        QT_TRANSLATE_NOOP("headroom::Tr", "Steps between checkpoints. Left out, the run saves once, at its end."),
-        withSaving),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Steps between checkpoints. Left out, the run saves after each epoch, or "
+                                          "once if its length is in steps or tokens."), withSaving),
     row("workload.keep_checkpoints", HEADROOM_FIELD(workload.keepCheckpoints), {1, 1e6},
         QT_TRANSLATE_NOOP("headroom::Tr", "Checkpoints kept"),
-        QT_TRANSLATE_NOOP("headroom::Tr", "The oldest goes only after the newest is written. Default: 1."),
-        withSaving),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The run deletes the older checkpoints in its output folder, once the "
+                                          "newest is written. Left out, all are kept."), withSaving),
     row("workload.loader_workers", HEADROOM_FIELD(workload.loaderWorkers), {0, 1024},
         QT_TRANSLATE_NOOP("headroom::Tr", "Loader workers"),
         QT_TRANSLATE_NOOP("headroom::Tr", "Data loader processes for each GPU. Default: 0.")),

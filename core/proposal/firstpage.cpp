@@ -28,7 +28,7 @@ QString jobSentence(const Writer& writer)
              : Tr::tr("The job is to fine-tune %1, a language model of %2 parameters, in full.").arg(model, size))};
     if (job.totalSteps) {
         const double tokens =
-            static_cast<double>(*job.totalSteps) * static_cast<double>(job.globalBatch()) * job.workload.meanSeqLen;
+            static_cast<double>(*job.totalSteps) * static_cast<double>(job.globalBatch()) * job.meanRowLength();
         sentences << Tr::tr("It trains on %1 tokens.").arg(inWords(tokens));
     } else {
         sentences << Tr::tr("Its length is not set, so every cost and time here is for one billion tokens.");

@@ -82,7 +82,7 @@ public:
         , m_shape(run.shape())
         , m_training(run.training)
         , m_calibration(calibration)
-        , m_tokens(sequencesPerMicroBatch(run) * run.workload.meanSeqLen
+        , m_tokens(sequencesPerMicroBatch(run) * run.meanRowLength()
                    / static_cast<double>(run.strategy.sequenceParallel))
         , m_slice(1 / static_cast<double>(run.strategy.tensorParallel))
         , m_size(sizeOf(m_training.precision).count)
@@ -170,7 +170,7 @@ public:
     PassCosts deltaRule() const
     {
         const DeltaRuleShape& delta = m_shape.deltaRule;
-        const double chunks = std::ceil(m_run.workload.meanSeqLen / deltaRuleChunk);
+        const double chunks = std::ceil(m_run.meanRowLength() / deltaRuleChunk);
         const double values = m_tokens * static_cast<double>(delta.valueWidth());
         const double states = values * static_cast<double>(delta.keySize) / deltaRuleChunk;
         const double flops = values * (6 * static_cast<double>(delta.keySize) + 8 * deltaRuleChunk);
@@ -185,7 +185,7 @@ public:
         if (kind.linear)
             return deltaRule();
         const AttentionKernel kernel = attentionKernel(m_run, kind);
-        const double length = m_run.workload.meanSeqLen;
+        const double length = m_run.meanRowLength();
         const double rows = m_tokens * m_slice * static_cast<double>(m_shape.heads);
         const double flopsPerScore = 2 * static_cast<double>(kind.headSize + kind.valueHeadSize);
         if (kernel == AttentionKernel::Eager || kernel == AttentionKernel::Math) {

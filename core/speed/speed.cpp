@@ -85,7 +85,7 @@ Speed estimateSpeed(const Run& run, const Calibration& calibration)
     speed.step = sumOf(speed.parts);
     speed.bottleneck = std::ranges::max(allBottlenecks, {}, [&](Bottleneck part) { return speed.parts[part]; });
     const double tokens =
-        sequencesPerMicroBatch(run) * run.workload.meanSeqLen * batches * static_cast<double>(run.replicas());
+        sequencesPerMicroBatch(run) * run.meanRowLength() * batches * static_cast<double>(run.replicas());
     speed.tokensPerSecondPerGpu = tokens / (speed.step.count * static_cast<double>(run.gpus()));
     speed.tokensPerSecond = speed.tokensPerSecondPerGpu * static_cast<double>(run.gpus());
     speed.dollarsPerHour = hourlyPrice(run);

@@ -121,7 +121,8 @@ QString BarsView::tipFor(std::size_t spot) const
     const BarSegment& segment = bar->segments[spot];
     if (!segment.part)
         return heading + holdingsTable(overheadHoldings(m_assessment->estimate, segment.bytes));
-    std::vector<Holding> holdings = explainPeak(m_assessment->run, bar->pool, bar->phase);
+    std::vector<Holding> holdings =
+        explainPeak(m_assessment->run, bar->pool, bar->phase, m_assessment->estimate.speed.total);
     std::erase_if(holdings, [&](const Holding& holding) { return holding.part != segment.part; });
     return heading + holdingsTable(std::move(holdings));
 }

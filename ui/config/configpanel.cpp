@@ -47,7 +47,7 @@ ConfigPanel::ConfigPanel(PlanDocument& document)
     m_tabs->setObjectName("formats");
     m_tabs->setAccessibleName(Tr::tr("Exported file"));
     m_tabs->setExpanding(false);
-    const QStringList names{"ds_config", "accelerate", Tr::tr("Launch"), "Slurm", "K8s", "Python", "FSDP"};
+    const QStringList names{"ds_config", "accelerate", Tr::tr("Launch"), "Slurm", "K8s", "Python", "FSDP", "pip"};
     for (const Format each : allFormats)
         m_tabs->setTabToolTip(m_tabs->addTab(names.value(m_tabs->count(), fileName(each))), fileName(each));
     m_automatic->setObjectName("automatic");
@@ -136,7 +136,7 @@ void ConfigPanel::refresh(bool isChange)
         button->setEnabled(text && !m_document.error());
 
     QStringList gaps;
-    for (const Finding& gap : exportGaps(run))
+    for (const Finding& gap : exportWarnings(run))
         gaps << message(gap);
     showText(m_gaps, gaps.join('\n'));
 }

@@ -31,10 +31,11 @@ def warm_up(model):
 
 @pytest.fixture(scope="session")
 def models(tmp_path_factory):
-    """The folder of each tiny model."""
+    """The folders of the two tiny models that most tests use."""
     folder = tmp_path_factory.mktemp("models")
+    os.environ["HF_DATASETS_CACHE"] = str(folder / "datasets")
     datasets.config.HF_DATASETS_CACHE = folder / "datasets"
-    folders = {family: str(tiny.write_model(family, folder / family)) for family in tiny.FAMILIES}
+    folders = {family: str(tiny.write_model(family, folder / family)) for family in ("llama", "mixtral")}
     for model in folders.values():
         warm_up(model)
     gc.freeze()  # or each fork's collector would touch, and so copy, every page

@@ -66,7 +66,8 @@ def check_deepspeed(trainer, plan, gpus, left_out):
     assert zero.stage == strategy["zero_stage"]
     for name in "offload_optimizer", "offload_param":
         offload = getattr(zero, name)
-        assert (offload.device if offload else "none") == strategy[name]
+        device = strategy[name] if zero.stage == 3 else strategy[name].replace("nvme", "cpu")  # as DeepSpeed takes it
+        assert (offload.device if offload else "none") == device
         assert not offload or offload.pin_memory == strategy["pin_memory"]
     assert config.train_micro_batch_size_per_gpu == training["micro_batch"]
     assert config.train_batch_size == training["micro_batch"] * training["grad_accum"] * gpus

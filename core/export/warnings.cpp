@@ -1,0 +1,65 @@
+#include "core/base/tr.h"
+#include "core/estimate/estimate.h"
+#include "core/export/export.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType shortfall(Severity severity, const char* text)
+{
+    return {"does_not_fit", severity, nullptr, text};
+}
+
+// In the order of Pool.
+constexpr std::array shortfalls{
+    shortfall(Severity::Error,
+              QT_TRANSLATE_NOOP("headroom::Tr", "This plan does not fit: each GPU needs %1 and has %2.")),
+    shortfall(Severity::Error,
+              QT_TRANSLATE_NOOP("headroom::Tr", "This plan does not fit: each node needs %1 of RAM and has %2.")),
+    shortfall(Severity::Error,
+              QT_TRANSLATE_NOOP("headroom::Tr", "This plan does not fit: each node needs %1 of /dev/shm and has %2.")),
+    shortfall(Severity::Error,
+              QT_TRANSLATE_NOOP("headroom::Tr", "This plan does not fit: it writes %1, and the disk has %2.")),
+    shortfall(Severity::Error,
+              QT_TRANSLATE_NOOP("headroom::Tr", "This plan does not fit: each node needs %1 of NVMe and has %2.")),
+};
+constexpr std::array risks{
+    shortfall(Severity::Warning, QT_TRANSLATE_NOOP("headroom::Tr", "This plan is tight: GPU memory may run out.")),
+    shortfall(Severity::Warning,
+              QT_TRANSLATE_NOOP("headroom::Tr", "This plan is tight: allow %1 of RAM on each node.")),
+    shortfall(Severity::Warning,
+              QT_TRANSLATE_NOOP("headroom::Tr", "This plan is tight: allow %1 of /dev/shm on each node.")),
+    shortfall(Severity::Warning, QT_TRANSLATE_NOOP("headroom::Tr", "This plan is tight: allow %1 of disk.")),
+    shortfall(Severity::Warning,
+              QT_TRANSLATE_NOOP("headroom::Tr", "This plan is tight: allow %1 of NVMe on each node.")),
+};
+constexpr auto notKnown =
+    shortfall(Severity::Warning,
+              QT_TRANSLATE_NOOP("headroom::Tr", "Whether this plan fits is unknown: part of the run is not modelled."));
+
+} // namespace
+
+Findings exportWarnings(const Run& run)
+{
+    const Estimate result = estimate(run);
+    Findings findings;
+    if (const auto pool = poolOf(result.limit); pool && result.verdict == Verdict::Fails)
+        findings.append({&shortfalls.at(static_cast<std::size_t>(*pool)),
+                         {result.need(*pool), result.usage(*pool).capacity.value_or(Bytes{})}});
+    else if (pool)
+        findings.append({&risks.at(static_cast<std::size_t>(*pool)), {comfortableCapacity(result, *pool)}});
+    else if (result.verdict == Verdict::Unknown)
+        findings.append({&notKnown});
+    // What stops the run, and where the files differ from what was typed.
+    constexpr std::string_view changesTheFiles[] = {"no_final_model", "liger_unsupported", "packing_unsupported",
+                                                    "nvme_needs_stage3"};
+    for (const Finding& finding : result.findings) {
+        if (finding.type->severity == Severity::Error || std::ranges::count(changesTheFiles, finding.type->id) > 0)
+            findings.append(finding);
+    }
+    const Findings gaps = exportGaps(run);
+    findings.append(gaps.data(), gaps.size());
+    return findings;
+}
+
+} // namespace headroom

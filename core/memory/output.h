@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/memory/replay.h"
+
+// What a run writes into its output folder.
+namespace headroom {
+
+// Of the whole model, not of one rank's part.
+struct OutputSizes {
+    Bytes finalModel;
+    Bytes checkpointWeights;
+    Bytes checkpointState; // whatever else resuming needs
+};
+
+// The weights that save_pretrained writes: the model's, or PEFT's adapters and the modules saved with them.
+double savedWeights(const Run& run);
+
+// Beside the engine's own files, the Trainer puts a model that loads into each checkpoint. A loop does not.
+inline bool checkpointsHoldModel(const Run& run)
+{
+    return run.software.trainer != Trainer::Loop || run.training.objective == Objective::Dpo;
+}
+
+// Puts what exists at one time on the disk.
+void writeOutput(Replay& replay, OutputSizes sizes);
+
+} // namespace headroom

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/plan/run.h"
+
+namespace headroom {
+
+// How often the bundle's script replaces the checkpoint that it keeps to resume from.
+inline constexpr Seconds resumeInterval = hour;
+
+// The steps between checkpoints that exports ask for; none for one after each epoch.
+std::optional<Count> checkpointInterval(const Run& run);
+
+// Fills run.checkpoints. The user's own --save_ flags count, since exports keep them.
+void fillCheckpointSchedule(Run& run);
+
+} // namespace headroom

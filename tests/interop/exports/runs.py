@@ -1,0 +1,135 @@
+"""Exports a bundle for a tiny model, and trains it on forked CPU ranks."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import peft
+import pytest
+import torch
+import transformers
+
+from exports import bundles, cpu_ranks, launchers, processes
+from exports.bundles import Json
+
+STEPS = 2
+ACCUMULATION = 2
+ENGINES = {"ddp": "MULTI_GPU", "deepspeed": "DEEPSPEED", "fsdp": "FSDP", "fsdp2": "FSDP"}
+ONE_GPU = {"gpu": "H100-SXM5-80GB", "gpus_per_node": 1}
+LORA: Json = {"method": "lora", "lora": {"targets": "all-linear"}}
+DPO: Json = {"objective": "dpo"}
+LOOP: Json = {"trainer": "loop"}
+# DeepSpeed's own Adam would have to be compiled first.
+TORCH_ADAM = {"optimizer": {"type": "AdamW", "params": {"lr": "auto", "torch_adam": True}}}
+QUESTION = {"role": "user", "content": "a a"}
+
+
+def zero(stage: int, **more: Any) -> Json:
+    return {"engine": "deepspeed", "zero_stage": stage, **more}
+
+
+def case(name: str, strategy: Json | None = None, training: Json | None = None, *, newest: bool = False, **more: Any) -> Any:
+    skip = pytest.mark.skipif(newest and not bundles.NEWEST, reason="these releases cannot run it on CPUs")
+    choices = {"strategy": strategy or {"engine": "ddp"}, "training": training or {}, **more}
+    return pytest.param(choices, id=name, marks=skip)
+
+
+def sample(answer: str, dpo: bool) -> Json:
+    reply = {"role": "assistant", "content": answer}
+    if dpo:
+        return {"prompt": [QUESTION], "chosen": [reply], "rejected": [reply | {"content": "c c a"}]}
+    return {"messages": [QUESTION, reply]}
+
+
+def make_bundle(choices: Json, model: str, folder: Path, answers: list[str] | None = None) -> Json:
+    """Unless `answers` differ, every sample is the same, so the loss must fall from one step to the next."""
+    dpo = choices["training"].get("objective") == "dpo"
+    folder.mkdir(exist_ok=True)
+    lines = [json.dumps(sample(answer, dpo)) + "\n" for answer in answers or ["b c b c"] * 16]
+    (folder / "data.jsonl").write_text("".join(lines))
+    plan = {"hardware": {"gpu": "H100-SXM5-80GB", "gpus_per_node": 2}} | choices | {"model": model}
+    usual = {"seq_len": 32, "grad_accum": ACCUMULATION, "optimizer": "adamw", "learning_rate": 0.02}
+    plan["training"] = usual | choices["training"]
+    length = {} if "samples" in choices.get("workload", {}) else {"steps": STEPS}
+    plan["workload"] = length | choices.get("workload", {})
+    data = ["--train_file", "data.jsonl", "--eval_file", "data.jsonl"]
+    plan["launch"] = {"args": [*data, "--report_to", "none", *choices.get("launch", {}).get("args", [])]}
+    findings = bundles.export(plan, folder)
+    assert [each for each in findings if each["severity"] != "note" and "is unknown" not in each["message"]] == []
+    return plan
+
+
+def train_rank(command: bundles.Command, rank: int, port: int, prepare: Callable[[], None] | None) -> None:
+    job = launchers.job_of(command)
+    processes.become_rank(job, rank, port)
+    cpu_ranks.stand_in_for_gpus("gloo")
+    report = cpu_ranks.watch_training()
+    if prepare:
+        prepare()
+    processes.run_script(job)
+    report.write()
+
+
+def train(plan: Json, folder: Path, prepare: Callable[[], None] | None = None) -> None:
+    """`prepare` runs in each rank, before the script."""
+    command, port = bundles.record(folder / "launch.sh"), processes.free_port()
+    ranks = range(plan["hardware"]["gpus_per_node"])
+    processes.run_forked(folder, *(partial(train_rank, command, rank, port, prepare) for rank in ranks))
+
+
+def losses(folder: Path) -> list[float]:
+    """Of rank 0's micro-batches."""
+    return list(json.loads((folder / "rank-0.json").read_text())["losses"])
+
+
+def check_reports(plan: Json, folder: Path, steps: int = STEPS) -> None:
+    ranks, accumulation = plan["hardware"]["gpus_per_node"], plan["training"]["grad_accum"]
+    for rank in range(ranks):
+        report = json.loads((folder / f"rank-{rank}.json").read_text())
+        assert report["ranks"] == ranks
+        assert ranks == 1 or report["engine"] == ENGINES[plan["strategy"]["engine"]]
+        assert report["zero_stage"] == plan["strategy"].get("zero_stage")
+        assert len(report["losses"]) == steps * accumulation
+        assert report["losses"][-1] < 0.999 * report["losses"][0]
+
+
+def load_result(plan: Json, output: Path) -> torch.nn.Module:
+    """As the manual says to. No weight may be missing."""
+    if plan["training"].get("method") == "lora":
+        return peft.AutoPeftModelForCausalLM.from_pretrained(output)
+    model, found = transformers.AutoModelForCausalLM.from_pretrained(output, output_loading_info=True)
+    assert not any(found.values()), found
+    return model
+
+
+def check_result(plan: Json, folder: Path) -> None:
+    """The output folder alone gives a model that generates, and that has learned."""
+    output = folder / "output"
+    tokenizer = transformers.AutoTokenizer.from_pretrained(output)
+    model = load_result(plan, output).float()
+    base = transformers.AutoModelForCausalLM.from_pretrained(plan["model"]).float()
+
+    def ids_of(messages: list[Json], **options: Any) -> torch.Tensor:
+        text = tokenizer.apply_chat_template(messages, tokenize=False, **options)
+        return torch.tensor([tokenizer(text, add_special_tokens=False)["input_ids"]])
+
+    prompt = ids_of([QUESTION], add_generation_prompt=True)
+    assert model.generate(input_ids=prompt, min_new_tokens=3, max_new_tokens=3).shape[1] == prompt.shape[1] + 3
+
+    def surprise(each: torch.nn.Module, answer: str) -> float:
+        ids = ids_of(sample(answer, dpo=False)["messages"])
+        labels = ids.clone()
+        labels[:, : prompt.shape[1]] = -100
+        return float(each(input_ids=ids, labels=labels).loss.detach())
+
+    gain = surprise(base, "b c b c") - surprise(model, "b c b c")
+    if plan["training"].get("objective") == "dpo":  # it learns only the gap between the two
+        gain -= surprise(base, "c c a") - surprise(model, "c c a")
+    assert gain > 0.01
+
+
+def checked(folder: Path, check: Callable[[], None]) -> None:
+    """In a process of its own: one that has run a model can no longer fork safely."""
+    processes.run_forked(folder, check)
