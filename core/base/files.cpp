@@ -6,6 +6,7 @@
 
 #include <QFileInfo>
 #include <QSaveFile>
+#include <QTextStream>
 #include <list>
 #include <utility>
 
@@ -96,14 +97,14 @@ Result<void> readLines(const QString& path, const std::function<bool(const QStri
     QFile file;
     if (auto opened = openInput(path, file); !opened)
         return opened;
-    QByteArray chunk = file.read(readSize);
-    if (const auto start = decodeText(chunk); !start)
+    QTextStream stream(&file);
+    QString chunk = stream.read(readSize);
+    if (const auto start = normalizedText(chunk); !start)
         return failIn(displayName(path), start.error());
-    QStringDecoder decoder(encodingOf(chunk));
     QString line;
     Count number = 1;
-    for (QChar last; !chunk.isEmpty(); chunk = file.read(readSize)) {
-        for (const QChar c : QString(decoder(chunk))) {
+    for (QChar last; !chunk.isEmpty(); chunk = stream.read(readSize)) {
+        for (const QChar c : std::as_const(chunk)) {
             if (std::exchange(last, c) == '\r' && c == '\n')
                 continue;
             if (c != '\n' && c != '\r')

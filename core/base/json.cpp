@@ -24,7 +24,9 @@ void spend(const Json& json, JsonSize& left)
 
 QByteArray dumpJson(const Json& json, int indent)
 {
-    return QByteArray::fromStdString(json.dump(indent, ' ', false, Json::error_handler_t::replace));
+    // parseJson() would take a bare U+FFFD for bytes that did not decode.
+    return QByteArray::fromStdString(json.dump(indent, ' ', false, Json::error_handler_t::replace))
+        .replace("\xEF\xBF\xBD", "\\ufffd");
 }
 
 } // namespace

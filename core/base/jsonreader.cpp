@@ -1,6 +1,10 @@
+#include "core/base/jsonreader.h"
+
 #include "core/base/format.h"
-#include "core/base/json.h"
+#include "core/base/text.h"
 #include "core/base/tr.h"
+
+#include <QRegularExpression>
 
 #include <set>
 
@@ -39,6 +43,20 @@ void blankExtras(std::string& text)
 }
 
 enum class NameLine { No, Yes };
+enum class Undecoded { Refused, Kept };
+
+// Looks at the text and not at the parsed strings, since "\ufffd" is a character that the file means to hold.
+Result<void> checkStringsDecoded(const std::string& text, NameLine nameLine)
+{
+    const std::size_t at = text.find("\xEF\xBF\xBD");
+    if (at == std::string::npos)
+        return {};
+    const std::size_t start = text.find_last_of("\"\n", at) + 1;
+    const std::string value = text.substr(start, text.find_first_of("\"\n", at) - start);
+    const Error error = checkDecoded(QString::fromStdString(value)).error();
+    const auto line = std::count(text.data(), text.data() + at, '\n') + 1;
+    return nameLine == NameLine::Yes ? failIn(Tr::tr("line %1").arg(line), error) : fail(error);
+}
 
 // Json::parse() has no limits, takes a key twice, and searches an object again for each key that it adds.
 class JsonBuilder final : public nlohmann::json_sax<Json> {
@@ -79,7 +97,7 @@ public:
         if (!level.seen.insert(name).second)
             return refuse(Tr::tr("%1: the key is given twice. Keep one.").arg(path()));
         return level.keys.size() <= jsonKeyLimit
-            || refuse(Tr::tr("an object has more than %1 keys.").arg(formatCount(jsonKeyLimit)));
+            || refuse(Tr::tr("an object has more than %1 keys.").arg(formatCount(jsonKeyLimit)), pastLimitKey);
     }
 
     bool parse_error(std::size_t position, const std::string& /*token*/, const Json::exception& error) override
@@ -91,7 +109,8 @@ public:
             ? Tr::tr("line %1, column %2: not valid JSON: %3.").arg(before.count('\n') + 1)
             : Tr::tr("column %1: not valid JSON: %2.");
         return refuse(message.arg(std::max<qsizetype>(1, before.size() - before.lastIndexOf('\n') - 1))
-                          .arg(reason.simplified().left(160)));
+                          .arg(reason.simplified().left(160)),
+                      position >= m_text.size() ? cutShortKey : QLatin1String());
     }
 
 private:
@@ -102,16 +121,16 @@ private:
         Json::array_t values;
     };
 
-    bool refuse(const QString& problem)
+    bool refuse(const QString& problem, QLatin1String kind = {})
     {
-        m_result = fail(problem);
+        m_result = fail(Error{problem, kind});
         return false;
     }
 
     bool add(Json value)
     {
         if (++m_values > jsonValueLimit)
-            return refuse(Tr::tr("the JSON has more than %1 values.").arg(formatCount(jsonValueLimit)));
+            return refuse(Tr::tr("the JSON has more than %1 values.").arg(formatCount(jsonValueLimit)), pastLimitKey);
         if (m_levels.empty())
             m_result = Result<Json>(tl::in_place, std::move(value));
         else
@@ -123,7 +142,7 @@ private:
     {
         m_levels.emplace_back();
         return m_levels.size() <= jsonDepthLimit
-            || refuse(Tr::tr("the JSON is nested more than %1 levels deep.").arg(jsonDepthLimit));
+            || refuse(Tr::tr("the JSON is nested more than %1 levels deep.").arg(jsonDepthLimit), pastLimitKey);
     }
 
     bool close(Json whole)
@@ -149,12 +168,15 @@ private:
     Result<Json> m_result;
 };
 
-Result<Json> buildJson(const QString& text, NameLine nameLine)
+Result<Json> buildJson(const QString& text, NameLine nameLine, Undecoded undecoded)
 {
     if (QStringView(text).trimmed().isEmpty())
         return fail(Tr::tr("it is empty."));
     std::string utf8 = text.toStdString();
     blankExtras(utf8);
+    if (const auto decoded = undecoded == Undecoded::Kept ? Result<void>() : checkStringsDecoded(utf8, nameLine);
+        !decoded)
+        return fail(decoded.error());
     // The parser takes a NUL for the end of the input, and would drop what follows it.
     std::replace(utf8.begin(), utf8.end(), '\0', '\1');
     JsonBuilder builder(utf8, nameLine);
@@ -166,12 +188,24 @@ Result<Json> buildJson(const QString& text, NameLine nameLine)
 
 Result<Json> parseJson(const QString& text)
 {
-    return buildJson(text, NameLine::Yes);
+    return buildJson(text, NameLine::Yes, Undecoded::Refused);
 }
 
 Result<Json> parseJsonLine(const QString& line)
 {
-    return buildJson(line, NameLine::No);
+    return buildJson(line, NameLine::No, Undecoded::Refused);
+}
+
+Result<Json> parseJsonAsIs(const QString& text)
+{
+    return buildJson(text, NameLine::Yes, Undecoded::Kept);
+}
+
+bool opensJsonObject(const QString& text)
+{
+    static const QRegularExpression start(R"(\A(?:\s|//[^\n]*+|#[^\n]*+|/\*(?s:.*?)\*/)*+\{)");
+    // The pattern refuses half of a surrogate pair, which a cut may leave.
+    return start.match(QString::fromUtf8(text.left(wholeBytes(KiB * 16)).toUtf8())).hasMatch();
 }
 
 } // namespace headroom

@@ -2,10 +2,10 @@
 
 #include "core/base/tr.h"
 
-#include <QStringDecoder>
+#include <QRegularExpression>
+#include <QTextStream>
 
 #include <algorithm>
-#include <array>
 
 namespace headroom {
 namespace {
@@ -18,43 +18,45 @@ bool looksBinary(QStringView start)
     return std::count_if(start.begin(), start.end(), isControl) * 50 > start.size();
 }
 
-// A stray byte in real UTF-8 must not turn the rest into Latin-1.
-bool mostlyUndecoded(const QString& text)
-{
-    const auto wide = std::count_if(text.begin(), text.end(), [](QChar c) { return c.unicode() > 127; });
-    return text.count(QChar::ReplacementCharacter) * 2 > wide;
-}
-
 } // namespace
-
-// UTF-16 with no mark shows as a zero in every other byte.
-QStringConverter::Encoding encodingOf(const QByteArray& bytes)
-{
-    if (const auto marked = QStringConverter::encodingForData(bytes))
-        return *marked;
-    const qsizetype length = std::min(bytes.size(), sniffedLength);
-    std::array<qsizetype, 2> zeros{};
-    for (qsizetype i = 0; i < length; ++i)
-        zeros[i % 2] += bytes[i] == 0 ? 1 : 0;
-    if (zeros[1] > length / 4 && zeros[0] <= zeros[1] / 8)
-        return QStringConverter::Utf16LE;
-    if (zeros[0] > length / 4 && zeros[1] <= zeros[0] / 8)
-        return QStringConverter::Utf16BE;
-    return QStringConverter::Utf8;
-}
 
 Result<QString> decodeText(const QByteArray& bytes)
 {
-    const auto encoding = encodingOf(bytes);
-    QStringDecoder decoder(encoding);
-    QString text = decoder(bytes);
+    // QTextStream drops an unfinished character at the very end, so one byte more is given and taken off again.
+    QTextStream stream(bytes + '\n');
+    QString text = stream.readAll();
+    if (stream.encoding() == QStringConverter::Utf8 && text.endsWith('\n'))
+        text.chop(1);
+    return normalizedText(std::move(text));
+}
+
+Result<QString> normalizedText(QString text)
+{
     if (looksBinary(QStringView(text).left(sniffedLength)))
-        return fail(Tr::tr("this is binary data, not text."));
-    if (encoding == QStringConverter::Utf8 && decoder.hasError() && mostlyUndecoded(text))
-        text = QString::fromLatin1(bytes);
+        return fail(Tr::tr("this is binary data, not text. Save a workbook (.xlsx, .xls, .ods) as CSV UTF-8, and text "
+                           "as UTF-8."));
     if (text.contains('\r'))
         text.replace(QStringLiteral("\r\n"), QStringLiteral("\n")).replace('\r', '\n');
     return text;
+}
+
+Result<void> checkDecoded(const QString& text)
+{
+    constexpr qsizetype shownBefore = 40;
+    const qsizetype at = text.indexOf(QChar::ReplacementCharacter);
+    if (at < 0)
+        return {};
+    return fail(Tr::tr("%1 has bytes that are not UTF-8. Save the file as UTF-8 (a spreadsheet as CSV UTF-8).")
+                    .arg(quoted(text.mid(std::max<qsizetype>(0, at - shownBefore)))));
+}
+
+QString withoutColourCodes(const QString& text)
+{
+    // The escape itself is often lost, or shown as "^[", "␛" or U+FFFD.
+    static const QRegularExpression colours(
+        R"((?:\x1b|\^\[|\x{241b}|\x{fffd}(?=\[[\d?mAK])|\\x1b|\\033|#033)\[[\d;?]{0,20}[A-Za-z])"
+        R"(|\[\d{1,2}(?:;\d{1,3}){0,4}m(?!\])|[\x00-\x08\x0e-\x1f\x{feff}\x{200b}])");
+    return QString::fromUtf8(text.toUtf8()).remove(colours);
 }
 
 QString quoted(const QString& text)

@@ -1,11 +1,15 @@
 #include "core/import/import.h"
 
 #include "core/base/files.h"
+#include "core/base/jsonreader.h"
+#include "core/base/text.h"
 #include "core/base/tr.h"
 #include "core/estimate/estimatejson.h"
 #include "core/import/assemble.h"
 #include "core/import/plaintext.h"
 #include "core/import/readers.h"
+#include "core/import/review.h"
+#include "core/import/yamlblocks.h"
 #include "core/plan/planjson.h"
 
 #include <QFileInfo>
@@ -18,17 +22,47 @@ bool hasSuffix(const QString& name, const char* suffix)
     return name.endsWith(QLatin1String(suffix), Qt::CaseInsensitive);
 }
 
+bool isNamedYaml(const QString& name)
+{
+    return hasSuffix(name, ".yaml") || hasSuffix(name, ".yml");
+}
+
+// By the start of a long text. A log of JSON lines has a second object after the first.
+bool opensOneDocument(const QString& name, const QString& start)
+{
+    if (!opensJsonObject(start))
+        return isNamedYaml(name) || isYamlMapping(start.left(start.lastIndexOf('\n')));
+    const auto json = parseJsonAsIs(start);
+    return json || json.error().key == cutShortKey || json.error().key == pastLimitKey;
+}
+
+// A pipe or a paste has no suffix to say that it is YAML. It is searched like any text, but within the same rules.
+Result<void> checkUnnamedYaml(const Source& source)
+{
+    const bool isShort = source.text.size() <= wholeBytes(wholeTextLimit);
+    const QString text = isShort && !isYamlMapping(source.text) ? plainText(source.text) : source.text;
+    if (!isYamlMapping(text))
+        return {};
+    const auto document = parseYaml(text);
+    if (!document)
+        return document.error().key == pastLimitKey ? fail(document.error()) : Result<void>();
+    Facts unused;
+    return readDocument(*document, QFileInfo(source.name).path(), unused).map([](bool /*known*/) {});
+}
+
 // A file that is one document is held to its syntax: half a config read silently would be a wrong plan.
 // False where the text has to be searched instead.
 Result<bool> readWholeDocument(const Source& source, Facts& facts)
 {
-    static const QRegularExpression opensObject(R"((?:\s|//[^\n]*+|#[^\n]*+|/\*(?s:.*?)\*/)*+\{)");
-    const QString start = QString::fromUtf8(source.text.left(wholeBytes(KiB * 16)).toUtf8());
-    const bool isJson = matchAt(opensObject, start, 0).hasMatch();
-    const bool isYaml = hasSuffix(source.name, ".yaml") || hasSuffix(source.name, ".yml");
-    if ((!isJson && !isYaml) || source.text.size() > wholeBytes(documentLimit))
-        return false;
-    auto document = isJson ? parseJson(source.text) : parseYaml(source.text);
+    if (source.text.size() > wholeBytes(documentLimit))
+        return opensOneDocument(source.name, source.text.left(wholeBytes(MiB))) ? Result<bool>(documentTooLarge())
+                                                                                : false;
+    const bool isJson = opensJsonObject(source.text);
+    if (!isJson && !isNamedYaml(source.name))
+        return checkUnnamedYaml(source).map([] { return false; });
+    auto document = isJson ? parseJsonAsIs(source.text) : parseYaml(source.text);
+    if (!document && document.error().key == pastLimitKey)
+        return fail(document.error());
     // As copied from a web page. The error that is shown is the file's own, since its positions are.
     if (!document && source.text.size() <= wholeBytes(wholeTextLimit)) {
         const QString plain = plainText(source.text);
@@ -40,6 +74,17 @@ Result<bool> readWholeDocument(const Source& source, Facts& facts)
             ? Result<bool>(fail(document.error()))
             : false;
     return readDocument(*document, QFileInfo(source.name).path(), facts);
+}
+
+// Names the files that hold bytes which did not decode.
+tl::unexpected<Error> failInUndecoded(const std::vector<Source>& sources, const Error& error)
+{
+    QStringList names;
+    for (const Source& source : sources) {
+        if (!source.name.isEmpty() && hasUndecodedBytes(source.text))
+            names << displayName(source.name);
+    }
+    return names.isEmpty() ? fail(error) : failIn(names.join(", "), error);
 }
 
 Result<void> readMixedText(const Source& source, Facts& facts)
@@ -83,6 +128,8 @@ Result<Imported> importSources(const std::vector<Source>& sources, const ImportO
     if (!facts)
         return fail(facts.error());
     auto imported = assemblePlan(*facts, options);
+    if (const auto decoded = imported ? checkNothingUndecoded(*imported) : Result<void>(); !decoded)
+        return failInUndecoded(sources, decoded.error());
     const auto& found = facts->plan.all();
     const bool anyStated =
         std::ranges::any_of(found, [](const auto& item) { return item.second.weight > Weight::Assumed; });
@@ -102,7 +149,7 @@ Result<Source> readSource(const QString& path, const StopCheck& stop)
     QFile file;
     if (const auto opened = openInput(path, file); !opened)
         return fail(opened.error());
-    const auto text = readLog(file, stop);
+    const auto text = readLog(file, stop, [&](const QString& start) { return opensOneDocument(path, start); });
     if (!text)
         return failIn(displayName(path), text.error());
     return named(*text);

@@ -1,3 +1,4 @@
+#include "core/base/jsonreader.h"
 #include "core/base/tr.h"
 #include "core/import/plaintext.h"
 #include "core/import/readers.h"
@@ -98,10 +99,10 @@ Json readEntries(const QString& text, qsizetype& at, bool& damaged, int depth = 
 
 Result<Json> parseLiteral(const QString& text, Variables variables)
 {
-    auto json = parseJson(text);
+    auto json = parseJsonAsIs(text);
     if (json)
         return json;
-    auto python = parseJson(pythonAsJson(text, variables));
+    auto python = parseJsonAsIs(pythonAsJson(text, variables));
     return python ? python : json;
 }
 

@@ -1,12 +1,13 @@
 #include "core/import/logfilter.h"
 
+#include "core/base/files.h"
 #include "core/base/format.h"
 #include "core/base/text.h"
 #include "core/base/tr.h"
 
 #include <QIODevice>
-#include <QStringDecoder>
 #include <QStringEncoder>
+#include <QTextStream>
 
 #include <algorithm>
 #include <array>
@@ -188,41 +189,49 @@ tl::unexpected<Error> logTooLarge(Bytes limit = logLimit)
         Tr::tr("larger than the limit of %1. Give its first and last thousand lines instead.").arg(formatBytes(limit)));
 }
 
-QByteArray readChunk(QIODevice& device)
+// A pipe has no position, so the bytes that a chunk took are counted from its text.
+Count bytesRead(const QTextStream& stream, const QString& chunk, const QByteArray& utf8)
 {
-    QByteArray chunk = device.read(chunkSize);
-    for (QByteArray more; chunk.size() < chunkSize && !(more = device.read(chunkSize - chunk.size())).isEmpty();)
-        chunk += more;
-    return chunk;
+    if (stream.encoding() != QStringConverter::Utf8)
+        return 2 * chunk.size();
+    return utf8.size() - 2 * chunk.count(QChar::ReplacementCharacter);
 }
 
 } // namespace
 
-Result<QString> readLog(QIODevice& device, const StopCheck& stop)
+Result<QString> readLog(QIODevice& device, const StopCheck& stop, const DocumentCheck& isDocument)
 {
-    const Bytes limit = device.isSequential() ? pipedLogLimit : logLimit;
     if (!device.isSequential() && device.size() > wholeBytes(logLimit))
         return logTooLarge();
-    QByteArray chunk = readChunk(device);
-    auto start = decodeText(chunk);
+    QTextStream stream(&device);
+    QString chunk = stream.read(chunkSize);
+    auto start = normalizedText(chunk);
     if (!start || chunk.size() <= wholeBytes(wholeTextLimit))
         return start;
 
-    const auto encoding = encodingOf(chunk);
-    QStringDecoder decoder(encoding);
+    const bool keepsAll = isDocument && isDocument(*start);
+    const Bytes limit = keepsAll ? documentLimit : device.isSequential() ? pipedLogLimit : logLimit;
     QStringEncoder encoder(QStringConverter::Utf8);
     LogFilter filter;
-    for (Count total = 0; !chunk.isEmpty(); chunk = readChunk(device)) {
-        total += chunk.size();
+    QString whole;
+    for (Count total = 0; !chunk.isEmpty(); chunk = stream.read(chunkSize)) {
+        const QByteArray utf8 = encoder(chunk);
+        total += bytesRead(stream, chunk, utf8);
         if (total > wholeBytes(limit))
-            return logTooLarge(limit);
+            return keepsAll ? documentTooLarge() : logTooLarge(limit);
         if (stop && stop())
             return fail(Tr::tr("reading was stopped."));
-        if (encoding != QStringConverter::Utf8)
-            chunk = encoder(QString(decoder(chunk)));
-        filter.add({chunk.constData(), static_cast<std::size_t>(chunk.size())});
+        if (keepsAll)
+            whole += chunk;
+        else
+            filter.add({utf8.constData(), static_cast<std::size_t>(utf8.size())});
     }
-    return decodeText(filter.finish());
+    return normalizedText(keepsAll ? whole : QString::fromUtf8(filter.finish()));
+}
+
+tl::unexpected<Error> documentTooLarge()
+{
+    return fail(Tr::tr("longer than the limit of %1.").arg(formatBytes(documentLimit)));
 }
 
 Result<QString> condenseLog(const QString& text)
@@ -230,8 +239,8 @@ Result<QString> condenseLog(const QString& text)
     if (text.size() > wholeBytes(logLimit))
         return logTooLarge();
     if (text.size() <= wholeBytes(wholeTextLimit))
-        return decodeText(text.toUtf8());
-    if (auto start = decodeText(text.left(chunkSize).toUtf8()); !start)
+        return normalizedText(text);
+    if (auto start = normalizedText(text.left(chunkSize)); !start)
         return start;
     QStringEncoder encoder(QStringConverter::Utf8);
     LogFilter filter;
@@ -239,7 +248,7 @@ Result<QString> condenseLog(const QString& text)
         const QByteArray chunk = encoder(QStringView(text).mid(at, chunkSize));
         filter.add({chunk.constData(), static_cast<std::size_t>(chunk.size())});
     }
-    return decodeText(filter.finish());
+    return QString::fromUtf8(filter.finish());
 }
 
 } // namespace headroom

@@ -16,11 +16,15 @@ inline constexpr Bytes wholeTextLimit = KiB * 512;
 
 // Asked between chunks; true gives up.
 using StopCheck = std::function<bool()>;
+// Asked of the start of a long text; true keeps all of it, up to documentLimit.
+using DocumentCheck = std::function<bool(const QString& start)>;
 
 // Reads a log in one pass and bounded memory. Of lines that differ only in their numbers (progress bars, losses) it
 // keeps the first few and the last. Of what remains it keeps the start, the end, and the lines that speak of trouble.
-Result<QString> readLog(QIODevice& device, const StopCheck& stop = {});
+Result<QString> readLog(QIODevice& device, const StopCheck& stop = {}, const DocumentCheck& isDocument = {});
 // The same for text that is in memory already.
 Result<QString> condenseLog(const QString& text);
+
+tl::unexpected<Error> documentTooLarge();
 
 } // namespace headroom

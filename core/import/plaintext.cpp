@@ -1,5 +1,7 @@
 #include "core/import/plaintext.h"
 
+#include "core/base/text.h"
+
 #include <QHash>
 
 namespace headroom {
@@ -46,10 +48,6 @@ QRegularExpressionMatch matchFrom(const QRegularExpression& pattern, const QStri
 
 QString plainText(const QString& pasted)
 {
-    // The escape itself is often lost, or shown as "^[" or "␛".
-    static const QRegularExpression colours(
-        R"((?:\x1b|\^\[|\x{241b}|\x{fffd}|\\x1b|\\033|#033)\[[\d;?]{0,20}[A-Za-z])"
-        R"(|\[\d{1,2}(?:;\d{1,3}){0,4}m(?!\])|[\x00-\x08\x0e-\x1f\x{feff}\x{200b}])");
     // DeepSpeed's own "[time] [INFO]" stays: it dates the software.
     static const auto prefixes = textPattern(
         R"(^(?:> ?|\[(?:rank|default|gpu|node)[ _-]?\d+\]:? ?|\[\d+,\d+\]<std(?:out|err)>: ?|\[\d{1,4}\]: ?| {0,3}\d{1,4}: )"
@@ -63,8 +61,8 @@ QString plainText(const QString& pasted)
     static const QRegularExpression doubleQuotes(R"([\x{201c}\x{201d}]|&quot;)");
     static const QRegularExpression singleQuotes(R"([\x{2018}\x{2019}])");
 
-    QString text = QString::fromUtf8(pasted.toUtf8());
-    text.replace("\r\n", "\n").replace('\r', '\n').remove(colours).remove(prefixes);
+    QString text = withoutColourCodes(pasted);
+    text.replace("\r\n", "\n").replace('\r', '\n').remove(prefixes);
     removeHostPrefixes(text);
     text.remove(fences).replace(boxes, " ").replace(dashes, "--");
     // Where straight quotes are in use, curly ones are part of the text.

@@ -4,12 +4,15 @@
 #include "core/estimate/estimate.h"
 #include "core/model/catalog.h"
 #include "core/plan/planjson.h"
+#include "core/plan/settingvalue.h"
 
 namespace headroom {
 namespace {
 
 constexpr FindingType leftOut{"unusable_value", Severity::Warning, nullptr,
                               QT_TRANSLATE_NOOP("headroom::Tr", "A value is left out of the plan. %1")};
+constexpr FindingType undecodedValue{"undecoded_value", Severity::Warning, nullptr,
+                                     QT_TRANSLATE_NOOP("headroom::Tr", "A value is left out of the plan. %1")};
 constexpr FindingType noModel{
     "missing_model", Severity::Warning, "model",
     QT_TRANSLATE_NOOP("headroom::Tr", "The text names no model. Choose one, or add its config.json.")};
@@ -96,7 +99,59 @@ Result<Estimate> estimateWithoutRefused(const StandIns& standIns, Imported& impo
     return result;
 }
 
+// The value without the parts that did not decode, which are added to `removed`. An argument takes its flag along.
+Json withoutUndecoded(const Json& value, QStringList& removed)
+{
+    if (!value.is_structured()) {
+        if (!hasUndecodedBytes(unquoted(value)))
+            return value;
+        removed << unquoted(value);
+        return {};
+    }
+    Json kept = value.is_array() ? Json::array() : Json::object();
+    for (const auto& [key, item] : value.items()) {
+        const qsizetype before = removed.size();
+        const bool isKeyWhole = !withoutUndecoded(key, removed).is_null();
+        Json rest = withoutUndecoded(item, removed);
+        if (removed.size() == before || (isKeyWhole && !rest.is_null()))
+            (value.is_array() ? kept.emplace_back() : kept[key]) = std::move(rest);
+        else if (value.is_object() && isKeyWhole)
+            removed.back().prepend(QString::fromStdString(key) + '=');
+        else if (value.is_array() && !kept.empty() && unquoted(kept.back()).startsWith('-')
+                 && !removed.back().startsWith('-')) {
+            removed.back().prepend(unquoted(kept.back()) + ' ');
+            kept.erase(kept.size() - 1);
+        }
+    }
+    return kept;
+}
+
+void leaveOutUndecoded(Plan& plan, Facts& facts)
+{
+    for (const Setting& setting : settings()) {
+        QStringList removed;
+        const Json kept = withoutUndecoded(toJson(setting, setting.stated(plan)), removed);
+        if (removed.isEmpty())
+            continue;
+        std::ignore = setValue(plan, setting.path, nullptr);
+        std::ignore = setValue(plan, setting.path, kept);
+        facts.findings.append(
+            {&undecodedValue, {setting.key() + ": " + checkDecoded(removed.join(' ')).error().message}});
+    }
+}
+
 } // namespace
+
+Result<void> checkNothingUndecoded(const Imported& imported)
+{
+    const auto* found = std::ranges::find(imported.findings, &undecodedValue, &Finding::type);
+    if (found != imported.findings.end())
+        return fail(std::get<QString>(found->arguments.front()));
+    QStringList inModel;
+    withoutUndecoded(toJson(Plan{.model = imported.plan.model}), inModel);
+    const auto decoded = checkDecoded(inModel.join(' '));
+    return decoded ? decoded : failIn("model", decoded.error());
+}
 
 void noteLeftOut(const Error& refusal, Facts& facts)
 {
@@ -105,6 +160,7 @@ void noteLeftOut(const Error& refusal, Facts& facts)
 
 Result<void> addFindings(Imported& imported, Facts& facts, bool amended)
 {
+    leaveOutUndecoded(imported.plan, facts);
     const StandIns standIns(imported);
     if (!standIns.hasModel())
         facts.note(facts.modelName.value ? Finding{&unknownModel, {quoted(*facts.modelName.value)}}

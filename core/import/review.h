@@ -14,4 +14,8 @@ void noteLeftOut(const Error& refusal, Facts& facts);
 // saved, the keys that the rules refuse are dropped.
 Result<void> addFindings(Imported& imported, Facts& facts, bool amended);
 
+// addFindings() leaves out a value with bytes that did not decode, so that a log can still be diagnosed. This makes
+// an error of it.
+Result<void> checkNothingUndecoded(const Imported& imported);
+
 } // namespace headroom

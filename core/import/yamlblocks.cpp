@@ -1,4 +1,7 @@
+#include "core/import/yamlblocks.h"
+
 #include "core/base/format.h"
+#include "core/base/jsonreader.h"
 #include "core/base/tr.h"
 #include "core/import/plaintext.h"
 #include "core/import/readers.h"
@@ -10,6 +13,9 @@ namespace {
 
 constexpr qsizetype longestYaml = 256 << 10;
 constexpr int mostYamlValues = 20'000; // with aliases written out
+
+constexpr FindingType oversizedBlock{"unreadable_config", Severity::Warning, nullptr,
+                                     QT_TRANSLATE_NOOP("headroom::Tr", "A config in the text is left out: %1")};
 
 Json plainScalar(const QString& text)
 {
@@ -50,9 +56,10 @@ Json yamlAsJson(const YAML::Node& node, int& budget, int depth = 0)
 
 tl::unexpected<Error> yamlTooLarge()
 {
-    return fail(Tr::tr("with its aliases written out, the YAML has more than %1 values or %2 levels.")
-                    .arg(formatCount(mostYamlValues))
-                    .arg(jsonDepthLimit));
+    return fail(Error{Tr::tr("with its aliases written out, the YAML has more than %1 values or %2 levels.")
+                          .arg(formatCount(mostYamlValues))
+                          .arg(jsonDepthLimit),
+                      pastLimitKey});
 }
 
 // "accelerate env" prints its config as a list.
@@ -82,8 +89,13 @@ void readWholeBlocks(QString& text, Facts& facts)
             at = line.capturedEnd();
         if (lines < 2)
             continue;
-        const auto document = parseYaml(withoutListMarks(original.sliced(from, at - from)));
-        if (document && readDocument(*document, {}, facts).value_or(false))
+        const QString block = withoutListMarks(original.sliced(from, at - from));
+        const auto document = parseYaml(block);
+        // Its keys and values must not be taken for prose.
+        const bool isOversized = !document && document.error().key == pastLimitKey && isYamlMapping(block);
+        if (isOversized)
+            facts.note({&oversizedBlock, {document.error().message}});
+        if (isOversized || (document && readDocument(*document, {}, facts).value_or(false)))
             blankOut(text, from, at);
     }
 }
@@ -100,7 +112,7 @@ Json looseValue(const QString& text)
 void readLoosePairs(QString& text, Facts& facts)
 {
     static const QRegularExpression pair(
-        R"re((?<![\w"'./-])(?<!# )([a-z][a-z0-9_]{1,60}):(?:\s+((?:- [\w.]+(?:\s+|\z))+)|[ \t]+('[^'\n]{0,300}'|"[^"\n]{0,300}"|\[[^\]\n]{0,600}\]|\{[^}\n]{0,2000}\}|[!-~]{1,300}+(?<!:))|(?=\s)))re");
+        R"re((?<![\w"'./-])(?<!# )([a-z][a-z0-9_]{1,60}):(?:\s+((?:- [\w.]+(?:\s+|\z))+)|[ \t]+('[^'\n]{0,300}'|"[^"\n]{0,300}"|\[[^\]\n]{0,600}\]|\{[^}\n]{0,2000}\}|(?:[!-.0-~]{0,100}+/[^\s\x{3001}\x{3002}\x{ff0c}]{1,300}+|[!-~]{1,300}+)(?<!:))|(?=\s)))re");
     static const QRegularExpression accelerateMark(
         R"(\b(?:compute_environment|distributed_type|deepspeed_config|num_processes):\s)");
     const QString original = text;
@@ -135,10 +147,33 @@ void readLoosePairs(QString& text, Facts& facts)
 
 } // namespace
 
+bool isYamlMapping(const QString& text)
+{
+    const auto isInKey = [](QChar c) { return c.isLetterOrNumber() || QStringView(u"_-./$<\"'").contains(c); };
+    QSet<QStringView> keys;
+    for (const QStringView line : QStringView(text).tokenize(u'\n')) {
+        const QStringView content = line.trimmed();
+        if (content.isEmpty() || content.startsWith('#') || line.startsWith(u"---") || line.startsWith(u"%YAML"))
+            continue;
+        if (QStringView(u" \t-]}").contains(line.front())) {
+            if (keys.isEmpty())
+                return false;
+            continue;
+        }
+        const QStringView key = content.left(std::ranges::find_if_not(content, isInKey) - content.begin());
+        const QStringView rest = content.sliced(key.size());
+        if (key.isEmpty() || keys.contains(key) || !(rest == u":" || rest.startsWith(u": ") || rest.startsWith(u":\t")))
+            return false;
+        keys.insert(key);
+    }
+    return !keys.isEmpty();
+}
+
 Result<Json> parseYaml(const QString& text)
 {
     if (text.size() > longestYaml)
-        return fail(Tr::tr("a YAML file may have %1 characters at most.").arg(formatCount(longestYaml)));
+        return fail(
+            Error{Tr::tr("a YAML file may have %1 characters at most.").arg(formatCount(longestYaml)), pastLimitKey});
     try {
         int budget = mostYamlValues;
         Json json = yamlAsJson(YAML::Load(QString(text).replace('\t', "  ").toStdString()), budget);

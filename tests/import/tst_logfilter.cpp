@@ -40,7 +40,8 @@ private Q_SLOTS:
         };
         QTest::newRow("returns") << buried("\r").toUtf8();
         QTest::newRow("one line") << buried("").toUtf8();
-        QTest::newRow("UTF-16") << QByteArray(QStringEncoder(QStringConverter::Utf16LE)(buried("\r\n")));
+        QTest::newRow("UTF-16") << QByteArray(
+            QStringEncoder(QStringConverter::Utf16LE, QStringConverter::Flag::WriteBom)(buried("\r\n")));
     }
 
     void keepsWhatIsBuriedInBars()

@@ -32,7 +32,7 @@ void benchLog(const char* what, QString (*line)(int), QStringConverter::Encoding
     QTemporaryFile file;
     if (!file.open())
         qFatal("cannot write a temporary file");
-    QStringEncoder encoder(encoding);
+    QStringEncoder encoder(encoding, QStringConverter::Flag::WriteBom);
     int step = 0;
     const auto fillTo = [&](qint64 end) {
         while (file.pos() < end)
