@@ -87,6 +87,8 @@ Result<Inventory> detectMachine(const QString& root)
     }
     if (host.gpus.empty())
         readRocmSmi(ownTool("rocm-smi", {"--showproductname", "--showmeminfo", "vram"}), host);
+    if (host.gpus.empty())
+        readAmdSmi(ownTool("amd-smi", {"static"}), host);
     readFree(ownFile(root + "/proc/meminfo"), host);
     readLscpu(ownFile(root + "/proc/cpuinfo"), host);
     if (!host.hardware.cpuCores)

@@ -7,17 +7,26 @@
 namespace headroom {
 namespace {
 
+double baseOfFree(const Output& output)
+{
+    return output.command.contains(u"--si") ? 1000 : 1024;
+}
+
 std::optional<Bytes> unitOfFree(const Output& output)
 {
     if (!wordsOf(output.command).contains("free"))
         return std::nullopt;
-    if (output.hasFlag('g', u"--gi"))
-        return GiB;
-    if (output.hasFlag('m', u"--me"))
-        return MiB;
-    if (output.command.contains(u"--te"))
-        return GiB * 1024;
-    return output.hasFlag('b', u"--bytes") ? Bytes{1} : KiB;
+    // --giga and its kin count in thousands, as everything does under --si.
+    const std::pair<QStringView, int> decimal[] = {{u"--kilo", 1}, {u"--mega", 2}, {u"--giga", 3}, {u"--tera", 4}};
+    for (const auto& [flag, power] : decimal) {
+        if (output.command.contains(flag))
+            return Bytes{std::pow(1000.0, power)};
+    }
+    const int power = output.command.contains(u"--tebi") ? 4
+        : output.hasFlag('g', u"--gibi")                 ? 3
+        : output.hasFlag('m', u"--mebi")                 ? 2
+                                                         : 1;
+    return output.hasFlag('b', u"--bytes") ? Bytes{1} : Bytes{std::pow(baseOfFree(output), power)};
 }
 
 // The one unit in which the figure is between 4 GiB and 4 TiB.
@@ -64,7 +73,7 @@ void readFree(const Output& output, Reading& host)
             if (const auto ram = toolSize(QString(match.captured(2) + match.captured(1))))
                 host.seeRam(*ram);
         } else if (const QStringList figures = wordsOf(rest); isMemoryRow(label, figures, above)) {
-            if (const auto ram = toolSize(figures.front(), unitOfFree(output)))
+            if (const auto ram = toolSize(figures.front(), unitOfFree(output), baseOfFree(output)))
                 host.seeRam(*ram);
             else
                 host.guessedRam = likelyRam(figures.front().toDouble());

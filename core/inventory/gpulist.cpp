@@ -8,7 +8,8 @@ namespace headroom {
 
 void readGpuList(const Output& output, Reading& host)
 {
-    static const QRegularExpression listed(QStringLiteral(R"(^GPU (\d{1,3}): ([^()]{2,80}?)( ?\((?:UUID|S/N).*)?$)"));
+    static const QRegularExpression listed(
+        QStringLiteral(R"(^GPU (\d{1,3}): ([^()]{2,80}?(?: \(nvgpu\))?)( ?\((?:UUID|S/N).*)?$)"));
     static const QRegularExpression gpustat(
         QStringLiteral(R"(^\[(\d{1,3})\] ([^|]{2,80}) \|[^|]{0,80}\| \d{1,7} / (\d{1,7} MB))"));
     constexpr QStringView heading = u"GPU models and configuration:";

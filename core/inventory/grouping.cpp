@@ -55,7 +55,9 @@ Inventory groupLikeNodes(std::vector<Reading> readings)
             reading.name = QStringLiteral("machine-%1").arg(machines.size() + 1);
         Findings findings;
         const Machine machine = settle(reading, findings);
-        const QString key = likeness(machine);
+        // A node whose GPUs are time-sliced is not like one that gives them whole.
+        const Count shares = reading.gpus.empty() ? 1 : reading.gpus.begin()->second.timeShares;
+        const QString key = likeness(machine) + ' ' + QString::number(shares);
         const auto [first, last] = std::as_const(groups).equal_range(key);
         const auto group = std::find_if(first, last, [&](std::size_t at) {
             const Bytes ram = machines[at].hardware.hostRam.value_or(KiB);

@@ -8,8 +8,8 @@ namespace headroom {
 
 void readHostfile(const Output& output, Cluster& cluster)
 {
-    static const QRegularExpression entry(
-        QStringLiteral(R"(^\s*+([\w.@:-]++)\s++slots ?= ?(\d++)(?:\s++(?:max[_-]slots|port)=\d++)*+\s*+(?:#.*)?$)"));
+    static const QRegularExpression entry(QStringLiteral(
+        R"(^\s*+([\w.@:\x{80}-\x{ffff}-]++)\s++slots ?= ?(\d++)(?:\s++(?:max[_-]slots|port)=\d++)*+\s*+(?:#.*)?$)"));
     for (const QString& line : output.lines) {
         if (!line.contains(u"slots"))
             continue;

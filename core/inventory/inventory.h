@@ -29,11 +29,12 @@ struct Inventory {
 struct InventorySource {
     QString name; // for errors
     QString text;
+    bool isValidUtf8 = false; // a U+FFFD in an inventory file is then a character of its own, and no lost byte
 };
 
 // Reads the output of nvidia-smi, rocm-smi, free, lscpu, df, Slurm and Kubernetes, hostfiles, spreadsheets and
-// inventory files. Commands that come together describe one machine, until a prompt names another host.
-// A source that says nothing about any machine is an error.
+// inventory files. Commands that come together describe one machine, until a prompt names another host
+// or they show other cards. A source that says nothing about any machine is an error.
 Result<Inventory> readInventory(const std::vector<InventorySource>& sources);
 Result<Inventory> loadInventory(const QStringList& paths);
 

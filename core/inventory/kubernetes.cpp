@@ -36,22 +36,46 @@ QString gpuOfKubeNode(const KubeNode& node)
     return {};
 }
 
+// "64Gi", "129M", "129e9". "m" is a thousandth of a byte, and no mega.
+std::optional<Bytes> kubeQuantity(const QString& text)
+{
+    bool isPlain = false;
+    if (const double bytes = text.toDouble(&isPlain); isPlain)
+        return bytes > 0 && std::isfinite(bytes) ? std::optional(Bytes{bytes}) : std::nullopt;
+    return text.endsWith('m') ? toolSize(text.chopped(1), Bytes{0.001}) : toolSize(text, Bytes{1}, 1000);
+}
+
+// The first of the labels that the node has: NVIDIA's device plugin and GKE name the same things differently.
+QString labelOf(const KubeNode& node, const char* nvidia, const char* gke)
+{
+    return node.labels.value(QStringLiteral("cloud.google.com/") + gke,
+                             node.labels.value(QStringLiteral("nvidia.com/") + nvidia));
+}
+
 void addKubeNode(const KubeNode& node, Cluster& cluster)
 {
     static const QRegularExpression suffix(QStringLiteral("-(?:MIG-.*|SHARED)$"));
     const QString product = gpuOfKubeNode(node).left(200);
     const auto labelled = toolCount(node.labels.value("nvidia.com/gpu.count"));
-    auto count = toolCount(node.resource("nvidia.com/gpu"));
-    count = count ? count : toolCount(node.resource("amd.com/gpu"));
-    // Time slicing offers each GPU several times.
-    if (!count || (labelled && toolCount(node.labels.value("nvidia.com/gpu.replicas")) > 1))
+    const auto whole = toolCount(node.resource("nvidia.com/gpu"));
+    const auto renamed = toolCount(node.resource("nvidia.com/gpu.shared"));
+    auto count = whole ? whole : renamed ? renamed : toolCount(node.resource("amd.com/gpu"));
+    // Sharing offers each GPU several times, unless the shared ones have a resource name of their own.
+    const Count shares =
+        whole && renamed ? 1 : toolCount(labelOf(node, "gpu.replicas", "gke-max-shared-clients-per-gpu")).value_or(1);
+    if (labelled && (!count || shares > 1))
         count = labelled;
+    else if (count)
+        count = std::max<Count>(1, *count / shares);
     SeenGpu gpu{.name = QString(product).remove(suffix),
                 .total = toolSize(node.labels.value("nvidia.com/gpu.memory"), MiB),
                 .count = count.value_or(0)};
-    if (const auto slice = migProfileMemory(product))
+    const bool usesMps = labelOf(node, "gpu.sharing-strategy", "gke-gpu-sharing-strategy") == "mps";
+    (usesMps ? gpu.mpsShares : gpu.timeShares) = shares;
+    if (const auto slice =
+            migProfileMemory(product + ' ' + node.labels.value("cloud.google.com/gke-gpu-partition-size")))
         gpu.slice = std::exchange(gpu.total, std::nullopt).value_or(*slice);
-    if (!toolCount(node.resource("nvidia.com/gpu"))) {
+    if (!whole) {
         for (const auto& [key, amount] : node.allocatable.asKeyValueRange()) {
             if (const auto slice = toolCount(amount) ? migProfileMemory(key) : std::nullopt)
                 gpu.slice = std::max<std::optional<Bytes>>(
@@ -64,10 +88,7 @@ void addKubeNode(const KubeNode& node, Cluster& cluster)
     reading->needsGpu = true;
     if (count || gpu.slice || (!product.isEmpty() && node.resource("memory").isEmpty()))
         reading->see(0, gpu);
-    // "m" is a thousandth of a byte, and no mega.
-    const QString memory = node.resource("memory");
-    if (const auto ram =
-            memory.endsWith('m') ? toolSize(memory.chopped(1), Bytes{0.001}) : toolSize(memory, Bytes{1}, 1000))
+    if (const auto ram = kubeQuantity(node.resource("memory")))
         reading->seeRam(*ram);
 }
 

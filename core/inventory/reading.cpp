@@ -1,5 +1,6 @@
 #include "core/inventory/reading.h"
-#include "core/base/json.h"
+#include "core/base/jsonreader.h"
+#include "core/base/text.h"
 
 #include <QRegularExpression>
 
@@ -8,12 +9,11 @@ namespace {
 
 QString withoutDecoration(QStringView raw)
 {
-    static const QRegularExpression colour(QStringLiteral("\x1b\\[[0-9;?]{0,20}[A-Za-z]"));
     while (raw.startsWith(u"> ") || raw.startsWith(QChar::ByteOrderMark))
         raw = raw.mid(raw.front() == '>' ? 2 : 1);
     QString line = raw.toString();
     if (line.contains(QChar(0x1b)))
-        line.remove(colour);
+        line = withoutColourCodes(line);
     return line.replace(QChar::Nbsp, ' ');
 }
 
@@ -51,6 +51,17 @@ bool differBy(Bytes a, Bytes b, double share)
     return std::abs(a / b - 1) > share;
 }
 
+bool areDifferentCards(const SeenGpu& a, const SeenGpu& b)
+{
+    if (a.total && b.total && differBy(*a.total, *b.total, 0.1))
+        return true;
+    if (a.name == b.name)
+        return false;
+    const GpuEntries first = gpusNamed(a.name);
+    const GpuEntries second = gpusNamed(b.name);
+    return !first.empty() && !second.empty() && std::ranges::find_first_of(first, second) == first.end();
+}
+
 } // namespace
 
 bool Output::hasFlag(QChar letter, QStringView longName) const
@@ -63,23 +74,25 @@ bool Output::hasFlag(QChar letter, QStringView longName) const
 
 Json Output::jsonObject() const
 {
-
     const qsizetype start = text.indexOf('{');
-    auto json = start < 0 ? Json() : parseJson(text.mid(start, text.lastIndexOf('}') - start + 1)).value_or(Json());
+    auto json = start < 0 ? Json() : parseJsonAsIs(text.mid(start, text.lastIndexOf('}') - start + 1)).value_or(Json());
     return json.is_object() ? std::move(json) : Json::object();
 }
 
 std::vector<Output> splitAtPrompts(const QString& text)
 {
     std::vector<Output> outputs(1);
-
+    bool hasTable = false;
     for (const QStringView raw : QStringView(text).tokenize(u'\n')) {
-
         QString line = withoutDecoration(raw.endsWith('\r') ? raw.chopped(1) : raw);
         if (const auto prompt = promptIn(line)) {
             outputs.push_back({prompt->host, prompt->command});
+            hasTable = false;
             continue;
         }
+        // A second table is a second command, though its prompt was not pasted.
+        if (line.contains(u"| NVIDIA-SMI ") && std::exchange(hasTable, true))
+            outputs.emplace_back();
         outputs.back().text += line + '\n';
         if (line.size() <= longestSourceLine)
             outputs.back().lines << std::move(line);
@@ -95,7 +108,7 @@ void Reading::see(int index, const SeenGpu& gpu)
     if (isNew)
         return;
     SeenGpu& known = place->second;
-    if (known.total && gpu.total && differBy(*known.total, *gpu.total, 0.1))
+    if (areDifferentCards(known, gpu))
         conflicts = true;
     if (!gpu.name.isEmpty() && (known.name.isEmpty() || known.name.endsWith(u"...")))
         known.name = gpu.name;
@@ -113,6 +126,14 @@ void Reading::seeRam(Bytes ram)
     if (hardware.hostRam && differBy(*hardware.hostRam, ram, 0.1))
         conflicts = true;
     hardware.hostRam = std::min(ram, hardware.hostRam.value_or(ram));
+}
+
+bool Reading::contradicts(const Reading& other) const
+{
+    return std::ranges::any_of(other.gpus, [&](const auto& seen) {
+        const auto own = gpus.find(seen.first);
+        return own != gpus.end() && areDifferentCards(own->second, seen.second);
+    });
 }
 
 Reading* Cluster::node(const QString& name)

@@ -38,6 +38,8 @@ struct SeenGpu {
     std::optional<Bytes> slice; // the largest, under MIG
     std::optional<double> powerLimit;
     bool drivesDesktop = false;
+    Count mpsShares = 1; // each job is held to one of these equal parts
+    Count timeShares = 1; // this many jobs may take turns on it
     Count count = 1; // 0: the source does not say how many
 };
 
@@ -46,6 +48,8 @@ struct Reading {
     std::map<int, SeenGpu> gpus; // by index
     Hardware hardware; // all but the GPU
     std::optional<Bytes> ramLimit; // a container's
+    Bytes reservedRam; // what Slurm keeps from jobs; still part of `hardware`
+    Count reservedCores = 0;
     std::optional<Bytes> guessedRam; // from a `free` whose unit is not shown
     bool peersCopy = false; // shown, and not only likely from the wiring
     bool fromDevices = false; // its GPUs are the lines of a gres.conf, which add up
@@ -56,6 +60,8 @@ struct Reading {
     // Adds to what another command showed of the same GPU.
     void see(int index, const SeenGpu& gpu);
     void seeRam(Bytes ram);
+    // Whether the two show different cards in one place, and so cannot be of one machine.
+    bool contradicts(const Reading& other) const;
 };
 
 // Nodes in the order of their first mention. A node that is named twice is one.
@@ -80,17 +86,25 @@ void readSmiReport(const Output& output, Reading& host);
 void readSmiXml(const Output& output, Reading& host);
 void readSmiTopology(const Output& output, Reading& host);
 void readRocmSmi(const Output& output, Reading& host);
+void readAmdSmi(const Output& output, Reading& host);
 void readFree(const Output& output, Reading& host);
 void readLscpu(const Output& output, Reading& host);
 void readDf(const Output& output, Reading& host);
 
 void readSlurmNodes(const Output& output, Cluster& cluster);
+void readSlurmData(const Output& output, Cluster& cluster);
 void readSinfo(const Output& output, Cluster& cluster);
 void readKubernetes(const Output& output, Cluster& cluster);
 void readHostfile(const Output& output, Cluster& cluster);
 
+// The name of an AMD GPU, from a tool's name for it or from its PCI device id. Empty where that says nothing.
+QString amdProduct(const QString& text);
+
+// Whether columns that only spaces part may be a sheet's. A tool's own table looks the same.
+enum class AlignedColumns { Read, Ignored };
+
 // Empty where the text has no header row of a sheet. A cell that cannot be read is an error.
-Result<std::vector<Reading>> readSheet(const QString& text, Findings& findings);
+Result<std::vector<Reading>> readSheet(const QString& text, AlignedColumns aligned, Findings& findings);
 
 // Names the GPU by the catalog, and says what it could not settle.
 Machine settle(const Reading& reading, Findings& findings);

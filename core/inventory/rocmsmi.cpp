@@ -4,27 +4,14 @@
 
 #include <QRegularExpression>
 
-// rocm-smi as text, as a table, as CSV and as JSON, and amd-smi static.
+// rocm-smi as text, as a table, as CSV and as JSON.
 namespace headroom {
 namespace {
 
-// Older drivers print a PCI device id, or a family's name, in place of the product's.
-QString amdProduct(const QString& text)
-{
-    static const QHash<QString, QString> byDeviceId{{"0x740f", "MI210"},  {"0x7408", "MI250X"}, {"0x740c", "MI250X"},
-                                                    {"0x74a1", "MI300X"}, {"0x74b5", "MI300X"}, {"0x74a5", "MI325X"}};
-    if (text.startsWith(u"0x"))
-        return byDeviceId.value(text.toLower());
-    if (text == "N/A")
-        return {};
-    const QString bracketed = text.section('[', 1).section(']', 0, 0);
-    return gpusNamed(bracketed).empty() ? text : bracketed;
-}
-
 void takeRocmField(const QString& key, const QString& value, SeenGpu& gpu)
 {
-    static const QStringList nameKeys{"card series", "device name", "market_name"};
-    static const QStringList idKeys{"card model", "device id", "gpu id", "device_id"};
+    static const QStringList nameKeys{"card series", "device name"};
+    static const QStringList idKeys{"card model", "device id", "gpu id"};
     const QString field = key.toLower();
     if (nameKeys.contains(field) || idKeys.contains(field)) {
         const QString product = amdProduct(value);
@@ -74,25 +61,32 @@ void readRocmText(const Output& output, std::map<int, SeenGpu>& gpus)
         QStringLiteral(R"(^(\d{1,3}) (?:\d{1,3} )?(?:\[?0x\w{4}\b|[\d.]{1,6}°?[cC] ))"));
     static const QRegularExpression deviceId(QStringLiteral(R"(0x7\w{3})"));
     const bool hasTable = output.mentions(u"Concise Info");
-    const bool isAmdSmi = output.mentions(u"MARKET_NAME");
-    int index = 0;
     for (const QString& raw : output.lines) {
-        if (!hasTable && !isAmdSmi && !raw.contains(u"GPU["))
+        if (!hasTable && !raw.contains(u"GPU["))
             continue;
         const QString line = raw.simplified();
         if (const auto match = field.match(line); match.hasMatch()) {
             takeRocmField(match.captured(2), match.captured(3), gpus[match.captured(1).toInt()]);
         } else if (const auto row = concise.match(line); hasTable && row.hasMatch()) {
             takeRocmField("device id", deviceId.match(line).captured(), gpus[row.captured(1).toInt()]);
-        } else if (const auto [key, value] = splitAtColon(line); isAmdSmi && key == "GPU") {
-            index = value.toInt();
-        } else if (isAmdSmi && (key == "MARKET_NAME" || key == "DEVICE_ID")) {
-            takeRocmField(key, value, gpus[index]);
         }
     }
 }
 
 } // namespace
+
+// Older drivers print a PCI device id, or a family's name, in place of the product's.
+QString amdProduct(const QString& text)
+{
+    static const QHash<QString, QString> byDeviceId{{"0x740f", "MI210"},  {"0x7408", "MI250X"}, {"0x740c", "MI250X"},
+                                                    {"0x74a1", "MI300X"}, {"0x74b5", "MI300X"}, {"0x74a5", "MI325X"}};
+    if (text.startsWith(u"0x"))
+        return byDeviceId.value(text.toLower());
+    if (text == "N/A")
+        return {};
+    const QString bracketed = text.section('[', 1).section(']', 0, 0);
+    return gpusNamed(bracketed).empty() ? text : bracketed;
+}
 
 void readRocmSmi(const Output& output, Reading& host)
 {

@@ -30,6 +30,21 @@ constexpr FindingType migSlice{
     "mig_slice", Severity::Note, "hardware.gpu",
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "%1 is divided by MIG. A job gets one slice: the largest, with %2 and that share of the speed.")};
+constexpr FindingType mpsShare{
+    "shared_gpu", Severity::Note, "hardware.gpu",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "%1 shares each GPU among %2 jobs with MPS. A job gets one share, with %3 and that part of the speed.")};
+constexpr FindingType timeShare{"shared_gpu", Severity::Warning, "hardware.gpu_used_gib",
+                                QT_TRANSLATE_NOOP("headroom::Tr",
+                                                  "%1 lets up to %2 jobs take turns on each GPU. They share its memory "
+                                                  "and time, so set gpu_used_gib to what the others hold.")};
+constexpr FindingType reservedMemory{
+    "reserved_for_system", Severity::Note, "hardware.host_ram_gib",
+    QT_TRANSLATE_NOOP("headroom::Tr", "%1: Slurm keeps %2 of the RAM from jobs, and that is not counted.")};
+constexpr FindingType reservedCpuCores{
+    "reserved_for_system", Severity::Note, "hardware.cpu_cores",
+    QT_TRANSLATE_NOOP("headroom::Tr", "%1: Slurm keeps %2 of the cores from jobs, and they are not counted.")};
 constexpr FindingType guessedRamUnit{
     "guessed_unit", Severity::Note, "hardware.host_ram_gib",
     QT_TRANSLATE_NOOP("headroom::Tr",
@@ -39,7 +54,7 @@ constexpr FindingType containerLimit{"container_limit", Severity::Note, "hardwar
 constexpr FindingType conflictingOutputs{
     "conflicting_outputs", Severity::Warning, nullptr,
     QT_TRANSLATE_NOOP("headroom::Tr",
-                      "%1: the outputs disagree on the memory, and the smaller figure is used. If they are of "
+                      "%1: the outputs disagree on a GPU or on the RAM, and the smaller memory is used. If they are of "
                       "different machines, read them one at a time.")};
 
 // nvidia-smi's total includes up to 2% that the driver keeps from CUDA.
@@ -144,10 +159,9 @@ void settleName(const Identified& gpu, Machine& machine, Findings& findings)
         {names.isEmpty() ? &unknownGpu : &ambiguousGpu, {machine.name, quoted(seen.name), names.join(", ")}});
 }
 
-void settleSlice(const Identified& gpu, Machine& machine, Findings& findings)
+// A job gets this part of one GPU.
+void narrowToPart(const Identified& gpu, Bytes slice, Hardware& hardware)
 {
-    auto& hardware = machine.hardware;
-    const Bytes slice = *gpu.seen->slice;
     hardware.gpu.memory = slice;
     hardware.gpusPerNode = 1;
     if (const GpuEntry* entry = gpu.entry()) {
@@ -156,7 +170,41 @@ void settleSlice(const Identified& gpu, Machine& machine, Findings& findings)
         hardware.gpu.fp32Tflops = std::ceil(entry->gpu.fp32Tflops * share);
         hardware.gpu.bandwidthGbS = std::ceil(entry->gpu.bandwidthGbS * share);
     }
-    findings.append({&migSlice, {machine.name, slice}});
+}
+
+void settleSharing(const Identified& gpu, Machine& machine, Findings& findings)
+{
+    const SeenGpu& seen = *gpu.seen;
+    if (seen.slice) {
+        narrowToPart(gpu, *seen.slice, machine.hardware);
+        findings.append({&migSlice, {machine.name, *seen.slice}});
+    }
+    // Where a name fits several cards, the share of the smallest is the one that is certain.
+    std::optional<Bytes> whole = seen.slice ? seen.slice : seen.total;
+    if (!whole && !gpu.meanings.empty())
+        whole = std::ranges::min(gpu.meanings, {}, [](const GpuEntry* entry) {
+                    return entry->totals.front();
+                })->totals.front();
+    if (seen.mpsShares > 1 && whole) {
+        const Bytes share = *whole / static_cast<double>(seen.mpsShares);
+        narrowToPart(gpu, share, machine.hardware);
+        findings.append({&mpsShare, {machine.name, seen.mpsShares, share}});
+    } else if (const Count shares = std::max(seen.mpsShares, seen.timeShares); shares > 1) {
+        findings.append({&timeShare, {machine.name, shares}});
+    }
+}
+
+void settleReserved(const Reading& reading, Machine& machine, Findings& findings)
+{
+    auto& hardware = machine.hardware;
+    if (reading.reservedRam > Bytes{} && hardware.hostRam > reading.reservedRam) {
+        hardware.hostRam = *hardware.hostRam - reading.reservedRam;
+        findings.append({&reservedMemory, {machine.name, reading.reservedRam}});
+    }
+    if (reading.reservedCores > 0 && hardware.cpuCores > reading.reservedCores) {
+        *hardware.cpuCores -= reading.reservedCores;
+        findings.append({&reservedCpuCores, {machine.name, reading.reservedCores}});
+    }
 }
 
 void settleGpus(const Reading& reading, Machine& machine, Findings& findings)
@@ -182,9 +230,8 @@ void settleGpus(const Reading& reading, Machine& machine, Findings& findings)
     const auto sliced = std::ranges::max_element(gpus, {}, [](const Identified& gpu) { return gpu.seen->slice; });
     const Identified& chosen = sliced->seen->slice ? *sliced : *std::ranges::min_element(gpus, {}, &Identified::size);
     settleName(chosen, machine, findings);
-    if (chosen.seen->slice)
-        settleSlice(chosen, machine, findings);
-    else if (kinds.size() > 1)
+    settleSharing(chosen, machine, findings);
+    if (!chosen.seen->slice && kinds.size() > 1)
         findings.append({&mixedGpus, {machine.name, kinds.join(", "), chosen.name()}});
     // The wiring alone does not give peer copies to a card whose driver refuses them.
     if (hardware.gpuLink == GpuLink::Pcie && !reading.peersCopy && chosen.entry()
@@ -206,6 +253,7 @@ Machine settle(const Reading& reading, Findings& findings)
     Machine machine{reading.name, reading.hardware};
     auto& hardware = machine.hardware;
     settleGpus(reading, machine, findings);
+    settleReserved(reading, machine, findings);
     if (!hardware.hostRam && reading.guessedRam) {
         hardware.hostRam = reading.guessedRam;
         findings.append({&guessedRamUnit, {machine.name, *reading.guessedRam}});

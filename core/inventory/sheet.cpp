@@ -1,15 +1,14 @@
-#include "core/base/format.h"
+#include "core/inventory/sheet.h"
+
 #include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/base/tr.h"
-#include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
-#include "core/inventory/sheetcolumns.h"
+#include "core/inventory/currency.h"
 #include "core/plan/planjson.h"
 
 #include <QRegularExpression>
 
-// A spreadsheet saved as CSV, copied from its cells, or typed as a Markdown table: a row is a machine.
+// A row of a sheet is a machine.
 namespace headroom {
 namespace {
 
@@ -20,129 +19,30 @@ constexpr FindingType unreadRow{"unread_row", Severity::Warning, nullptr,
 constexpr FindingType foreignPrice{
     "price_not_in_dollars", Severity::Warning, "hardware.price_per_hour",
     QT_TRANSLATE_NOOP("headroom::Tr", "Line %1: the price is not in US dollars, and is left out.")};
+constexpr FindingType unsurePrice{
+    "price_not_in_dollars", Severity::Warning, "hardware.price_per_hour",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "Line %1: the price may not be in US dollars, and is left out. If it is, add \"USD\" to the title %2.")};
+constexpr FindingType sharedOutMemory{
+    "guessed_column", Severity::Note, "hardware.gpu",
+    QT_TRANSLATE_NOOP("headroom::Tr", "Line %1: %2 is read as the memory of all its GPUs together.")};
+constexpr FindingType rowForEachGpu{
+    "guessed_column", Severity::Note, "hardware.gpus_per_node",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "%1 has several rows, and each is read as one of its GPUs. If not, add a column \"GPUs per node\".")};
 
-constexpr qsizetype mostSheetColumns = 500;
-constexpr QChar alignedColumns = u' ';
-
-struct SheetRow {
-    Count line = 0;
-    QStringList cells;
+// What the sheet as a whole shows about its cells.
+struct Conventions {
+    std::optional<QChar> decimalMark;
+    bool namesOtherCurrency = false;
 };
-
-struct Sheet {
-    std::vector<SheetColumn> columns;
-    std::vector<SheetRow> rows;
-    QChar delimiter;
-};
-
-QStringList cellsOfRow(const QString& row, QChar delimiter)
-{
-    static const QRegularExpression gap(QStringLiteral(R"(\s{2,})"));
-    return delimiter == alignedColumns ? row.trimmed().split(gap) : splitCells(row, delimiter);
-}
-
-// A header names the GPU and one thing more. nvidia-smi's own table and CSV have none such.
-std::vector<SheetColumn> columnsOfHeader(const QStringList& titles)
-{
-    std::vector<SheetColumn> columns;
-    int known = 0;
-    bool namesGpu = false;
-    for (const QString& title : titles.mid(0, mostSheetColumns)) {
-        const SheetField field = columns.emplace_back(sheetColumn(title)).field;
-        known += field == SheetField::None ? 0 : 1;
-        namesGpu = namesGpu || field == SheetField::Gpu || field == SheetField::Gpus;
-        if (title.contains(u"Persistence") || title.contains(u"PID")
-            || title.contains(u"memory.total", Qt::CaseInsensitive))
-            return {};
-    }
-    return namesGpu && known >= 2 ? columns : std::vector<SheetColumn>();
-}
-
-bool endsInsideQuotes(const QString& line, QChar delimiter, bool inside)
-{
-    bool atStart = !inside;
-    for (const QChar c : line) {
-        const bool toggles = c == '"' && (inside || atStart);
-        inside = inside != toggles;
-        atStart = !inside && (toggles || c == delimiter || (atStart && c.isSpace()));
-    }
-    return inside;
-}
-
-Result<Sheet> findSheet(const QString& text)
-{
-    constexpr qsizetype lastHeaderLine = 50;
-    const QStringList lines = text.split('\n');
-    Sheet sheet;
-    qsizetype at = 0;
-    for (; at < std::min(lines.size(), lastHeaderLine) && sheet.columns.empty(); ++at) {
-        for (const QChar delimiter : {QChar('\t'), QChar(';'), QChar(','), QChar('|'), alignedColumns}) {
-            if (sheet.columns.empty() && lines[at].size() <= longestSourceLine && !lines[at].startsWith(u"# ")) {
-                sheet.columns = columnsOfHeader(cellsOfRow(lines[at], delimiter));
-                sheet.delimiter = delimiter;
-            }
-        }
-    }
-    for (qsizetype cells = 0; at < lines.size() && !sheet.columns.empty(); ++at) {
-        const Count first = at + 1;
-        QString row = lines[at];
-        for (bool open = endsInsideQuotes(row, sheet.delimiter, false); open;) {
-            if (++at == lines.size())
-                return fail(Tr::tr("line %1: a quotation mark is never closed.").arg(first));
-            row += ' ' + lines[at];
-            open = endsInsideQuotes(lines[at], sheet.delimiter, true);
-        }
-        if (std::ranges::none_of(row, [](QChar c) { return c.isLetterOrNumber(); }) || row.startsWith('#'))
-            continue;
-        if (row.size() > longestSourceLine)
-            return failIn(Tr::tr("line %1").arg(first),
-                          {Tr::tr("longer than the limit of %1.").arg(formatBytes(Bytes{longestSourceLine}))});
-        sheet.rows.push_back({first, cellsOfRow(row, sheet.delimiter)});
-        cells += sheet.rows.back().cells.size();
-        if (cells > mostSourceCells)
-            return fail(Tr::tr("it has more than %1 values.").arg(formatCount(mostSourceCells)));
-        if (std::ssize(sheet.rows) > mostNodes)
-            return fail(Tr::tr("it names more than %1 nodes.").arg(formatCount(mostNodes)));
-    }
-    return sheet;
-}
 
 bool isTextField(SheetField field)
 {
     return field == SheetField::None || field == SheetField::Name || field == SheetField::Gpu
-        || field == SheetField::Simd || field == SheetField::Link;
-}
-
-bool isBlankCell(const QString& cell)
-{
-    static const QStringList blanks{"",     "-",    "–",    "—",   "?",       "n/a", "na",
-                                    "#n/a", "none", "null", "nan", "unknown", "tbd"};
-    return blanks.contains(cell, Qt::CaseInsensitive);
-}
-
-// "GPUs" may head names, and "GPU" counts.
-void sortGpuColumns(Sheet& sheet)
-{
-    for (qsizetype at = 0; at < std::ssize(sheet.columns); ++at) {
-        SheetField& field = sheet.columns[at].field;
-        if (field != SheetField::Gpu && field != SheetField::Gpus)
-            continue;
-        const auto isName = [&](const SheetRow& row) {
-            const QString cell = row.cells.value(at);
-            return !isBlankCell(cell)
-                && (!gpusNamed(cell).empty() || !sheetNumber(cell, {.field = SheetField::Gpus}, QChar('.')));
-        };
-        const auto names = std::ranges::count_if(sheet.rows, isName);
-        if (field == SheetField::Gpu ? names == 0 : names * 2 > std::ssize(sheet.rows))
-            field = names == 0 ? SheetField::Gpus : SheetField::Gpu;
-    }
-    // "Model" beside "GPU" is the server's.
-    if (std::ranges::count(sheet.columns, SheetField::Gpu, &SheetColumn::field) > 1) {
-        for (SheetColumn& column : sheet.columns) {
-            if (column.title.compare(u"model", Qt::CaseInsensitive) == 0)
-                column.field = SheetField::None;
-        }
-    }
+        || field == SheetField::Simd || field == SheetField::Link || field == SheetField::Currency;
 }
 
 std::optional<QChar> decimalMarkOf(const Sheet& sheet)
@@ -163,6 +63,8 @@ const char* planKeyOf(SheetField field)
         {SheetField::Nodes, "hardware.nodes"},
         {SheetField::Gpus, "hardware.gpus_per_node"},
         {SheetField::GpuMemory, "hardware.gpu.memory_gib"},
+        {SheetField::AllGpus, "hardware.gpus_per_node"},
+        {SheetField::AllGpuMemory, "hardware.gpu.memory_gib"},
         {SheetField::Ram, "hardware.host_ram_gib"},
         {SheetField::Cores, "hardware.cpu_cores"},
         {SheetField::Simd, "hardware.cpu_simd"},
@@ -177,95 +79,216 @@ const char* planKeyOf(SheetField field)
     return keys.value(field);
 }
 
-// "4x A100 80GB", "RTX 4090 × 2"
-SeenGpu gpuInCell(const QString& cell)
+// A remark has one cell, and it is no GPU.
+bool isRemarkRow(const Sheet& sheet, const SheetRow& row)
 {
-    static const QRegularExpression counted(
-        QStringLiteral(R"(^(?:(\d{1,3}) ?[xX×*] ?(.+)|(.+?) ?(?: [xX]|[×*]) ?(\d{1,3}))$)"));
-    const auto match = counted.match(cell.left(200));
-    if (!match.hasMatch() || !gpusNamed(cell).empty())
-        return {.name = cell, .count = 0};
-    return {.name = match.captured(2) + match.captured(3), .count = (match.captured(1) + match.captured(4)).toInt()};
+    return row.cells.size() - row.cells.count(QString()) < 2
+        && gpusNamed(gpuInCell(row.cells.value(sheet.columnOf(SheetField::Gpu))).name).empty();
 }
 
-Result<Reading> readSheetRow(const Sheet& sheet, const SheetRow& row, std::optional<QChar> mark, Findings& findings)
+// A heading such as "All prices in €", a note, or one price with its sign speaks for the prices that have none.
+Result<bool> namesOtherCurrency(const Sheet& sheet)
+{
+    if (sheet.columnOf(SheetField::Price) < 0 && sheet.columnOf(SheetField::GpuPrice) < 0)
+        return false;
+    // A sign that did not decode stands alone, or in a sentence about the prices.
+    static const QRegularExpression lostSign(QStringLiteral(R"(^\W?\x{fffd}{1,2}\W?(?:h|hr|hour)?$)"));
+    bool found = std::ranges::any_of(sheet.columns, [](const SheetColumn& column) {
+        return column.field == SheetField::None && remarkNamesOtherCurrency(column.title);
+    });
+    for (const auto* rows : {&sheet.remarks, &sheet.rows}) {
+        for (const SheetRow& row : *rows) {
+            const bool isRemark = rows == &sheet.remarks || isRemarkRow(sheet, row);
+            for (qsizetype at = 0; at < row.cells.size(); ++at) {
+                const QString& cell = row.cells[at];
+                const bool isInColumn = !isRemark && at < std::ssize(sheet.columns);
+                const SheetField field = isInColumn ? sheet.columns[at].field : SheetField::None;
+                if (hasUndecodedBytes(cell) && (speaksOfPrices(cell) || cell.contains(lostSign)))
+                    return failIn(Tr::tr("line %1").arg(row.line), checkDecoded(cell).error());
+                found = found
+                    || (isPriceField(field) ? currencyOfPrice(cell) == Currency::Other
+                                            : field == SheetField::None && remarkNamesOtherCurrency(cell));
+            }
+        }
+    }
+    return found;
+}
+
+// Null for a price in US dollars.
+const FindingType* doubtAboutPrice(const SheetColumn& column, const QString& cell, const QString& currencyCell,
+                                   const Conventions& conventions)
+{
+    const Currency own = currencyOfPrice(cell);
+    const Currency stated = currencyOfPrice(currencyCell);
+    const Currency titled = currencyOfPrice(column.title);
+    // A bare "$" is also the sign of the Canadian dollar that a title may name.
+    if (own == Currency::Other || titled == Currency::Other
+        || (!isBlankCell(currencyCell) && stated != Currency::Dollars))
+        return &foreignPrice;
+    if (own == Currency::Dollars || stated == Currency::Dollars || titled == Currency::Dollars)
+        return nullptr;
+    // Saving in an old encoding turns a sign that it lacks into "?".
+    return conventions.namesOtherCurrency || !column.isEnglish || column.title.contains('?') ? &unsurePrice : nullptr;
+}
+
+// The counts and sizes that a sheet gives for all GPUs together become those of one node and of one GPU.
+Result<void> settleRowGpus(const Sheet& sheet, const SheetRow& row, Reading& reading, Findings& findings)
+{
+    Hardware& hardware = reading.hardware;
+    if (hardware.gpusPerNode && sheet.columnOf(SheetField::AllGpus) >= 0) {
+        const Count nodes = hardware.nodes.value_or(1);
+        if (*hardware.gpusPerNode % nodes != 0)
+            return fail(Tr::tr("%1 GPUs do not divide among %2 nodes. Give each kind of node a row.")
+                            .arg(*hardware.gpusPerNode)
+                            .arg(nodes));
+        *hardware.gpusPerNode /= nodes;
+    }
+    const SeenGpu named = reading.gpus.empty() ? SeenGpu{.count = 0} : reading.gpus.begin()->second;
+    if (named.count > 0 && hardware.gpusPerNode.value_or(named.count) != named.count)
+        return fail(
+            Tr::tr("it gives both %1 and %2 GPUs per node. Keep one.").arg(named.count).arg(*hardware.gpusPerNode));
+    auto memory = std::exchange(hardware.gpu.memory, std::nullopt);
+    if (!memory)
+        return {};
+    const auto count = static_cast<double>(std::max<Count>(1, hardware.gpusPerNode.value_or(named.count)));
+    const auto nodes = static_cast<double>(hardware.nodes.value_or(1));
+    if (sheet.columnOf(SheetField::AllGpuMemory) >= 0) {
+        memory = *memory
+            / (isMemoryOf(named, *memory / (count * nodes)) && !isMemoryOf(named, *memory / count) ? count * nodes
+                                                                                                   : count);
+    } else if (!isMemoryOf(named, *memory) && isMemoryOf(named, *memory / count)) {
+        findings.append({&sharedOutMemory, {row.line, *memory}});
+        memory = *memory / count;
+    }
+    reading.see(0, {.total = memory, .count = 0});
+    return {};
+}
+
+Result<void> setSheetNumber(Plan& plan, const SheetColumn& column, const QString& cell, std::optional<QChar> mark)
+{
+    return sheetNumber(cell, column, mark).and_then([&](double number) {
+        const bool isNone = number == 0 && (column.field == SheetField::Gpus || column.field == SheetField::AllGpus);
+        // Of Ethernet and InfiniBand, a job uses the faster.
+        const bool isSlower = column.field == SheetField::Network && plan.hardware.networkGbitS > number;
+        return isNone || isSlower ? Result<void>() : setValue(plan, planKeyOf(column.field), number);
+    });
+}
+
+Result<Reading> readSheetRow(const Sheet& sheet, const SheetRow& row, const Conventions& conventions,
+                             Findings& findings)
 {
     const qsizetype width = std::ssize(sheet.columns);
     if (!row.cells.mid(width).join(QString()).isEmpty())
         return fail(Tr::tr("it has more cells than the header. Put quotes around a cell that holds the separator."));
-    Reading reading;
+    Reading reading{.standsAlone = sheet.columnOf(SheetField::Nodes) >= 0};
     Plan plan;
+    std::optional<Finding> doubt;
     for (qsizetype at = 0; at < std::min(width, row.cells.size()); ++at) {
         const SheetColumn& column = sheet.columns[at];
         const QString& cell = row.cells[at];
-        reading.standsAlone = reading.standsAlone || column.field == SheetField::Nodes;
         if (column.field == SheetField::None || isBlankCell(cell))
             continue;
-        Result<void> set;
+        Result<void> set = checkDecoded(cell);
+        if (!set)
+            return failIn(quoted(column.title), set.error());
+        const FindingType* priceDoubt = isPriceField(column.field)
+            ? doubtAboutPrice(column, cell, row.cells.value(sheet.columnOf(SheetField::Currency)), conventions)
+            : nullptr;
         if (column.field == SheetField::Name)
             reading.name = reading.name.isEmpty() ? cell : reading.name;
         else if (column.field == SheetField::Gpu)
             reading.see(0, gpuInCell(cell));
-        else if (isTextField(column.field))
+        else if (column.field == SheetField::Simd || column.field == SheetField::Link)
             set = setValue(plan, planKeyOf(column.field), cell.toLower().remove('-'));
-        else if (column.field >= SheetField::Price && namesOtherCurrency(column.title + ' ' + cell))
-            findings.append({&foreignPrice, {row.line}});
-        else
-            set =
-                sheetNumber(cell.normalized(QString::NormalizationForm_KC), column, mark).and_then([&](double number) {
-                    const bool isNone = number == 0 && column.field == SheetField::Gpus;
-                    return isNone ? Result<void>() : setValue(plan, planKeyOf(column.field), number);
-                });
+        else if (priceDoubt)
+            doubt = Finding{priceDoubt, {row.line, quoted(column.title)}};
+        else if (column.field != SheetField::Currency)
+            set = setSheetNumber(plan, column, cell, conventions.decimalMark);
         if (!set)
             return failIn(quoted(column.title), set.error());
     }
     reading.hardware = plan.hardware;
-    if (const auto memory = std::exchange(reading.hardware.gpu.memory, std::nullopt))
-        reading.see(0, {.total = memory, .count = 0});
+    if (doubt && !plan.hardware.pricePerHour && !plan.hardware.pricePerGpuHour)
+        findings.append(*doubt);
+    if (const auto settled = settleRowGpus(sheet, row, reading, findings); !settled)
+        return fail(settled.error());
     if (reading.hardware.nodes == 1)
         reading.hardware.nodes.reset();
     return reading;
 }
 
+// An asset list has a row for each card, and repeats the machine's name.
+void joinRowsOfOneMachine(std::vector<Reading>& readings, Findings& findings)
+{
+    std::vector<Reading> joined;
+    QHash<QString, std::size_t> byName;
+    for (Reading& row : readings) {
+        const bool isOneCard =
+            !row.name.isEmpty() && !row.standsAlone && !row.hardware.gpusPerNode && row.gpus.begin()->second.count == 0;
+        if (!isOneCard || !byName.contains(row.name)) {
+            if (isOneCard)
+                byName.insert(row.name, joined.size());
+            joined.push_back(std::move(row));
+            continue;
+        }
+        Reading& machine = joined[byName[row.name]];
+        if (std::exchange(machine.gpus.begin()->second.count, 1) == 0)
+            findings.append({&rowForEachGpu, {quoted(row.name)}});
+        row.gpus.begin()->second.count = 1;
+        machine.see(static_cast<int>(machine.gpus.size()), row.gpus.begin()->second);
+    }
+    readings = std::move(joined);
+}
+
 } // namespace
 
-Result<std::vector<Reading>> readSheet(const QString& text, Findings& findings)
+Result<std::vector<Reading>> readSheet(const QString& text, AlignedColumns aligned, Findings& findings)
 {
-    static const QRegularExpression sumRow(QStringLiteral("^(?:(?:grand |sub)?totals?|sum|summe|gesamt|合计):?$"),
-                                           QRegularExpression::CaseInsensitiveOption);
-    auto sheet = findSheet(text);
+    static const QRegularExpression sumRow(
+        QStringLiteral("^(?:(?:grand |sub)?totals?|sum|summe|gesamt|[合总總小共][计計])[:：]?$"),
+        QRegularExpression::CaseInsensitiveOption);
+    auto sheet = findSheet(text, aligned);
     if (!sheet)
         return fail(sheet.error());
     std::vector<Reading> readings;
     if (sheet->columns.empty())
         return readings;
     QStringList titles;
-    for (const SheetColumn& column : sheet->columns)
+    for (const SheetColumn& column : sheet->columns) {
+        if (const auto decoded = checkDecoded(column.title); !decoded)
+            return failIn(Tr::tr("line %1").arg(sheet->headerLine), decoded.error());
         titles << column.title;
+    }
+    const auto otherCurrency = namesOtherCurrency(*sheet);
+    if (!otherCurrency)
+        return fail(otherCurrency.error());
     std::erase_if(sheet->rows, [&](const SheetRow& row) {
         return row.cells == titles
             || sumRow.match(row.cells.front().isEmpty() ? row.cells.value(1) : row.cells.front()).hasMatch();
     });
-    sortGpuColumns(*sheet);
-    const auto mark = decimalMarkOf(*sheet);
+    Findings found;
+    settleColumns(*sheet, found);
+    const Conventions conventions{decimalMarkOf(*sheet), *otherCurrency};
     for (const SheetRow& row : sheet->rows) {
-        // A remark has one cell.
-        const bool isRemark = row.cells.size() - row.cells.count(QString()) < 2;
-        const auto reading = isRemark ? Reading() : readSheetRow(*sheet, row, mark, findings);
+        const auto reading = isRemarkRow(*sheet, row) ? Reading() : readSheetRow(*sheet, row, conventions, found);
         if (!reading)
             return failIn(Tr::tr("line %1").arg(row.line), reading.error());
         if (reading->gpus.empty() && !reading->hardware.gpusPerNode)
-            findings.append({&unreadRow, {row.line, quoted(row.cells.join(' ').simplified())}});
+            found.append({&unreadRow, {row.line, quoted(row.cells.join(' ').simplified())}});
         else
             readings.push_back(*reading);
     }
+    if (readings.empty())
+        return readings;
+    joinRowsOfOneMachine(readings, found);
     QStringList unread;
     for (const SheetColumn& column : sheet->columns) {
         if (column.field == SheetField::None && !column.title.isEmpty())
             unread << quoted(column.title);
     }
-    if (!unread.isEmpty() && !readings.empty())
-        findings.append({&unreadColumns, {unread.join(", ")}});
+    if (!unread.isEmpty())
+        found.append({&unreadColumns, {unread.join(", ")}});
+    findings.append(found.constData(), found.size());
     return readings;
 }
 

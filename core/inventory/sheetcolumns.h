@@ -14,7 +14,11 @@ enum class SheetField {
     Nodes,
     Gpu,
     Gpus,
+    AllGpus, // of all the row's nodes
+    Quantity, // of GPUs or of nodes, until settleColumns()
     GpuMemory,
+    AllGpuMemory,
+    Memory, // the GPU's or the node's, until settleColumns()
     Ram,
     Cores,
     Simd,
@@ -24,24 +28,29 @@ enum class SheetField {
     Network,
     Link,
     Price,
-    GpuPrice
+    GpuPrice,
+    Currency
 };
+
+inline bool isPriceField(SheetField field)
+{
+    return field == SheetField::Price || field == SheetField::GpuPrice;
+}
 
 struct SheetColumn {
     QString title;
     SheetField field = SheetField::None;
     QString unit; // in lower case, where the title has one
+    bool isPerNode = false; // the title says so
+    bool isEnglish = true; // only told for a price
 };
 
 SheetColumn sheetColumn(const QString& title);
-
-// A currency other than the US dollar, where the text names one.
-bool namesOtherCurrency(const QString& text);
 
 // The decimal mark that a cell proves, as "7,40" does and "1,024" does not.
 std::optional<QChar> provenDecimalMark(const QString& cell);
 
 // In the plan's unit for the column: GiB, Gbit/s, dollars or a count.
-Result<double> sheetNumber(const QString& cell, const SheetColumn& column, std::optional<QChar> decimalMark);
+Result<double> sheetNumber(const QString& written, const SheetColumn& column, std::optional<QChar> decimalMark);
 
 } // namespace headroom

@@ -1,13 +1,12 @@
+#include "core/inventory/slurm.h"
+
 #include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
 
 #include <QRegularExpression>
 
 // Slurm: the NodeName records of slurm.conf, gres.conf and scontrol, and the tables of sinfo.
 namespace headroom {
 namespace {
-
-using SlurmRecord = QHash<QString, QString>; // by lower-case key
 
 QStringList splitOutsideBrackets(const QString& text)
 {
@@ -95,18 +94,48 @@ std::map<int, SeenGpu> gpusInGres(const QString& gres, const QString& features)
     return gpus;
 }
 
+// A job asks for one type. Where a node offers whole GPUs beside MIG slices, that is the whole ones.
+std::map<int, SeenGpu> gpusInRecord(const SlurmRecord& record)
+{
+    const QString features = record.value("availablefeatures", record.value("feature", record.value("features")));
+    const auto isNamed = [](const auto& gpu) { return !gpu.second.name.isEmpty() || gpu.second.slice; };
+    const auto isSlice = [](const auto& gpu) { return gpu.second.slice.has_value(); };
+    auto gpus = gpusInGres(record.value("gres"), features);
+    if (std::ranges::none_of(gpus, isNamed)) {
+        // TRES counts all GPUs, and then those of each type again.
+        static const QRegularExpression untyped(QStringLiteral(R"(gres/gpu=\d+)"));
+        QString tres = record.value("cfgtres");
+        const bool hasTypes = tres.contains(u"gres/gpu:");
+        if (gpus.empty() || hasTypes)
+            gpus = gpusInGres(hasTypes ? tres.remove(untyped) : tres, features);
+    }
+    if (!std::ranges::all_of(gpus, isSlice))
+        std::erase_if(gpus, isSlice);
+    return gpus;
+}
+
+// CoreSpecCount counts cores, and CpuSpecList names their threads.
+Count reservedCoresIn(const SlurmRecord& record)
+{
+    if (const auto cores = toolCount(record.value("corespeccount")))
+        return *cores;
+    const QString list = record.value("cpuspeclist");
+    const Count threads = toolCount(record.value("threadspercore")).value_or(1);
+    return list.isEmpty() || !list.front().isDigit()
+        ? 0
+        : (hostsIn('[' + list + ']', mostNodes).size() + threads - 1) / threads;
+}
+
 Reading nodeInRecord(const SlurmRecord& record)
 {
     // sinfo marks the least of several values with a plus.
     const auto figure = [&](const char* key) { return toolCount(record.value(key).remove('+')); };
-    const QString features = record.value("availablefeatures", record.value("feature", record.value("features")));
-    Reading node;
-    node.gpus = gpusInGres(record.value("gres"), features);
-    if (node.gpus.empty())
-        node.gpus = gpusInGres(record.value("cfgtres"), features);
+    Reading node{.gpus = gpusInRecord(record),
+                 .reservedRam = MiB * static_cast<double>(figure("memspeclimit").value_or(0)),
+                 .reservedCores = reservedCoresIn(record)};
     if (record.value("name") == "gpu") { // gres.conf
         const Count count = figure("count").value_or(hostsIn(record.value("file"), mostGpusInNode).size());
-        node.gpus[0] = gpuOfType(record.value("type"), {}, count);
+        node.gpus = {{0, gpuOfType(record.value("type"), {}, count)}};
     }
     if (const auto mebibytes = figure("realmemory"); mebibytes > 1) // 1 is Slurm's default
         node.hardware.hostRam = MiB * static_cast<double>(*mebibytes);
@@ -138,6 +167,8 @@ void addSlurmNodes(const QStringList& names, const Reading& shown, bool namesTyp
             node->seeRam(*shown.hardware.hostRam);
         if (shown.hardware.cpuCores)
             node->hardware.cpuCores = shown.hardware.cpuCores;
+        node->reservedRam = std::max(node->reservedRam, shown.reservedRam);
+        node->reservedCores = std::max(node->reservedCores, shown.reservedCores);
         node->needsGpu = node->needsGpu || shown.needsGpu;
     }
 }
@@ -157,19 +188,24 @@ SlurmRecord nextNodeRecord(const QStringList& lines, qsizetype& at)
     SlurmRecord record;
     for (bool continued = false; at < lines.size(); ++at) {
         const QString& raw = lines[at];
-        const QString line = raw.section('#', 0, 0).trimmed();
+        // In slurm.conf "#" starts a comment. scontrol prints it in the kernel's version, and in what admins wrote.
+        const bool isPrinted = raw.contains(u" CPUTot=") || raw.contains(u" OS=") || record.contains("cputot");
+        const QString line = (isPrinted && !raw.trimmed().startsWith('#') ? raw : raw.section('#', 0, 0)).trimmed();
         const bool starts = line.startsWith(u"NodeName=", Qt::CaseInsensitive);
         if (record.isEmpty() && !starts)
             continue;
-        // Chat windows drop scontrol's indents.
-        const bool goesOn = continued || raw.startsWith(' ') || raw.startsWith('\t')
-            || (record.contains("arch") && line.contains('=') && !line.startsWith(u"PartitionName"));
+        // Chat windows drop scontrol's indents, or put empty lines between its lines.
+        const bool isOfScontrol = record.contains("arch") || record.contains("cputot") || line.startsWith(u"CPUAlloc=");
+        const bool goesOn = continued || raw.startsWith(' ') || raw.startsWith('\t') || line.isEmpty()
+            || (isOfScontrol && line.contains('=') && !line.startsWith(u"PartitionName") && !line.startsWith(u"JobId"));
         if (!record.isEmpty() && (starts || !goesOn))
             break;
         continued = line.endsWith('\\');
         for (const QString& word : wordsOf(line)) {
-            if (word.contains('='))
-                record.insert(word.section('=', 0, 0).toLower(), word.section('=', 1).remove('"').remove('\\'));
+            const QString key = word.section('=', 0, 0).toLower();
+            // A reason or a comment comes last, and may quote a setting.
+            if (word.contains('=') && !record.contains(key))
+                record.insert(key, word.section('=', 1).remove('"').remove('\\'));
         }
     }
     return record;
@@ -219,6 +255,15 @@ SlurmRecord recordOfSinfoRow(const QStringList& titles, const QStringList& cells
 
 } // namespace
 
+void addSlurmRecord(const SlurmRecord& record, Cluster& cluster)
+{
+    if (cluster.overflowed)
+        return;
+    Reading shown = nodeInRecord(record);
+    shown.needsGpu = true;
+    addSlurmNodes(hostsWithin(record.value("nodename"), cluster), shown, record.value("name") == "gpu", cluster);
+}
+
 void readSlurmNodes(const Output& output, Cluster& cluster)
 {
     if (!output.mentions(u"ame="))
@@ -229,7 +274,8 @@ void readSlurmNodes(const Output& output, Cluster& cluster)
         if (record.isEmpty())
             return;
         for (const char* key :
-             {"gres", "realmemory", "sockets", "socketsperboard", "boards", "corespersocket", "feature", "features"}) {
+             {"gres", "realmemory", "sockets", "socketsperboard", "boards", "corespersocket", "threadspercore",
+              "feature", "features", "memspeclimit", "corespeccount", "cpuspeclist"}) {
             if (!record.contains(key) && defaults.contains(key))
                 record.insert(key, defaults.value(key));
         }
@@ -237,9 +283,7 @@ void readSlurmNodes(const Output& output, Cluster& cluster)
             defaults = record;
             continue;
         }
-        Reading shown = nodeInRecord(record);
-        shown.needsGpu = true;
-        addSlurmNodes(hostsWithin(record.value("nodename"), cluster), shown, record.value("name") == "gpu", cluster);
+        addSlurmRecord(record, cluster);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "core/inventory/figures.h"
 #include "core/inventory/reading.h"
 
+#include <QDateTime>
 #include <QRegularExpression>
 
 // nvidia-smi --query-gpu=... --format=csv, with or without its header and units.
@@ -82,10 +83,12 @@ void readSmiCsv(const Output& output, Reading& host)
     QStringList stated = queryFields(query.match(output.command).captured(1).split(',', Qt::SkipEmptyParts));
     QHash<QString, int> indexById;
     int position = 0;
+    QDateTime lastTime;
     for (const QString& line : output.lines) {
         const bool mayStart = line.contains(u"name", Qt::CaseInsensitive) || line.contains(u"memory.total")
             || line.contains(u"NVIDIA") || line.contains(u"Tesla") || line.contains(u"GeForce")
-            || line.contains(u"Quadro") || line.contains(u"A100-");
+            || line.contains(u"Quadro") || line.contains(u"A100-") || line.contains(u"TITAN")
+            || line.contains(u"GRID ");
         if (line.size() > widestRow || line.trimmed().isEmpty() || (stated.isEmpty() && !mayStart))
             continue;
         const QStringList cells = splitCells(line, delimiterOf(line));
@@ -99,7 +102,11 @@ void readSmiCsv(const Output& output, Reading& host)
         const bool amongFields = fields.contains("pci.bus_id") || fields.contains("driver_version");
         if (!gpu.total && !amongFields && !isDriversName(gpu.name) && gpusNamed(gpu.name).empty())
             continue;
-        // A query in a loop lists each GPU again.
+        // A query in a loop lists each GPU again. With no id, only the pause between two rounds shows it.
+        constexpr qint64 shortestPauseMs = 400;
+        const auto time =
+            QDateTime::fromString(cells.value(fields.indexOf("timestamp")).replace('/', '-'), Qt::ISODateWithMs);
+        position = std::exchange(lastTime, time).msecsTo(time) > shortestPauseMs ? 0 : position;
         const QString id = cells.value(fields.indexOf("uuid")) + cells.value(fields.indexOf("pci.bus_id"));
         bool numbered = false;
         int index = cells.value(fields.indexOf("index")).toInt(&numbered);

@@ -12,7 +12,8 @@ namespace {
 void takeReportField(const QStringList& path, const QString& value, SeenGpu& gpu)
 {
     const QString& field = path.back();
-    const bool isMemory = path.value(path.size() - 2) == "fb_memory_usage";
+    const QString section = path.value(path.size() - 2);
+    const bool isMemory = section == "fb_memory_usage" || section == "memory_usage"; // the second before driver 331
     if (field == "product_name")
         gpu.name = value;
     else if (field == "display_active")
@@ -39,6 +40,7 @@ void readSmiReport(const Output& output, Reading& host)
     static const QRegularExpression heading(QStringLiteral(R"(^\s{0,8}GPU [0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:\S+\s*$)"));
     constexpr qsizetype deepest = 8;
     std::vector<SeenGpu> gpus;
+    QStringList buses;
     std::optional<Count> attached;
     QStringList path;
     QList<qsizetype> indents;
@@ -46,6 +48,10 @@ void readSmiReport(const Output& output, Reading& host)
         if (line.contains(u"Attached GPUs"))
             attached = toolCount(splitAtColon(line).second);
         if (line.contains(u"GPU ") && heading.match(line).hasMatch() && gpus.size() < mostGpusInNode) {
+            // A report in a loop lists each GPU again.
+            if (buses.contains(line.trimmed()))
+                break;
+            buses << line.trimmed();
             gpus.emplace_back();
             continue;
         }

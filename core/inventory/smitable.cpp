@@ -19,13 +19,16 @@ Fill memoryInCell(const QString& cell)
     return {toolSize(match.capturedView(1)), toolSize(match.capturedView(2))};
 }
 
-// "|   0  NVIDIA A100-SXM...  On   | 00000000:07:00.0 Off |", where Windows has TCC or WDDM for the first "On"
+// "|   0  NVIDIA A100-SXM...  On   | 00000000:07:00.0 Off |". Windows has TCC or WDDM for the first "On", drivers
+// before 319 have nothing there, and a Jetson has no bus.
 std::optional<int> readNameRow(const QStringList& cells, SeenGpu& gpu)
 {
-    static const QRegularExpression name(QStringLiteral(R"(^(\d{1,3}) (.+?) ?(On|Off|TCC|WDDM|MCDM|N/A|ERR!)$)"));
-    static const QRegularExpression bus(QStringLiteral(R"(^[0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:)"));
+    static const QRegularExpression name(
+        QStringLiteral(R"(^(\d{1,3})\.? (.+?)(?: ?(?:On|Off|TCC|WDDM|MCDM|N/A|ERR!)\*?)?$)"));
+    static const QRegularExpression bus(
+        QStringLiteral(R"(^(?:[0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:|(?:N/A|ERR!) (?:N/A|On|Off|ERR!)$))"));
     const auto match = name.match(cells[1]);
-    if (!match.hasMatch() || !bus.match(cells[2]).hasMatch())
+    if (!match.hasMatch() || !bus.match(cells[2]).hasMatch() || !match.captured(2).front().isLetter())
         return std::nullopt;
     gpu = {.name = match.captured(2).replace(u'…', "..."), .drivesDesktop = cells[2].endsWith(u"On")};
     return match.captured(1).toInt();

@@ -1,5 +1,6 @@
 #include "core/base/format.h"
-#include "core/base/json.h"
+#include "core/base/jsonreader.h"
+#include "core/base/text.h"
 #include "core/base/tr.h"
 #include "core/inventory/reading.h"
 #include "core/plan/planjson.h"
@@ -17,7 +18,7 @@ bool showsNothing(const Reading& reading)
 void readHostCommands(const Output& output, Reading& host)
 {
     for (const auto read : {readSmiTable, readGpuList, readSmiCsv, readSmiReport, readSmiXml, readSmiTopology,
-                            readRocmSmi, readFree, readLscpu, readDf})
+                            readRocmSmi, readAmdSmi, readFree, readLscpu, readDf})
         read(output, host);
 }
 
@@ -32,13 +33,13 @@ public:
                 m_firstName = output.host;
             if (!output.host.isEmpty())
                 m_host = output.host;
-            Reading* host = m_hosts.node(m_host == m_firstName ? QStringLiteral(" ") : m_host);
+            Reading* host = hostOf(output);
             if (overflowed())
                 return;
             if (output.text.isEmpty())
                 continue;
             readHostCommands(output, *host);
-            for (const auto read : {readSlurmNodes, readSinfo, readKubernetes, readHostfile})
+            for (const auto read : {readSlurmNodes, readSlurmData, readSinfo, readKubernetes, readHostfile})
                 read(output, m_cluster);
         }
     }
@@ -51,7 +52,7 @@ public:
     {
         auto readings = m_hosts.nodes;
         if (!readings.empty())
-            readings.front().name = m_firstName;
+            readings[m_unnamed].name = m_firstName;
         std::erase_if(readings, showsNothing);
         return readings;
     }
@@ -66,8 +67,25 @@ public:
     }
 
 private:
+    // Where no prompt names the host, other cards in the same places are the only sign of another machine.
+    Reading* hostOf(const Output& output)
+    {
+        if (m_host != m_firstName)
+            return m_hosts.node(m_host);
+        if (m_hosts.nodes.empty())
+            return m_hosts.node({});
+        if (m_host.isEmpty() && !m_hosts.nodes[m_unnamed].gpus.empty()) {
+            Reading shown;
+            readHostCommands(output, shown);
+            if (m_hosts.nodes[m_unnamed].contradicts(shown) && m_hosts.node({}))
+                m_unnamed = m_hosts.nodes.size() - 1;
+        }
+        return &m_hosts.nodes[m_unnamed];
+    }
+
     Cluster m_hosts;
     Cluster m_cluster;
+    std::size_t m_unnamed = 0; // the host that the first prompt will name
     QString m_firstName;
     QString m_host;
 };
@@ -92,6 +110,8 @@ bool completesCluster(const Machine& host, Machine& cluster)
     Plan merged;
     if (!setValue(merged, "hardware", json))
         return false;
+    if (own.hostRam && listed.hostRam)
+        merged.hardware.hostRam = std::min(own.hostRam, listed.hostRam);
     cluster.hardware = merged.hardware;
     if (cluster.hardware.gpu.name)
         cluster.unsettledGpu.clear();
@@ -105,7 +125,10 @@ Inventory machinesIn(const Terminals& terminals)
     if (inventory.machines.size() == 1 && clusters.machines.size() == 1
         && completesCluster(inventory.machines.front(), clusters.machines.front())) {
         if (inventory.machines.front().hardware.gpu.name)
-            clusters.findings.clear();
+            clusters.findings.removeIf([](const Finding& finding) {
+                return finding.type->id == std::string_view("unknown_gpu")
+                    || finding.type->id == std::string_view("ambiguous_gpu");
+            });
         inventory.machines.clear();
     }
     append(inventory, clusters);
@@ -120,11 +143,41 @@ Result<void> checkRanges(const Machine& machine)
     return {};
 }
 
-Result<void> readSource(const QString& text, Terminals& terminals, Inventory& listed)
+Result<void> checkNamesDecoded(const Terminals& terminals)
 {
-    if (QStringView(text).trimmed().startsWith('{')
-        && (text.contains(u"\"machines\"") || text.contains(u"\"headroom\":")))
-        return parseJson(text).and_then(inventoryFromJson).map([&](const Inventory& file) { append(listed, file); });
+    for (const auto& readings : {terminals.hosts(), terminals.nodes()}) {
+        for (const Reading& reading : readings) {
+            auto decoded = checkDecoded(reading.name);
+            for (const auto& [index, gpu] : reading.gpus)
+                decoded = decoded ? checkDecoded(gpu.name) : decoded;
+            if (!decoded)
+                return decoded;
+        }
+    }
+    return {};
+}
+
+tl::unexpected<Error> nothingDescribed(const QString& text)
+{
+    // The words that would have been known may be those that did not decode.
+    if (const qsizetype at = text.indexOf(QChar::ReplacementCharacter); at >= 0) {
+        const qsizetype line = QStringView(text).left(at).count('\n');
+        return failIn(Tr::tr("line %1").arg(line + 1), checkDecoded(text.section('\n', line, line)).error());
+    }
+    return fail(Tr::tr("no machine is described here. Headroom reads nvidia-smi, rocm-smi, free, lscpu, df, "
+                       "scontrol, sinfo with its GRES column, slurm.conf, kubectl, hostfiles, collect_env, and "
+                       "sheets whose header names a GPU column."));
+}
+
+Result<void> readSource(const InventorySource& source, Terminals& terminals, Inventory& listed)
+{
+    const QString& text = source.text;
+    // As copied from a chat. The fence's line stays, so that errors count lines as the user does.
+    const QString document = text.startsWith(u"```") ? text.mid(text.indexOf('\n')).section("\n```", 0, 0) : text;
+    if (opensJsonObject(document) && (text.contains(u"\"machines\"") || text.contains(u"\"headroom\":"))) {
+        const auto json = source.isValidUtf8 ? parseJsonAsIs(document) : parseJson(document);
+        return json.and_then(inventoryFromJson).map([&](const Inventory& file) { append(listed, file); });
+    }
     if (text.count('\n') > mostSourceLines)
         return fail(Tr::tr("it has more than %1 lines.").arg(formatCount(mostSourceLines)));
     // Several readers look at every cell, so the cells are counted before any does.
@@ -132,7 +185,9 @@ Result<void> readSource(const QString& text, Terminals& terminals, Inventory& li
         return fail(Tr::tr("it has more than %1 values.").arg(formatCount(mostSourceCells)));
     Terminals alone;
     alone.read(text);
-    const auto sheet = alone.sawNodes() ? std::vector<Reading>() : readSheet(text, listed.findings);
+    const bool showsHost = !alone.hosts().empty();
+    const auto aligned = showsHost ? AlignedColumns::Ignored : AlignedColumns::Read;
+    const auto sheet = alone.sawNodes() ? std::vector<Reading>() : readSheet(text, aligned, listed.findings);
     if (!sheet)
         return fail(sheet.error());
     if (!sheet->empty()) {
@@ -141,10 +196,10 @@ Result<void> readSource(const QString& text, Terminals& terminals, Inventory& li
     }
     if (alone.overflowed())
         return fail(Tr::tr("it names more than %1 nodes.").arg(formatCount(mostNodes)));
-    if (!alone.sawNodes() && alone.hosts().empty())
-        return fail(Tr::tr("no machine is described here. Headroom reads nvidia-smi, rocm-smi, free, lscpu, df, "
-                           "scontrol, sinfo with its GRES column, slurm.conf, kubectl, hostfiles, collect_env, and "
-                           "sheets whose header names a GPU column."));
+    if (!alone.sawNodes() && !showsHost)
+        return nothingDescribed(text);
+    if (auto decoded = checkNamesDecoded(alone); !decoded)
+        return decoded;
     if (terminals.isUnused())
         terminals = std::move(alone);
     else
@@ -160,7 +215,7 @@ Result<Inventory> readInventory(const std::vector<InventorySource>& sources)
     Inventory inventory;
     QStringList names;
     for (const InventorySource& source : sources) {
-        if (const auto read = readSource(source.text, terminals, inventory); !read)
+        if (const auto read = readSource(source, terminals, inventory); !read)
             return failIn(source.name, read.error());
         names << source.name;
     }
@@ -181,10 +236,13 @@ Result<Inventory> loadInventory(const QStringList& paths)
 {
     std::vector<InventorySource> sources;
     for (const QString& path : paths) {
-        auto text = readText(path);
+        const auto bytes = readBytes(path);
+        if (!bytes)
+            return fail(bytes.error());
+        auto text = decodeText(*bytes);
         if (!text)
-            return fail(text.error());
-        sources.push_back({displayName(path), std::move(*text)});
+            return failIn(displayName(path), text.error());
+        sources.push_back({displayName(path), std::move(*text), bytes->isValidUtf8()});
     }
     return readInventory(sources);
 }

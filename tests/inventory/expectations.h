@@ -22,4 +22,31 @@ inline void compareMachines(const Result<Inventory>& inventory, const Json& expe
     }
 }
 
+// Rows of a source, its machines, and the ids of all its findings.
+inline void addSourceColumns()
+{
+    QTest::addColumn<QString>("text");
+    QTest::addColumn<QString>("machines");
+    QTest::addColumn<QString>("findings");
+}
+
+inline void sourceRow(const char* name, const QString& text, const QString& machines, const QString& findings = {})
+{
+    QTest::newRow(name) << text << machines << findings;
+}
+
+inline void checkSourceRow()
+{
+    QFETCH(QString, text);
+    QFETCH(QString, machines);
+    QFETCH(QString, findings);
+    const auto inventory = readInventory({{"input", text}});
+    compareMachines(inventory, parseJson(machines).value());
+    QStringList ids;
+    for (const Finding& finding : inventory.value_or(Inventory()).findings)
+        ids << finding.type->id;
+    ids.removeDuplicates();
+    QCOMPARE(ids.join(' '), findings);
+}
+
 } // namespace headroom::testing

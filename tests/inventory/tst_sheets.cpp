@@ -22,7 +22,7 @@ private Q_SLOTS:
             << "Name\tGPU\tVRAM (GB)\t# GPUs\tMemory (MB)\nx\tA100\t80\t4\t524288\nTotal\t\t\t4\t524288"
             << R"([{"gpu": "A100-SXM4-80GB", "gpus_per_node": 4, "host_ram_gib": 512}])";
         QTest::newRow("the size as sold is not another card")
-            << "GPU,GPU memory,Count\nA10,24 GB,3" << R"([{"gpu": "A10", "nodes": 3}])";
+            << "GPU,GPU memory,Nodes\nA10,24 GB,3" << R"([{"gpu": "A10", "nodes": 3}])";
         QTest::newRow("Markdown")
             << "| Machine | GPU | GPUs | Price per GPU hour |\n|---|---|--:|---|\n| a | L4 | 2 | 0.8 |"
             << R"([{"gpu": "L4", "gpus_per_node": 2, "price_per_gpu_hour": 0.8}])";

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/inventory/reading.h"
+#include "core/inventory/sheetcolumns.h"
+
+// The steps of readSheet(): find the table, settle what its columns mean, and read each row.
+namespace headroom {
+
+struct SheetRow {
+    Count line = 0;
+    QStringList cells;
+};
+
+struct Sheet {
+    std::vector<SheetColumn> columns; // none where the text has no header
+    std::vector<SheetRow> rows;
+    std::vector<SheetRow> remarks; // the lines above the header, comments and lines of signs; one cell each
+    QChar delimiter;
+    Count headerLine = 0;
+
+    // The first column of that field, or -1.
+    qsizetype columnOf(SheetField field) const;
+};
+
+Result<Sheet> findSheet(const QString& text, AlignedColumns aligned);
+
+// Titles such as "Qty", "Memory" and "GPUs" mean different things in different sheets. This settles each by the other
+// columns and by its cells, and adds a finding where they leave it open.
+void settleColumns(Sheet& sheet, Findings& findings);
+
+bool isBlankCell(const QString& cell);
+
+// "4x A100 80GB", "RTX 4090 × 2", "8卡 A800". The count is 0 where the cell has none.
+SeenGpu gpuInCell(const QString& cell);
+
+// Whether a size is that of this GPU, as sold or as reported.
+bool isMemoryOf(const SeenGpu& gpu, Bytes size);
+
+} // namespace headroom
