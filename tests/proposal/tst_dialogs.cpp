@@ -48,7 +48,10 @@ class TestDialogs : public QObject {
     }
 
 private Q_SLOTS:
-    void init() { QVERIFY(keepInventory({})); }
+    void init()
+    {
+        QVERIFY(changeKeptInventory([](Inventory& kept) { kept = {}; }));
+    }
 
     void definesAPastedGpuAndUsesIt()
     {

@@ -2,7 +2,9 @@
 
 #include "core/base/format.h"
 #include "core/base/json.h"
+#include "core/base/text.h"
 #include "core/base/tr.h"
+#include "core/inventory/changes.h"
 #include "core/plan/resolve.h"
 #include "ui/inventory/catalogpage.h"
 #include "ui/inventory/machineform.h"
@@ -38,11 +40,6 @@ Hardware hardwareForPlan(const Machine& machine, const Plan& plan)
         hardware.gpusPerNode = hardware.gpusPerNode ? hardware.gpusPerNode : plan.hardware.gpusPerNode;
     }
     return hardware;
-}
-
-bool isSameMachine(const Machine& a, const Machine& b)
-{
-    return a.name == b.name && toJson(a.hardware) == toJson(b.hardware);
 }
 
 } // namespace
@@ -123,9 +120,7 @@ QWidget* InventoryDialog::makeOwnPage()
         m_detection.start([] { return detectMachine(); }, [this](const Result<Inventory>& read) { take(read); });
     });
     auto* add = namedButton(Tr::tr("New from the plan"), "add");
-    connect(add, &QPushButton::clicked, this, [this] {
-        take(Inventory{{{Tr::tr("Machine %1").arg(m_inventory.machines.size() + 1), m_plan.hardware}}});
-    });
+    connect(add, &QPushButton::clicked, this, &InventoryDialog::addFromPlan);
     connect(m_remove, &QPushButton::clicked, this, &InventoryDialog::removeCurrent);
     connect(m_restore, &QPushButton::clicked, this, [this] {
         if (const auto machine = std::exchange(m_removed, std::nullopt))
@@ -168,22 +163,10 @@ void InventoryDialog::openFiles(const QStringList& paths)
 
 void InventoryDialog::take(const Result<Inventory>& read)
 {
-    auto& machines = m_inventory.machines;
-    if (!read || machines.size() + read->machines.size() > mostMachines) {
-        report(read ? Tr::tr("there are more than %1 kinds of machine.").arg(formatCount(mostMachines))
-                    : read.error().message,
-               Severity::Error);
+    if (!read) {
+        report(read.error().message, Severity::Error);
         return;
     }
-    std::optional<int> first;
-    for (const Machine& machine : read->machines) {
-        const auto known = std::ranges::find_if(machines, [&](const Machine& m) { return isSameMachine(m, machine); });
-        first = first.value_or(static_cast<int>(known - machines.begin()));
-        if (known == machines.end())
-            machines.push_back(machine);
-    }
-    m_inventory.prices.insert(read->prices);
-
     constexpr qsizetype mostShown = 4;
     QStringList lines;
     Severity severity = Severity::Note;
@@ -194,31 +177,70 @@ void InventoryDialog::take(const Result<Inventory>& read)
     m_report->setToolTip(plainTip(lines.mid(0, 10 * mostShown).join('\n')));
     if (lines.size() > mostShown)
         lines = lines.first(mostShown) << Tr::tr("And %1 more.").arg(lines.size() - mostShown);
-    keep(lines.join('\n'), severity);
+    const auto add = [this, more = *read](Inventory& inventory) {
+        return addMachines(inventory, more).map([&](std::size_t first) { m_changedRow = first; });
+    };
+    keep(add, lines.join('\n'), severity);
     m_tabs->setCurrentIndex(0);
-    m_catalog->showPrices(m_inventory.prices);
-    showMachines(first.value_or(0));
+    showMachines(static_cast<int>(m_changedRow));
+}
+
+void InventoryDialog::addFromPlan()
+{
+    keep([this](Inventory& inventory) {
+        Machine machine{.hardware = m_plan.hardware};
+        const auto isTaken = [&] { return std::ranges::count(inventory.machines, machine.name, &Machine::name) > 0; };
+        for (std::size_t number = inventory.machines.size() + 1; machine.name.isEmpty() || isTaken(); ++number)
+            machine.name = Tr::tr("Machine %1").arg(number);
+        return addMachines(inventory, {{machine}}).map([&](std::size_t first) { m_changedRow = first; });
+    });
+    showMachines(static_cast<int>(m_changedRow));
 }
 
 void InventoryDialog::edit(const Machine& machine)
 {
-    QTreeWidgetItem* row = m_machines->currentItem();
-    if (!row)
+    const int at = m_machines->currentIndex().row();
+    if (at < 0)
         return;
-    m_inventory.machines.at(m_machines->indexOfTopLevelItem(row)) = machine;
-    keep();
-    showMachineRow(*row, machine, m_plan);
-    showSelection();
+    auto shown = m_inventory.machines;
+    keep([this, shown, at, machine](Inventory& inventory) -> Result<void> {
+        const auto place = findAgain(inventory.machines, shown, at);
+        if (!place) {
+            m_removed = machine;
+            return fail(Tr::tr("Another window has removed or replaced %1. Put back adds it, with your change.")
+                            .arg(quoted(machine.name)));
+        }
+        applyEdit(inventory.machines[*place], shown[at], machine);
+        return {};
+    });
+    shown[at] = machine;
+    showMachineRow(*m_machines->currentItem(), machine, m_plan);
+    showAgain(shown);
 }
 
 void InventoryDialog::removeCurrent()
 {
     const int at = m_machines->currentIndex().row();
-    auto& machines = m_inventory.machines;
-    m_removed = machines.at(at);
-    machines.erase(machines.begin() + at);
-    keep();
+    m_removed = m_inventory.machines.at(at);
+    keep([this, shown = m_inventory.machines, at](Inventory& inventory) {
+        auto& machines = inventory.machines;
+        if (const auto place = findAgain(machines, shown, at)) {
+            m_removed = machines[*place];
+            machines.erase(machines.begin() + static_cast<std::ptrdiff_t>(*place));
+        }
+        return Result<void>();
+    });
     showMachines(at);
+}
+
+// Lists the machines again if they are not those `shown`, with the same one selected.
+void InventoryDialog::showAgain(const std::vector<Machine>& shown)
+{
+    const int at = m_machines->currentIndex().row();
+    if (std::ranges::equal(shown, m_inventory.machines, isSameMachine))
+        showSelection();
+    else
+        showMachines(at < 0 ? 0 : static_cast<int>(findAgain(m_inventory.machines, shown, at).value_or(at)));
 }
 
 void InventoryDialog::showMachines(int current)
@@ -254,23 +276,52 @@ std::optional<Hardware> InventoryDialog::selectedHardware() const
 
 void InventoryDialog::enterPrice(const QString& offer, const QString& text)
 {
-    if (text.isEmpty()) {
-        m_inventory.prices.remove(offer);
-    } else if (const auto set = setPrice(m_inventory, offer, text.toDouble()); !set) {
-        report(set.error().message, Severity::Error);
-        return;
-    }
-    m_catalog->showPrices(m_inventory.prices);
-    keep();
+    const auto shown = m_inventory.machines;
+    keep([offer, text](Inventory& inventory) {
+        if (!text.isEmpty())
+            return setPrice(inventory, offer, text.toDouble());
+        inventory.prices.remove(offer);
+        return Result<void>();
+    });
+    showAgain(shown);
 }
 
-// `news` is shown unless the change could not be kept.
-void InventoryDialog::keep(const QString& news, Severity severity)
+// `news` is shown unless the change is refused or could not be kept.
+void InventoryDialog::keep(const InventoryChange& change, const QString& news, Severity severity)
 {
-    if (const auto kept = keepInventory(m_inventory); kept)
-        report(news, severity);
-    else
+    Result<void> made;
+    const auto kept = changeKeptInventory([&](Inventory& inventory) {
+        for (const InventoryChange& earlier : m_unkept)
+            std::ignore = earlier(inventory);
+        made = change(inventory);
+    });
+    if (kept) {
+        m_inventory = *kept;
+        m_unkept.clear();
+    } else if ((made = change(m_inventory))) {
+        m_unkept.push_back(change);
+    }
+    m_catalog->showPrices(m_inventory.prices);
+    if (!made)
+        report(made.error().message, Severity::Error);
+    else if (!kept)
         report(Tr::tr("This change lasts only until the dialog closes.") + ' ' + kept.error().message, Severity::Error);
+    else
+        report(news, severity);
+}
+
+// The user may come back from another window, and have changed the machines there.
+void InventoryDialog::changeEvent(QEvent* event)
+{
+    QDialog::changeEvent(event);
+    if (event->type() != QEvent::ActivationChange || !isActiveWindow() || !m_unkept.empty())
+        return;
+    const KeptInventory kept = keptInventory();
+    if (!kept.problem.isEmpty() || toJson(kept.inventory) == toJson(m_inventory))
+        return;
+    const auto shown = std::exchange(m_inventory, kept.inventory).machines;
+    m_catalog->showPrices(m_inventory.prices);
+    showAgain(shown);
 }
 
 void InventoryDialog::report(const QString& text, Severity severity)

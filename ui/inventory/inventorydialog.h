@@ -15,7 +15,8 @@ class CatalogPage;
 class MachineForm;
 
 // The user's machines: edited, pasted, dropped or detected, and each with what the plan would do there.
-// Beside them, the catalog's machines, whose prices can be replaced. Every change is kept at once.
+// Beside them, the catalog's machines, whose prices can be replaced. Every change is kept at once, on top of what
+// other windows have kept.
 class InventoryDialog : public QDialog {
     Q_OBJECT
 
@@ -32,18 +33,24 @@ Q_SIGNALS:
     void hardwareChosen(const headroom::Hardware& hardware);
 
 protected:
+    void changeEvent(QEvent* event) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
+    // A change that fails leaves the inventory as it was.
+    using InventoryChange = std::function<Result<void>(Inventory&)>;
+
     QWidget* makeOwnPage();
 
     void take(const Result<Inventory>& read);
+    void addFromPlan();
     void edit(const Machine& machine);
     void removeCurrent();
     void enterPrice(const QString& offer, const QString& text);
-    void keep(const QString& news = {}, Severity severity = Severity::Note);
+    void keep(const InventoryChange& change, const QString& news = {}, Severity severity = Severity::Note);
+    void showAgain(const std::vector<Machine>& shown);
     void showMachines(int current);
     void showSelection();
     void report(const QString& text, Severity severity);
@@ -51,6 +58,8 @@ private:
 
     Plan m_plan;
     Inventory m_inventory;
+    std::vector<InventoryChange> m_unkept; // they are in m_inventory, and are tried again with the next change
+    std::size_t m_changedRow = 0;
     std::optional<Machine> m_removed;
     QTabWidget* m_tabs;
     QTreeWidget* m_machines;

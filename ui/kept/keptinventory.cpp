@@ -1,6 +1,6 @@
 #include "ui/kept/keptinventory.h"
 
-#include "core/base/json.h"
+#include "core/base/jsonreader.h"
 #include "core/base/tr.h"
 #include "ui/kept/keptsettings.h"
 
@@ -13,7 +13,7 @@ KeptInventory keptInventory()
     const QString text = keptSetting("inventory").toStringList().join(','); // without its quotes it reads as a list
     if (text.isEmpty())
         return {};
-    const auto read = parseJson(text).and_then(inventoryFromJson);
+    const auto read = parseJsonAsIs(text).and_then(inventoryFromJson);
     if (read)
         return {*read};
     const QString problem =
@@ -25,12 +25,17 @@ KeptInventory keptInventory()
             .mayBeReplaced = copy.has_value()};
 }
 
-Result<void> keepInventory(const Inventory& inventory)
+Result<Inventory> changeKeptInventory(const std::function<void(Inventory&)>& change)
 {
-    if (const KeptInventory old = keptInventory(); !old.mayBeReplaced)
-        return fail(old.problem);
-    return keepSetting("inventory",
-                       QString::fromUtf8(compactJson(toJson(Inventory{inventory.machines, inventory.prices}))));
+    KeptInventory kept;
+    const auto changed = [&]() -> Result<QVariant> {
+        kept = keptInventory();
+        if (!kept.mayBeReplaced)
+            return fail(kept.problem);
+        change(kept.inventory);
+        return QString::fromUtf8(compactJson(toJson(kept.inventory)));
+    };
+    return changeSetting("inventory", changed).map([&] { return kept.inventory; });
 }
 
 } // namespace headroom

@@ -12,6 +12,8 @@ struct KeptInventory {
 };
 
 KeptInventory keptInventory();
-Result<void> keepInventory(const Inventory& inventory);
+
+// Applies `change` to what is kept at this moment, which another window may have changed, and keeps the result.
+Result<Inventory> changeKeptInventory(const std::function<void(Inventory&)>& change);
 
 } // namespace headroom

@@ -6,6 +6,7 @@
 #include <QCryptographicHash>
 #include <QDataStream>
 #include <QDir>
+#include <QLockFile>
 #include <QSettings>
 #include <QStandardPaths>
 
@@ -44,14 +45,7 @@ Result<void> checkRoomFor(const QString& path, const QVariant& value)
     return writeFile(trial, QByteArray(room, ' '), Overwrite::Yes).map([&] { QFile::remove(trial); });
 }
 
-} // namespace
-
-QVariant keptSetting(const QString& key)
-{
-    return QSettings().value(key);
-}
-
-Result<void> keepSetting(const QString& key, const QVariant& value)
+Result<void> writeSetting(const QString& key, const QVariant& value)
 {
     QSettings kept;
     if (kept.value(key) == value)
@@ -64,6 +58,32 @@ Result<void> keepSetting(const QString& key, const QVariant& value)
     if (kept.status() == QSettings::AccessError)
         return fail(Tr::tr("%1: cannot write it: %2.").arg(path, Tr::tr("it is not a file that may be changed")));
     return {};
+}
+
+} // namespace
+
+QVariant keptSetting(const QString& key)
+{
+    return QSettings().value(key);
+}
+
+Result<void> keepSetting(const QString& key, const QVariant& value)
+{
+    return changeSetting(key, [&] { return value; });
+}
+
+Result<void> changeSetting(const QString& key, const std::function<Result<QVariant>()>& make)
+{
+    constexpr int patienceMs = 5000;
+    // QSettings holds its own ".lock" only while it writes.
+    const QString path = QSettings().fileName();
+    const QFileInfo place(isIniPath(path) ? path + ".changing" : keptFolder() + "/settings.changing");
+    QDir().mkpath(place.path());
+    QLockFile lock(place.filePath());
+    // Where no lock file can be made, the write fails too, and says why.
+    if (!lock.tryLock(patienceMs) && lock.error() == QLockFile::LockFailedError)
+        return fail(Tr::tr("%1: cannot write it: %2.").arg(path, Tr::tr("another Headroom is changing it")));
+    return make().and_then([&](const QVariant& value) { return writeSetting(key, value); });
 }
 
 Result<void> checkSettingsFile()
@@ -104,9 +124,11 @@ QStringList recentFiles()
 
 void rememberFile(const QString& path)
 {
-    QStringList paths = QStringList{QFileInfo(path).absoluteFilePath()} + recentFiles();
-    paths.removeDuplicates();
-    std::ignore = keepSetting("recent", paths.mid(0, mostRecentFiles));
+    std::ignore = changeSetting("recent", [&] {
+        QStringList paths = QStringList{QFileInfo(path).absoluteFilePath()} + recentFiles();
+        paths.removeDuplicates();
+        return QVariant(paths.mid(0, mostRecentFiles));
+    });
 }
 
 } // namespace headroom

@@ -4,12 +4,16 @@
 
 #include <QVariant>
 
+#include <functional>
+
 // What the window remembers from one start to the next, in QSettings.
 namespace headroom {
 
 QVariant keptSetting(const QString& key);
 // After a failure the settings are as they were.
 Result<void> keepSetting(const QString& key, const QVariant& value);
+// For a value that is made from the kept one. No other Headroom writes between the call of `make` and the keeping.
+Result<void> changeSetting(const QString& key, const std::function<Result<QVariant>()>& make);
 
 // Fails where the settings file is damaged. It is then copied, since the next write drops what cannot be read.
 Result<void> checkSettingsFile();

@@ -120,6 +120,11 @@ QWidget* ProposalDialog::makeTerms()
         connect(box, &QLineEdit::textChanged, &m_typing, qOverload<>(&QTimer::start));
 
     connect(m_paper, &QComboBox::currentIndexChanged, this, &ProposalDialog::rewrite);
+    // Kept only when they change here, so that what another window has kept is not written over.
+    connect(m_author, &QLineEdit::textChanged, this,
+            [](const QString& author) { std::ignore = keepSetting("proposal/author", author); });
+    connect(m_paper, &QComboBox::currentTextChanged, this,
+            [](const QString& paper) { std::ignore = keepSetting("proposal/paper", paper); });
 
     auto* terms = new QWidget;
     auto* form = new QFormLayout(terms);
@@ -221,8 +226,6 @@ void ProposalDialog::rewrite()
     m_document = writeUp(
         *m_proposal,
         {m_title->text(), m_author->text(), converts ? currency : QString(), rate.value_or(1), QDate::currentDate()});
-    std::ignore = keepSetting("proposal/author", m_author->text());
-    std::ignore = keepSetting("proposal/paper", m_paper->currentText());
     m_printer.setPageSize(QPageSize(paper()));
     m_printer.setDocName(m_document.title);
     m_preview->updatePreview();
