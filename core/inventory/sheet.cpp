@@ -217,27 +217,29 @@ Result<Reading> readSheetRow(const Sheet& sheet, const SheetRow& row, const Conv
     return reading;
 }
 
-// An asset list has a row for each card, and repeats the machine's name.
+// An asset list has a row for each card, alike in all that is read. More rows than a node has GPUs are nodes.
 void joinRowsOfOneMachine(std::vector<Reading>& readings, Findings& findings)
 {
-    std::vector<Reading> joined;
-    QHash<QString, std::size_t> byName;
+    QHash<QString, std::vector<Reading*>> byName;
     for (Reading& row : readings) {
-        const bool isOneCard =
-            !row.name.isEmpty() && !row.standsAlone && !row.hardware.gpusPerNode && row.gpus.begin()->second.count == 0;
-        if (!isOneCard || !byName.contains(row.name)) {
-            if (isOneCard)
-                byName.insert(row.name, joined.size());
-            joined.push_back(std::move(row));
-            continue;
-        }
-        Reading& machine = joined[byName[row.name]];
-        if (std::exchange(machine.gpus.begin()->second.count, 1) == 0)
-            findings.append({&rowForEachGpu, {quoted(row.name)}});
-        row.gpus.begin()->second.count = 1;
-        machine.see(static_cast<int>(machine.gpus.size()), row.gpus.begin()->second);
+        if (!row.name.isEmpty() && !row.standsAlone && !row.hardware.gpusPerNode && row.gpus.at(0).count == 0)
+            byName[row.name + '\n' + row.gpus.at(0).name].push_back(&row);
     }
-    readings = std::move(joined);
+    for (Reading& row : readings) {
+        const auto rows =
+            row.gpus.empty() ? std::vector<Reading*>() : byName.take(row.name + '\n' + row.gpus.at(0).name);
+        const auto isAlike = [&](const Reading* other) {
+            return toJson(other->hardware) == toJson(rows.front()->hardware)
+                && other->gpus.at(0).total == rows.front()->gpus.at(0).total;
+        };
+        if (rows.size() < 2 || std::ssize(rows) > mostGpusInUsualNode || !std::ranges::all_of(rows, isAlike))
+            continue;
+        rows.front()->gpus.at(0).count = std::ssize(rows);
+        findings.append({&rowForEachGpu, {quoted(row.name)}});
+        for (Reading* repeat : std::span(rows).subspan(1))
+            repeat->gpus.clear();
+    }
+    std::erase_if(readings, [](const Reading& row) { return row.gpus.empty() && !row.hardware.gpusPerNode; });
 }
 
 } // namespace

@@ -6,6 +6,8 @@
 // The steps of readSheet(): find the table, settle what its columns mean, and read each row.
 namespace headroom {
 
+inline constexpr int mostGpusInUsualNode = 16;
+
 struct SheetRow {
     Count line = 0;
     QStringList cells;

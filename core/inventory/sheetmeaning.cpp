@@ -30,7 +30,6 @@ constexpr FindingType holdsRam{
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "The column %1 is read as the machine's RAM. If it is the GPUs' memory, title it \"VRAM\".")};
 
-constexpr double mostGpusInUsualNode = 16;
 constexpr double mostCoresInUsualNode = 1024;
 constexpr Bytes largestGpuMemory = GiB * 300;
 
@@ -223,14 +222,13 @@ SeenGpu gpuInCell(const QString& cell)
     static const QRegularExpression sized(QStringLiteral(R"(^(.+?)[ (-]{1,2}(\d{1,3} ?G(?:i?B)?)\)?$)"),
                                           QRegularExpression::CaseInsensitiveOption);
     SeenGpu gpu{.name = cell.left(200).normalized(QString::NormalizationForm_KC), .count = 0};
-    for (const QRegularExpression* form : {&counted, &trailing}) {
-        if (const auto match =
-                gpu.count == 0 && gpusNamed(gpu.name).empty() ? form->match(gpu.name) : QRegularExpressionMatch();
-            match.hasMatch())
-            gpu = {.name = match.captured("name"), .count = match.captured("count").toInt()};
-    }
-    if (const auto match = gpusNamed(gpu.name).empty() ? sized.match(gpu.name) : QRegularExpressionMatch();
-        match.hasMatch() && !gpusNamed(match.captured(1)).empty()) {
+    if (!gpusNamed(gpu.name).empty())
+        return gpu;
+    if (const auto first = counted.match(gpu.name), match = first.hasMatch() ? first : trailing.match(gpu.name);
+        match.hasMatch())
+        gpu = {.name = match.captured("name"), .count = match.captured("count").toInt()};
+    if (const auto match = sized.match(gpu.name);
+        match.hasMatch() && gpusNamed(gpu.name).empty() && !gpusNamed(match.captured(1)).empty()) {
         gpu.name = match.captured(1);
         gpu.total = toolSize(match.capturedView(2));
     }

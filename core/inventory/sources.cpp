@@ -33,12 +33,15 @@ public:
                 m_firstName = output.host;
             if (!output.host.isEmpty())
                 m_host = output.host;
-            Reading* host = hostOf(output);
+            Reading* host = currentHost();
             if (overflowed())
                 return;
             if (output.text.isEmpty())
                 continue;
-            readHostCommands(output, *host);
+            if (m_host.isEmpty() && !host->gpus.empty())
+                readUnnamedHost(output, *host);
+            else
+                readHostCommands(output, *host);
             for (const auto read : {readSlurmNodes, readSlurmData, readSinfo, readKubernetes, readHostfile})
                 read(output, m_cluster);
         }
@@ -67,20 +70,27 @@ public:
     }
 
 private:
-    // Where no prompt names the host, other cards in the same places are the only sign of another machine.
-    Reading* hostOf(const Output& output)
+    Reading* currentHost()
     {
         if (m_host != m_firstName)
             return m_hosts.node(m_host);
-        if (m_hosts.nodes.empty())
-            return m_hosts.node({});
-        if (m_host.isEmpty() && !m_hosts.nodes[m_unnamed].gpus.empty()) {
-            Reading shown;
-            readHostCommands(output, shown);
-            if (m_hosts.nodes[m_unnamed].contradicts(shown) && m_hosts.node({}))
-                m_unnamed = m_hosts.nodes.size() - 1;
+        return m_hosts.nodes.empty() ? m_hosts.node({}) : &m_hosts.nodes[m_unnamed];
+    }
+
+    // Where no prompt names the host, other cards in the same places are the only sign of another machine.
+    void readUnnamedHost(const Output& output, Reading& host)
+    {
+        Reading joined = host;
+        readHostCommands(output, joined);
+        Reading alone;
+        if (joined.conflicts)
+            readHostCommands(output, alone);
+        if (!host.contradicts(alone)) {
+            host = std::move(joined);
+        } else if (Reading* next = m_hosts.node({})) {
+            *next = std::move(alone);
+            m_unnamed = m_hosts.nodes.size() - 1;
         }
-        return &m_hosts.nodes[m_unnamed];
     }
 
     Cluster m_hosts;
