@@ -298,8 +298,10 @@ void InventoryDialog::keep(const InventoryChange& change, const QString& news, S
     if (kept) {
         m_inventory = *kept;
         m_unkept.clear();
-    } else if ((made = change(m_inventory))) {
-        m_unkept.push_back(change);
+    } else {
+        made = change(m_inventory);
+        if (made)
+            m_unkept.push_back(change);
     }
     m_catalog->showPrices(m_inventory.prices);
     if (!made)
