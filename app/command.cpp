@@ -4,30 +4,46 @@
 #include "core/plan/resolve.h"
 
 namespace headroom {
+namespace {
+
+Result<Plan> readPlanArguments(const Arguments& arguments, Findings& leftOut)
+{
+    auto plan = arguments.operands.isEmpty() ? Plan() : loadPlan(arguments.operands.front(), &leftOut);
+    if (!plan)
+        return plan;
+    const auto set = setFromUser(*plan, arguments.values("--set"));
+    if (!set)
+        return failIn("--set", set.error());
+    leftOut.append(set->constData(), set->size());
+    for (const Finding& finding : leftOut)
+        printNote("headroom: " + message(finding));
+    return plan;
+}
+
+} // namespace
 
 Result<void> applySets(Plan& plan, const Arguments& arguments)
 {
-    for (const QString& assignment : arguments.values("--set")) {
-        if (const auto set = setFromText(plan, assignment); !set)
-            return failIn("--set", set.error());
-    }
+    if (const auto set = setFromUser(plan, arguments.values("--set")); !set)
+        return failIn("--set", set.error());
     return {};
 }
 
 Result<Plan> planFromArguments(const Arguments& arguments)
 {
-    auto plan = arguments.operands.isEmpty() ? Plan() : loadPlan(arguments.operands.front());
-    if (const auto set = plan ? applySets(*plan, arguments) : Result<void>(); !set)
-        return fail(set.error());
-    return plan;
+    Findings leftOut;
+    return readPlanArguments(arguments, leftOut);
 }
 
 Result<ResolvedPlan> resolvedFromArguments(const Arguments& arguments)
 {
-    return planFromArguments(arguments).and_then([&](const Plan& plan) -> Result<ResolvedPlan> {
-        const auto run = resolve(plan);
+    Findings leftOut;
+    return readPlanArguments(arguments, leftOut).and_then([&](const Plan& plan) -> Result<ResolvedPlan> {
+        auto run = resolve(plan);
         if (!run)
             return failInPlan(arguments, run.error());
+        if (arguments.json()) // a program reads its findings there, and not on standard error
+            run->findings.append(leftOut.constData(), leftOut.size());
         return ResolvedPlan{plan, *run};
     });
 }

@@ -47,7 +47,8 @@ struct Command {
 // The window comes first, and has no name.
 const std::vector<Command>& commands();
 
-// The plan in the first operand, or an empty one, with the --set values over it.
+// The plan in the first operand, or an empty one, with the --set values over it. The secrets that it leaves out are
+// reported on standard error.
 Result<Plan> planFromArguments(const Arguments& arguments);
 Result<void> applySets(Plan& plan, const Arguments& arguments);
 

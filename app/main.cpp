@@ -1,4 +1,5 @@
 #include "app/commandline.h"
+#include "core/base/secrets.h"
 #include "ui/language.h"
 
 #include <QApplication>
@@ -58,6 +59,6 @@ int main(int argc, char** argv)
     if (const auto finished = finishOutput(); status && !finished)
         status = fail(finished.error());
     if (!status)
-        printNote("headroom: " + status.error().message);
+        printNote("headroom: " + withoutSecrets(status.error().message));
     return status.value_or(badInput);
 }

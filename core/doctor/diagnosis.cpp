@@ -93,6 +93,8 @@ Result<Diagnosis> diagnose(const std::vector<Source>& sources, const ImportOptio
         diagnosis.shown = sighting->shown && diagnosis.cause != Cause::GpuFragmentation;
         diagnosis.phase = sighting->phase;
         diagnosis.evidence = logged.allocator ? sighting->evidence.first(1) : sighting->evidence;
+        for (QString& line : diagnosis.evidence)
+            line = withoutSecrets(line, facts->secretValues());
         advice = signature.advice;
     }
     const Advice& words = *findAdvice(advice.isEmpty() ? nameOf(diagnosis.cause) : advice);

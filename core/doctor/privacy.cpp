@@ -1,4 +1,6 @@
 #include "core/doctor/privacy.h"
+
+#include "core/base/secrets.h"
 #include "core/import/plaintext.h"
 
 namespace headroom {
@@ -6,12 +8,8 @@ namespace headroom {
 QString withoutPrivateParts(QString text)
 {
     static const std::pair<QRegularExpression, const char*> replacements[] = {
-        {textPattern(
-             R"(\b(?:hf_|sk-|gh[pousr]_|github_pat_|glpat-|xox[bap]-|(?-i:AKIA))[\w-]{16,}|\b[\da-f]{40}\b|\beyJ[\w=-]{16,}[\w.=-]*)"),
-         "<token>"},
-        {textPattern(
-             R"(((?:token|secret|password|passwd|api[_-]?key|access[_-]?key)\w*['"]?(?:[=:] ?|, (?=['"]))['"]?|--\S*(?:token|password|key) |Bearer )[^\s'"]+)"),
-         R"(\1<token>)"},
+        // In public, a commit is the smaller loss: a Weights & Biases key has the same shape.
+        {textPattern(R"(\b[\da-f]{40}\b)"), "<token>"},
         {textPattern(R"(\b[a-z][\w+]*://(?!(?:pytorch\.org|docs\.pytorch\.org|www\.deepspeed\.ai)/)[^\s'"]+)"),
          "<url>"},
         {textPattern(R"((?:[a-z]:)?[^\s'"=(\[]*[/\\](?:site|dist)-packages(?=[/\\]))"), "…"},
@@ -34,6 +32,7 @@ QString withoutPrivateParts(QString text)
          "<host>"},
         {textPattern(R"((\d\d:\d\d:\d\d )[\w.-]+(?= kernel:))"), R"(\1<host>)"},
     };
+    text = withoutSecrets(text);
     for (const auto& [pattern, replacement] : replacements)
         text.replace(pattern, QString::fromUtf8(replacement));
     return text;

@@ -3,6 +3,7 @@
 #include "core/advice/search.h"
 #include "core/base/format.h"
 #include "core/base/json.h"
+#include "core/base/secrets.h"
 #include "core/base/text.h"
 #include "core/base/tr.h"
 #include "core/doctor/diagnosis.h"
@@ -17,7 +18,7 @@ namespace {
 
 std::string reply(const Result<Json>& result)
 {
-    return compactJson(result ? *result : Json{{"error", result.error().message}}).toStdString();
+    return compactJson(result ? *result : Json{{"error", withoutSecrets(result.error().message)}}).toStdString();
 }
 
 Result<QString> textOf(std::string_view bytes)
@@ -35,12 +36,13 @@ QString wordOf(std::string_view name)
 template <class Answer>
 std::string answerPlan(std::string_view planJson, Answer answer)
 {
-    const auto plan =
-        textOf(planJson).and_then(parseJson).and_then([](const Json& json) { return planFromJson(json); });
-    return reply(
-        plan.and_then([](const Plan& read) { return resolve(read); }).and_then([&](const Run& run) -> Result<Json> {
-            return answer(*plan, run);
-        }));
+    Findings leftOut;
+    const auto plan = textOf(planJson).and_then(parseJson).and_then(
+        [&](const Json& json) { return planFromJson(json, {}, &leftOut); });
+    return reply(plan.and_then([](const Plan& read) { return resolve(read); }).and_then([&](Run run) -> Result<Json> {
+        run.findings.append(leftOut.constData(), leftOut.size());
+        return answer(*plan, run);
+    }));
 }
 
 template <class Read>

@@ -3,6 +3,7 @@
 #include "core/import/readers.h"
 #include "core/import/review.h"
 #include "core/plan/planjson.h"
+#include "core/plan/plansecrets.h"
 #include "core/plan/settingvalue.h"
 
 namespace headroom {
@@ -34,10 +35,50 @@ void collectFreeKeys(Facts& facts)
     mergeObject(facts.plan, "launch.env", facts.environment);
     if (!facts.arguments.isEmpty())
         facts.plan.put("launch.args", facts.arguments, Weight::Argument);
+    if (!facts.secretVariables.isEmpty()) {
+        QStringList names;
+        for (const Json& name : facts.plan["launch.secrets"])
+            names << asText(name);
+        facts.plan.put("launch.secrets", names + facts.secretVariables, Weight::Observed);
+    }
     for (const Json& feature : facts.plan["training.unmodelled"])
         facts.notModelled(asText(feature));
     if (!facts.unmodelled.isEmpty())
         facts.plan.put("training.unmodelled", facts.unmodelled, Weight::Observed);
+}
+
+// Every secret of the sources gets one finding, also where the plan would not have kept it.
+void removeSecrets(Plan& plan, Facts& facts)
+{
+    const LeftOut leftOut = leaveOutSecrets(plan, facts.variables, facts.secretValues());
+    const QStringList listed = plan.launch.secrets.value_or(QStringList());
+    for (const QString& name : std::as_const(facts.secretVariables))
+        facts.note(secretInVariable(name));
+    for (const Finding& finding : leftOut.findings)
+        facts.note(finding);
+    for (const Secret& secret : facts.secrets) {
+        const QString holder = facts.variables.key(secret.value);
+        const auto holds = [&](const QString& value) { return value.contains(secret.value); };
+        if (!listed.contains(holder) && (!holder.isEmpty() || std::ranges::none_of(leftOut.values, holds)))
+            facts.note(secretNotKept(!holder.isEmpty()           ? holder
+                                         : secret.name.isEmpty() ? secret.value.left(3) + QStringLiteral("…")
+                                                                 : secret.name));
+    }
+    for (const QString& value : leftOut.values)
+        facts.secrets.push_back({value});
+    if (auto& name = facts.modelName.value)
+        name = withoutSecrets(*name, facts.secretValues());
+}
+
+// Findings quote the values that they are about.
+void hideQuotedSecrets(Findings& findings, const QStringList& known)
+{
+    for (Finding& finding : findings) {
+        for (Finding::Argument& argument : finding.arguments) {
+            if (auto* text = std::get_if<QString>(&argument))
+                *text = withoutSecrets(*text, known);
+        }
+    }
 }
 
 // The settings that decide most of an estimate, where Headroom's own default stands in.
@@ -107,11 +148,13 @@ Result<Imported> assemblePlan(Facts& facts, const ImportOptions& options)
         const QString key = assignment.section('=', 0, 0).trimmed();
         imported.assumed.removeIf([&](const QString& path) { return path == key || path.startsWith(key + '.'); });
     }
+    removeSecrets(imported.plan, facts);
     if (amended)
         listOpenKeys(imported);
 
     return addFindings(imported, facts, amended).map([&] {
         imported.assumed.removeDuplicates();
+        hideQuotedSecrets(imported.findings, facts.secretValues());
         return imported;
     });
 }

@@ -19,6 +19,17 @@ const QString programPattern = QStringLiteral(
     R"((?<![\w.-])(?:(?:torchrun|deepspeed|python[\d.]*)(?=\s+(?:\\\s+)*(?:--?[a-z]|["']?\$|["']?[^\s=:]{1,200}\.py\b)))"
     R"(|accelerate[ -]launch\b|(?:llamafactory-cli|lmf|axolotl) +train\b|swift +(?:sft|pt|rlhf)\b|trl +(?:sft|dpo|grpo|kto|rloo|reward)\b))");
 
+// "http://ana:$PROXY_PASSWORD@proxy:3128", where no other variable is left to expand.
+bool refersToSecret(const QString& text)
+{
+    static const QRegularExpression variable(R"(\$\{?(\w*))");
+    for (const auto& match : variable.globalMatch(text)) {
+        if (!namesSecret(match.captured(1)))
+            return false;
+    }
+    return text.contains('$');
+}
+
 class CommandReader {
 public:
     CommandReader(QString& text, Facts& facts)
@@ -39,6 +50,7 @@ public:
                 + R"(|\bsrun\s|(?:^[ \t]*|\beval +|\bexec +)\K"?\$\{?[A-Za-z_]))"
                   R"(|(?<![^\s])(?<flag>--[a-z][\w-]+))",
             QRegularExpression::MultilineOption);
+        m_facts.noteSecretsIn(m_original);
         for (qsizetype at = 0; m_launches.size() < mostCommands;) {
             const auto match = matchFrom(start, m_original, at);
             if (!match.hasMatch())
@@ -59,6 +71,7 @@ public:
             readUnusedVariables();
         applyLaunches();
         applyEnvironment();
+        noteSecretVariables();
     }
 
 private:
@@ -101,6 +114,14 @@ private:
         const qsizetype before = std::min<qsizetype>(match.capturedStart(), 12);
         if (m_original.sliced(match.capturedStart() - before, before).contains(advice))
             return;
+        // An exported script asks for its secrets so, whatever their names.
+        static const QRegularExpression demand(R"("\$\{\w+:\?[^}\n]{0,200}\bsecret\b[^}\n]{0,200}\}")");
+        if (const auto demanded = matchAt(demand, m_original, at); demanded.hasMatch()) {
+            m_shell.define(name, variableReference(name));
+            m_facts.secretVariables << name;
+            at = demanded.capturedEnd();
+            return;
+        }
         m_shell.assign(name, match.hasCaptured("append"), m_original, at);
         if (m_names.size() < 1024 && !m_names.contains(name))
             m_names << name;
@@ -209,8 +230,9 @@ private:
         for (const QString& name : std::as_const(m_names)) {
             const Word value = m_shell.value(name);
             const Json number = asNumber(value.text);
-            if (!value.resolved)
+            if (!value.resolved && !(m_exported.contains(name) && refersToSecret(value.text)))
                 continue;
+            m_facts.variables[name] = value.text;
             if (name == "CUDA_VISIBLE_DEVICES" || name == "HIP_VISIBLE_DEVICES") {
                 if (const auto match = devices.match(value.text); match.hasMatch())
                     m_facts.visibleGpus = match.captured().count(',') + 1;
@@ -228,7 +250,9 @@ private:
             } else if (name.startsWith("ACCELERATE_USE_") || name == "ACCELERATE_DEEPSPEED_CONFIG_FILE") {
                 if (asFlag(value.text) == true && !name.endsWith("_CONFIG"))
                     accelerate["distributed_type"] = name.section('_', -1);
-            } else if (m_exported.contains(name) && !namesSecret(name) && !value.text.contains(" --")) {
+            } else if (m_exported.contains(name) && value.text == variableReference(name)) {
+                m_facts.secretVariables << name;
+            } else if (m_exported.contains(name) && !value.text.contains(" --")) {
                 m_facts.environment[name.toStdString()] = value.text;
             }
             if (name == "NCCL_P2P_DISABLE" && number == 1)
@@ -236,6 +260,24 @@ private:
         }
         if (!accelerate.empty())
             readAccelerateConfig(nestAccelerateKeys(accelerate), Weight::Code, m_facts);
+    }
+
+    void noteSecretVariables()
+    {
+        for (const auto& [name, value] : m_shell.secrets().asKeyValueRange()) {
+            m_facts.variables[name] = value;
+            // In Python, "token=args.token" looks like an assignment too.
+            if (isDistinctive(value) || (!value.isEmpty() && name == name.toUpper()))
+                m_facts.secrets.push_back({value, name});
+        }
+        // Whatever its name, a variable that a login is given holds a secret.
+        static const QRegularExpression login(
+            R"re(\b(?:login\b[^\n]{0,80}?--(?:token|password|api-key)[ =]|(?:wandb|swanlab) login (?:--\S+ )*)"?\$\{?(\w+))re");
+        for (const auto& match : login.globalMatch(m_original)) {
+            const Word value = m_shell.value(match.captured(1));
+            if (value.resolved && !value.text.isEmpty() && !value.text.contains('$'))
+                m_facts.secrets.push_back({value.text, match.captured(1)});
+        }
     }
 
     QString& m_text;

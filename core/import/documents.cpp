@@ -45,8 +45,7 @@ void keepOtherOptions(const Json& document, Facts& facts)
 {
     for (const auto& [key, value] : document.items()) {
         const QString name = QString::fromStdString(key);
-        if (!asText(value).isEmpty() && !isReplacedByPlan(name) && !namesSecret(name)
-            && !facts.arguments.contains("--" + name))
+        if (!asText(value).isEmpty() && !isReplacedByPlan(name) && !facts.arguments.contains("--" + name))
             facts.arguments << "--" + name << asText(value);
     }
 }
@@ -91,11 +90,15 @@ Result<bool> readDocument(const Json& document, const QString& folder, Facts& fa
     if (!document.is_object())
         return false;
     if (isPlanDocument(document)) {
-        return planFromJson(document, folder).map([&](const Plan& plan) {
+        Findings leftOut;
+        return planFromJson(document, folder, &leftOut).map([&](const Plan& plan) {
             readPlan(plan, facts);
+            for (const Finding& finding : leftOut)
+                facts.note(finding);
             return true;
         });
     }
+    facts.noteSecretsIn(QString::fromUtf8(compactJson(document)));
     const bool hasShape =
         document.contains("vocab_size") || document.contains("text_config") || document.contains("architectures");
     if (document.contains("model_type") && hasShape) {

@@ -56,6 +56,23 @@ void Facts::note(const Finding& finding)
         findings.append(finding);
 }
 
+void Facts::noteSecretsIn(const QString& source)
+{
+    for (const Secret& secret : findSecrets(source)) {
+        if (secret.certain && std::ssize(secrets) < mostFindings
+            && std::ranges::count(secrets, secret.value, &Secret::value) == 0)
+            secrets.push_back(secret);
+    }
+}
+
+QStringList Facts::secretValues() const
+{
+    QStringList values;
+    for (const Secret& secret : secrets)
+        values << secret.value;
+    return values;
+}
+
 void Facts::notModelled(const QString& feature)
 {
     if (unmodelled.size() < mostFindings && !unmodelled.contains(feature))

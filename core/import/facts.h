@@ -1,9 +1,11 @@
 #pragma once
 
 #include "core/base/json.h"
+#include "core/base/secrets.h"
 #include "core/plan/finding.h"
 #include "core/plan/plan.h"
 
+#include <QMap>
 #include <QSet>
 
 #include <map>
@@ -75,6 +77,9 @@ struct Facts {
     QStringList unmodelled;
     QSet<QString> unresolved; // options whose values are shell variables that the text does not set
     Findings findings;
+    QMap<QString, QString> variables; // the shell's, with their values: a plan must not keep those that are secrets
+    QStringList secretVariables; // exported, and so to be set at launch
+    std::vector<Secret> secrets; // found in a source, whether or not the plan has a place for them
 
     ModelPtr model; // from a plan or a config.json
     Clue<QString> modelName;
@@ -98,6 +103,8 @@ struct Facts {
     bool hasAllArguments = false; // a whole command or config of a trainer, so that what it leaves out is a default
 
     void note(const Finding& finding); // once
+    void noteSecretsIn(const QString& source);
+    QStringList secretValues() const;
     void notModelled(const QString& feature);
     // A value that the frameworks could not use either; it is left out.
     void noteUnusable(const QString& name, const Json& value);

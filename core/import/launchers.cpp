@@ -11,9 +11,6 @@ namespace {
 constexpr FindingType unresolvedFlag{
     "unresolved_value", Severity::Warning, nullptr,
     QT_TRANSLATE_NOOP("headroom::Tr", "--%1 is %2, which the text does not define. Check the value that is assumed.")};
-constexpr FindingType droppedSecret{
-    "secret_left_out", Severity::Note, "launch.args",
-    QT_TRANSLATE_NOOP("headroom::Tr", "--%1 looks like a secret, so it is not in the plan. Pass it when you launch.")};
 
 bool isFlagWord(const Word& word)
 {
@@ -232,24 +229,16 @@ void readScriptFlags(const Launch& launch, Weight weight, Facts& facts)
             facts.unresolved << name;
             facts.note({&unresolvedFlag, {name, quoted(flag.values.front().text)}});
         }
-        if (namesSecret(name))
-            facts.note({&droppedSecret, {name}});
-        else if (isCommand && !isReplacedByPlan(name) && name != "local_rank")
+        if (isCommand && !isReplacedByPlan(name) && name != "local_rank")
             facts.arguments << flag.written;
     }
-}
-
-bool namesSecret(const QString& name)
-{
-    static const auto secret =
-        textPattern(R"((?:\A|hf_|hub_|auth_|access_|api_|_hub_)token\z|api_?key|secret|passw|access_key)");
-    return name.contains(secret);
 }
 
 void readSlurmFlags(const std::vector<Flag>& flags, Shell& shell, Facts& facts)
 {
     static const auto size = textPattern(R"(\A([1-9]\d*)([KMGT]?)B?\z)");
-    static const auto gpus = textPattern(R"(\A(?:gpu:)?(?:([a-z][\w.-]*):)?(\d+)\z)");
+    static const auto gpus = textPattern(R"(\A(?:gpu:)?(?:(?=[\d.]*[a-z])(\w[\w.-]*):)?(\d+)\z)");
+    static const QRegularExpression name(R"(\A\w[\w.,@+-]*\z)");
     for (const Flag& flag : flags) {
         const QString value = flag.values.empty() ? QString() : flag.values.front().text;
         const auto gpu = gpus.match(value);
@@ -258,8 +247,11 @@ void readSlurmFlags(const std::vector<Flag>& flags, Shell& shell, Facts& facts)
             shell.define("SLURM_NNODES", value);
             shell.define("SLURM_JOB_NUM_NODES", value);
         } else if ((flag.name == "gres" || flag.name == "gpus_per_node" || flag.name == "gpus") && gpu.hasMatch()) {
-            if (gpu.hasCaptured(1))
+            if (gpu.hasCaptured(1)) {
                 facts.gpus.push_back({gpu.captured(1)});
+                if (flag.name != "gres" || value.startsWith("gpu:")) // not some other resource
+                    facts.plan.put("launch.gpu_type", gpu.captured(1), Weight::Config);
+            }
             if (flag.name == "gpus") {
                 facts.processes.offer(gpu.captured(2).toInt(), Weight::Implied);
                 continue;
@@ -273,6 +265,10 @@ void readSlurmFlags(const std::vector<Flag>& flags, Shell& shell, Facts& facts)
                            Weight::Code);
         } else if (flag.name == "cpus_per_task" || flag.name == "c") {
             shell.define("SLURM_CPUS_PER_TASK", value);
+        } else if ((flag.name == "partition" || flag.name == "p") && value.contains(name)) {
+            facts.plan.put("launch.partition", value, Weight::Config);
+        } else if ((flag.name == "account" || flag.name == "A") && value.contains(name)) {
+            facts.plan.put("launch.account", value, Weight::Config);
         }
     }
 }

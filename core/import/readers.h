@@ -44,8 +44,6 @@ void readFsdpConfig(const Json& config, Weight weight, Facts& facts);
 bool isTrainerOption(const QString& name);
 // Whether a plan key stands for the option, so that exports write it afresh.
 bool isReplacedByPlan(const QString& name);
-// Names of flags and variables whose values must not end up in a plan.
-bool namesSecret(const QString& name);
 // Once every source is read: from facts.options to facts.plan.
 void applyTrainerOptions(Facts& facts);
 

@@ -1,5 +1,6 @@
 #include "core/import/shellwords.h"
 
+#include "core/base/secrets.h"
 #include "core/import/plaintext.h"
 
 #include <optional>
@@ -131,6 +132,16 @@ Word Shell::value(const QString& name) const
     return joined;
 }
 
+Word Shell::withheld(const QString& name, const Word& value)
+{
+    // Of a value that is blanked out or not known, such as $(cat token.txt), only the name can tell.
+    const bool known = value.resolved && value.text.count('*') < value.text.size();
+    if (known ? !isSecretValue(name, value.text) : !namesSecret(name))
+        return value;
+    m_secrets[name] = known ? value.text : QString();
+    return {variableReference(name)};
+}
+
 void Shell::assign(const QString& name, bool append, const QString& text, qsizetype& at)
 {
     Words words = append ? m_variables.value(name) : Words();
@@ -140,7 +151,7 @@ void Shell::assign(const QString& name, bool append, const QString& text, qsizet
     const qsizetype close = charAt(text, at) == '(' ? closingBracket(text, at, ')', longestQuote) : -1;
     m_budget -= charAt(text, at) == '(' ? longestQuote / 8 : 0;
     if (close < 0) {
-        words.push_back(readPlainWord(text, at, 0));
+        words.push_back(withheld(name, readPlainWord(text, at, 0)));
     } else {
         const QString inside = text.sliced(at + 1, close - at - 1);
         for (qsizetype next = 0; next < inside.size(); ++next)
@@ -179,6 +190,7 @@ Word Shell::expandBraces(const QString& inside, int depth)
     qsizetype at = 0;
     word = readPlainWord(fallback.contains('"') || fallback.contains('\'') ? fallback : '"' + fallback + '"', at,
                          depth + 1);
+    word = withheld(match.captured(1), word);
     if (match.captured(2) == "=")
         m_variables[match.captured(1)] = {word};
     return word;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QHash>
+#include <QMap>
 #include <QString>
 
 #include <vector>
@@ -23,10 +24,14 @@ public:
     // Unresolved where it is not set.
     Word value(const QString& name) const;
 
+    // A variable that holds a secret expands to ${NAME}, so that its value spreads no further. These are the values.
+    const QMap<QString, QString>& secrets() const { return m_secrets; }
+
     // One command, over continued lines and over lines that have lost their backslash. Moves `at` to its end.
     Words readCommand(const QString& text, qsizetype& at, int depth = 0);
 
 private:
+    Word withheld(const QString& name, const Word& value);
     Words readWord(const QString& text, qsizetype& at, int depth);
     Word readPlainWord(const QString& text, qsizetype& at, int depth);
     bool readQuoted(const QString& text, qsizetype& at, Word& word, int depth);
@@ -35,6 +40,7 @@ private:
     Word calculate(const QString& expression, int depth);
 
     QHash<QString, Words> m_variables;
+    QMap<QString, QString> m_secrets;
     qsizetype m_budget = 4'000'000; // characters left to expand: variables can double at every line
 };
 

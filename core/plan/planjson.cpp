@@ -1,10 +1,12 @@
 #include "core/plan/planjson.h"
 
 #include "core/base/json.h"
+#include "core/base/secrets.h"
 #include "core/base/suggest.h"
 #include "core/base/text.h"
 #include "core/base/tr.h"
 #include "core/model/catalog.h"
+#include "core/plan/plansecrets.h"
 #include "core/plan/releases.h"
 #include "core/plan/settingvalue.h"
 
@@ -196,9 +198,15 @@ void addDifferences(Json& changes, const std::string& path, const Json& before, 
     }
 }
 
+// An error quotes the value that it refuses.
+Error withoutQuotedSecrets(const Error& error)
+{
+    return {withoutSecrets(error.message), error.key};
+}
+
 } // namespace
 
-Result<Plan> planFromJson(const Json& json, const QString& folder)
+Result<Plan> planFromJson(const Json& json, const QString& folder, Findings* leftOut)
 {
     if (!json.is_object())
         return fail(Tr::tr(
@@ -207,15 +215,25 @@ Result<Plan> planFromJson(const Json& json, const QString& folder)
     // The version comes first: a newer format's keys are no typos.
     return checkFormat(jsonAt(json, "headroom"))
         .and_then([&] { return assignMembers(plan, "", json, folder); })
-        .map([&] { return plan; });
+        .map_error(withoutQuotedSecrets)
+        .map([&] {
+            const LeftOut secrets = leaveOutSecrets(plan);
+            if (leftOut)
+                *leftOut = secrets.findings;
+            if (leftOut && !secrets.values.isEmpty())
+                leftOut->append(secretStillInFile());
+            return plan;
+        });
 }
 
-Result<Plan> loadPlan(const QString& path)
+Result<Plan> loadPlan(const QString& path, Findings* leftOut)
 {
     const auto text = readText(path);
     if (!text)
         return fail(text.error());
-    auto plan = parseJson(*text).and_then([&](const Json& json) { return planFromJson(json, QFileInfo(path).path()); });
+    auto plan = parseJson(*text).map_error(withoutQuotedSecrets).and_then([&](const Json& json) {
+        return planFromJson(json, QFileInfo(path).path(), leftOut);
+    });
     if (!plan)
         return failIn(displayName(path), plan.error());
     return plan;
@@ -253,14 +271,16 @@ Result<void> savePlan(const Plan& plan, const QString& path, Overwrite overwrite
 Result<void> setValue(Plan& plan, std::string_view path, const Json& value, const QString& folder)
 {
     Plan changed = plan;
-    return assignPath(changed, path, value, folder).map([&] { plan = std::move(changed); });
+    return assignPath(changed, path, value, folder).map_error(withoutQuotedSecrets).map([&] {
+        plan = std::move(changed);
+    });
 }
 
 Result<void> setFromText(Plan& plan, const QString& assignment)
 {
     const qsizetype equals = assignment.indexOf('=');
     if (equals <= 0)
-        return fail(Tr::tr("%1 is not of the form key.path=value.").arg(quoted(assignment)));
+        return fail(Tr::tr("%1 is not of the form key.path=value.").arg(quoted(withoutSecrets(assignment))));
     const std::string path = assignment.left(equals).trimmed().toStdString();
     const QString text = assignment.mid(equals + 1);
     if (std::ranges::count(path, '.') > jsonDepthLimit / 2)
@@ -270,6 +290,19 @@ Result<void> setFromText(Plan& plan, const QString& assignment)
     const bool takesText = path == "model" || path == gpuPath || isInside(path, "launch.env");
     const bool isText = takesText && text != "null" && !text.startsWith('{');
     return setValue(plan, path, isText ? Json(text) : parseJson(text).value_or(Json(text)));
+}
+
+Result<Findings> setFromUser(Plan& plan, const QStringList& assignments)
+{
+    if (assignments.isEmpty())
+        return Findings();
+    Plan changed = plan;
+    for (const QString& assignment : assignments) {
+        if (const auto set = setFromText(changed, assignment); !set)
+            return fail(set.error());
+    }
+    plan = std::move(changed);
+    return leaveOutSecrets(plan).findings;
 }
 
 Json differences(const Plan& before, const Plan& after)

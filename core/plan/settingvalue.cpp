@@ -2,6 +2,7 @@
 
 #include "core/base/format.h"
 #include "core/base/json.h"
+#include "core/base/secrets.h"
 #include "core/base/suggest.h"
 #include "core/base/tr.h"
 
@@ -12,6 +13,7 @@ namespace headroom {
 namespace {
 
 constexpr std::string_view launchArgs = "launch.args";
+constexpr std::string_view clusterNames[] = {"launch.partition", "launch.account", "launch.gpu_type"};
 
 // A search resolves a plan thousands of times, so no part of it may be large.
 
@@ -84,12 +86,39 @@ Result<SettingValue> checkedList(const Setting& setting, const Json& json)
     return words;
 }
 
+tl::unexpected<Error> notAVariable(const QString& name)
+{
+    return fail(Tr::tr("%1 is not a variable's name: use letters, digits and _.").arg(describe(name)));
+}
+
+// Scripts expand these, so nothing but a name may pass.
+Result<SettingValue> checkedSecretNames(const SettingValue& value)
+{
+    QStringList names = std::get<QStringList>(value);
+    for (const QString& name : std::as_const(names)) {
+        if (withoutSecrets(name) != name)
+            return fail(Tr::tr("give the names of variables, such as HF_TOKEN, and not their values."));
+        if (!isVariableName(name))
+            return notAVariable(name);
+    }
+    names.removeDuplicates();
+    return names;
+}
+
+// These go into #SBATCH lines, which are comments to the shell and have no quoting to rely on.
+Result<SettingValue> checkedClusterName(const QString& name)
+{
+    static const QRegularExpression word(R"(\A[\w.,@+:/-]+\z)", QRegularExpression::UseUnicodePropertiesOption);
+    if (name.contains(word))
+        return name;
+    return fail(Tr::tr("%1 is not a name that a cluster takes: use letters, digits and . , - _").arg(describe(name)));
+}
+
 Result<SettingValue> checkedEnvironment(Json variables)
 {
-    static const QRegularExpression variableName("\\A[A-Za-z_][A-Za-z0-9_]*\\z");
     for (const auto& [name, value] : variables.items()) {
-        if (!variableName.match(QString::fromStdString(name)).hasMatch())
-            return fail(Tr::tr("%1 is not a variable's name: use letters, digits and _.").arg(describe(name)));
+        if (!isVariableName(QString::fromStdString(name)))
+            return notAVariable(QString::fromStdString(name));
         if (value.is_structured() || value.is_null())
             return fail(Tr::tr("the value of %1 must be a string.").arg(describe(name)));
         if (!value.is_string())
@@ -108,12 +137,16 @@ Result<SettingValue> checkedByType(const Setting& setting, const Json& json)
     case SettingType::Number: return checkedNumber(setting, json);
     case SettingType::Choice: return checkedChoice(setting, json);
     case SettingType::Version: return checkedVersion(json);
-    case SettingType::TextList: return checkedList(setting, json);
+    case SettingType::TextList:
+        return setting.path == "launch.secrets" ? checkedList(setting, json).and_then(checkedSecretNames)
+                                                : checkedList(setting, json);
     case SettingType::Flag:
         if (json.is_boolean())
             return json.get<bool>();
         return fail(Tr::tr("%1 is not true or false. Write one of those, without quotes.").arg(describe(json)));
     case SettingType::Text:
+        if (json.is_string() && std::ranges::count(clusterNames, setting.path) > 0)
+            return checkedClusterName(json.get<QString>());
         if (json.is_string())
             return json.get<QString>();
         return fail(Tr::tr("%1 is not text. Put it in quotes.").arg(describe(json)));

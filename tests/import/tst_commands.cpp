@@ -105,7 +105,7 @@ private Q_SLOTS:
                                               << "+unusable_value training.grad_accum=null";
         QTest::newRow("secrets") << "export HF_TOKEN=hf_a\n"
                                     "torchrun t.py --bf16 --hub_token hf_b"
-                                 << "launch.env=null launch.args=null +secret_left_out";
+                                 << "launch.env=null launch.args=[--hub_token,${HUB_TOKEN}] +secret_left_out";
         QTest::newRow("two runs") << "torchrun a.py --bf16 --max_steps 1 --save_steps 1 --tf32\n"
                                      "torchrun a.py --fp16 --max_steps 2 --lora_r 4"
                                   << "+several_commands workload.steps=1 training.method=null";

@@ -12,6 +12,11 @@ namespace {
 
 Json sampleValue(const Setting& setting)
 {
+    // These take only names.
+    if (setting.path == "launch.secrets")
+        return Json::array({"A", "b"});
+    if (setting.path == "launch.partition" || setting.path == "launch.account" || setting.path == "launch.gpu_type")
+        return "a-1";
     switch (setting.type) {
     case SettingType::Flag: return true;
     case SettingType::Integer: return jsonNumber(setting.most);

@@ -4,6 +4,7 @@
 #include "core/base/tr.h"
 #include "core/plan/examples.h"
 #include "core/plan/planjson.h"
+#include "core/plan/plansecrets.h"
 #include "core/plan/resolve.h"
 
 #include <QFileInfo>
@@ -91,16 +92,18 @@ QString PlanDocument::title() const
 
 void PlanDocument::edit(const Plan& plan, const QString& what)
 {
-    const Json changes = differences(m_draft.plan, plan);
-    if (changes.empty())
-        return;
     Draft next = m_draft;
     next.plan = plan;
+    const Findings leftOut = leaveOutSecrets(next.plan).findings;
+    const Json changes = differences(m_draft.plan, next.plan);
+    if (changes.empty())
+        return;
     for (const auto& change : changes.items()) {
         const QString key = QString::fromStdString(change.key());
         next.assumed.removeIf([&](const QString& assumed) { return keysOverlap(assumed, key); });
         next.importFindings.removeIf([&](const Finding& f) { return f.type->key && keysOverlap(f.type->key, key); });
     }
+    next.importFindings.append(leftOut.constData(), leftOut.size());
     m_undo.push(new Step(*this, std::move(next), what));
 }
 
@@ -129,6 +132,8 @@ Result<void> PlanDocument::saveAs(const QString& path)
         m_path = path;
         m_onDisk = contentsOf(path);
         m_undo.setClean();
+        if (m_draft.importFindings.removeIf([](const Finding& f) { return f.type == secretStillInFile().type; }) > 0)
+            Q_EMIT changed();
         Q_EMIT fileChanged();
     });
 }

@@ -52,6 +52,7 @@ public:
     QUndoStack& undoStack() { return m_undo; }
 
     // One step for undo, named by `what`. All the edits of one gesture, such as a drag, are one step together.
+    // Secrets are left out.
     void edit(const Plan& plan, const QString& what);
     void beginGesture() { m_gesture = ++m_gestures; }
     void endGesture() { m_gesture = 0; }

@@ -6,10 +6,35 @@
 #include "ui/document/plandocument.h"
 #include "ui/kept/keptsettings.h"
 
+#include <QDateTime>
 #include <QDir>
 #include <QUuid>
 
 namespace headroom {
+namespace {
+
+void keepToOwner(const QString& path)
+{
+    constexpr auto owners = QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner;
+    QFile::setPermissions(path, QFile::permissions(path) & owners);
+}
+
+// The folder is private first, so the copy is never in another user's reach.
+bool writeCopy(const QString& path, const Plan& plan)
+{
+    keepToOwner(Recovery::folder());
+    return writeFile(path, prettyJson(toJson(plan)), Overwrite::Yes).map([&] { keepToOwner(path); }).has_value();
+}
+
+// Its time is shown to the user, and puts the copies in order.
+void rewriteCopy(const QString& path, const Plan& plan)
+{
+    const QDateTime written = QFileInfo(path).lastModified();
+    if (QFile copy(path); writeCopy(path, plan) && copy.open(QIODevice::Append))
+        copy.setFileTime(written, QFile::FileModificationTime);
+}
+
+} // namespace
 
 Recovery::Recovery(PlanDocument& document)
     : m_document(document)
@@ -50,8 +75,14 @@ Leftovers Recovery::leftovers()
     Leftovers found;
     if (QFileInfo(folder()).isFile())
         found.problems << Tr::tr("%1 is not a folder, so a crash would lose unsaved changes.").arg(folder());
+    keepToOwner(folder());
+    for (const QFileInfo& file : QDir(folder()).entryInfoList(QDir::Files | QDir::NoSymLinks))
+        keepToOwner(file.filePath());
     for (const QString& path : abandonedCopies()) {
-        const auto plan = loadPlan(path);
+        Findings secrets;
+        const auto plan = loadPlan(path, &secrets);
+        if (plan && !secrets.isEmpty())
+            rewriteCopy(path, *plan);
         if (!plan) {
             found.problems << Tr::tr("An unsaved plan cannot be restored: %1").arg(plan.error().message);
             if (const QString aside = path + ".damaged"; !isOfAnotherFormat(plan.error()) && QDir().rename(path, aside))
@@ -71,8 +102,7 @@ bool Recovery::keepNow()
         QFile::remove(m_path);
         return true;
     }
-    return (m_lock.isLocked() || (QDir().mkpath(folder()) && m_lock.tryLock()))
-        && writeFile(m_path, prettyJson(toJson(m_document.plan())), Overwrite::Yes);
+    return (m_lock.isLocked() || (QDir().mkpath(folder()) && m_lock.tryLock())) && writeCopy(m_path, m_document.plan());
 }
 
 } // namespace headroom

@@ -17,7 +17,7 @@ struct Leftovers {
 };
 
 // Keeps a copy of the plan while it has unsaved changes. A window that closes takes its copy with it, so a copy
-// whose lock nobody holds was left by a crash.
+// whose lock nobody holds was left by a crash. Only their owner can read the copies.
 class Recovery : public QObject {
 public:
     explicit Recovery(PlanDocument& document);
@@ -27,7 +27,8 @@ public:
     // The newest first.
     static QStringList abandonedCopies();
 
-    // Renames the damaged copies, so that each is reported once.
+    // Renames the damaged copies, so that each is reported once. Makes all of them private, and takes out their
+    // secrets.
     static Leftovers leftovers();
 
     // Whether the plan would now survive a crash.

@@ -57,8 +57,9 @@ Result<Opening> readOpening(const QStringList& paths, const Plan& current)
     Opening opening{.paths = paths};
     // Anything else, such as a pipe, can be read only once.
     const bool plainFiles = std::ranges::all_of(paths, [](const QString& path) { return QFileInfo(path).isFile(); });
-    if (const auto plan = plainFiles && paths.size() == 1 ? loadPlan(paths.front()) : fail(QString())) {
-        opening.draft = completedDraft({*plan}, current);
+    Findings leftOut;
+    if (const auto plan = plainFiles && paths.size() == 1 ? loadPlan(paths.front(), &leftOut) : fail(QString())) {
+        opening.draft = completedDraft({*plan, {}, leftOut}, current);
         return opening;
     }
     std::vector<Source> sources;
