@@ -11,6 +11,9 @@
 namespace headroom {
 namespace {
 
+constexpr const char* cudaAllocator = "PYTORCH_CUDA_ALLOC_CONF";
+constexpr const char* hipAllocator = "PYTORCH_HIP_ALLOC_CONF";
+
 QStringList torchrunWords(const Run& run, const Rendezvous& rendezvous)
 {
     const QString perNode = QString::number(run.hardware.gpusPerNode);
@@ -48,7 +51,8 @@ QStringList deepSpeedWords(const Run& run)
 // The user's other options stay.
 QString allocatorOptions(const Run& run)
 {
-    const Json& own = jsonAt(run.launch.env.json(), "PYTORCH_CUDA_ALLOC_CONF");
+    const Json& variables = run.launch.env.json();
+    const Json& own = jsonAt(variables, variables.contains(cudaAllocator) ? cudaAllocator : hipAllocator);
     QStringList options = own.is_string() ? own.get<QString>().split(',', Qt::SkipEmptyParts) : QStringList();
     options.removeIf([](const QString& option) { return option.trimmed().startsWith(u"expandable_segments"); });
     return (options << "expandable_segments:True").join(',');
@@ -66,7 +70,9 @@ Launcher launcherOf(const Run& run, Site site)
     if (alone && launcher != Launcher::Accelerate && run.software.accelerate < Version{1, 10})
         return Launcher::Python;
     // DeepSpeed's launcher reaches the other nodes by ssh, where a scheduler starts the command on each.
-    if (launcher == Launcher::DeepSpeed && run.hardware.nodes > 1 && site != Site::Shell)
+    // Before 0.12.5 it also changes the arguments on the way, differently from one release to the next.
+    if (launcher == Launcher::DeepSpeed && run.hardware.nodes > 1
+        && (site != Site::Shell || run.software.deepspeed < Version{0, 12, 5}))
         return Launcher::Torchrun;
     return launcher;
 }
@@ -109,8 +115,11 @@ Json launchEnvironment(const Run& run)
     // The estimate depends on the rest, so the plan's settings win over launch.env.
     if (const auto threads = run.software.ompThreads ? run.software.ompThreads : restoredThreads(run, Site::Shell))
         variables["OMP_NUM_THREADS"] = QString::number(*threads);
-    if (exports(Feature::ExpandableSegments, run))
-        variables["PYTORCH_CUDA_ALLOC_CONF"] = allocatorOptions(run);
+    if (exports(Feature::ExpandableSegments, run)) {
+        variables[cudaAllocator] = allocatorOptions(run);
+        if (hardware.gpu.amd) // ROCm's own name for it
+            variables[hipAllocator] = allocatorOptions(run);
+    }
     if (launcher == Launcher::Accelerate)
         return variables;
     if (run.isFsdp())

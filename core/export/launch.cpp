@@ -2,22 +2,47 @@
 
 #include "core/base/json.h"
 #include "core/export/header.h"
+#include "core/export/pdsh.h"
 #include "core/export/quoting.h"
 #include "core/export/trainerflags.h"
 
 namespace headroom {
+namespace {
 
-QString shellCommand(const Run& run, const QStringList& launcher)
+// The importer knows a secret's variable by the word "secret" in this message.
+QString secretDemands(const QStringList& names)
 {
     QString text;
+    for (const QString& name : names)
+        text +=
+            QStringLiteral("export %1=\"${%1:?set this variable. It holds a secret, which the plan does not keep}\"\n")
+                .arg(name);
+    return text;
+}
+
+} // namespace
+
+QString shellCommand(const Run& run, Site site, const QStringList& launcher)
+{
+    const QStringList& secrets = run.launch.secrets;
+    QString text = secretDemands(secrets);
+    QStringList names;
     const Json variables = launchEnvironment(run);
-    for (const auto& [name, value] : variables.get_ref<const Json::object_t&>())
-        text += "export " + QString::fromStdString(name) + '=' + shellWord(value.get<QString>()) + '\n';
+    for (const auto& [name, value] : variables.get_ref<const Json::object_t&>()) {
+        names << QString::fromStdString(name);
+        text += "export " + names.back() + '=' + shellWord(value.get<QString>(), secrets) + '\n';
+    }
     if (!text.isEmpty())
         text += '\n';
+    const auto lines = scriptLines(run);
+    const auto survives = [](const QStringList& words) { return std::ranges::all_of(words, survivesPdsh); };
+    const bool arrivesWhole = names.isEmpty() && secrets.isEmpty() && std::ranges::all_of(lines, survives);
+    if (run.hardware.nodes > 1 && launcherOf(run, site) == Launcher::DeepSpeed && !arrivesWhole)
+        text += pdshFunction(names, secrets, launcher.size()) + '\n' + pdshFunctionName + ' ';
     text += launcher.join(' ') + ' ';
-    for (QStringList words : scriptLines(run)) {
-        std::ranges::transform(words, words.begin(), shellWord);
+    for (QStringList words : lines) {
+        for (QString& word : words)
+            word = shellWord(word, secrets);
         text += words.join(' ') + " \\\n  ";
     }
     return text + "\"$@\"\n";
@@ -36,7 +61,8 @@ QString launchScript(const Run& run)
                     "# Run it on each node, with NODE_RANK from 0 to %1 and MASTER_ADDR the address of node 0.\n")
                     .arg(run.hardware.nodes - 1);
     return text + '\n'
-        + shellCommand(run, launcherWords(run, Site::Shell, {"\"${MASTER_ADDR:?}\"", "\"${NODE_RANK:?}\""}));
+        + shellCommand(run, Site::Shell,
+                       launcherWords(run, Site::Shell, {"\"${MASTER_ADDR:?}\"", "\"${NODE_RANK:?}\""}));
 }
 
 } // namespace headroom

@@ -6,6 +6,7 @@ namespace headroom {
 
 QString launchScript(const Run& run);
 
-QString shellCommand(const Run& run, const QStringList& launcher); // the environment, then the command
+// The environment, then the command.
+QString shellCommand(const Run& run, Site site, const QStringList& launcher);
 
 } // namespace headroom

@@ -1,6 +1,7 @@
 #include "core/export/quoting.h"
 
 #include "core/base/json.h"
+#include "core/base/secrets.h"
 
 #include <QRegularExpression>
 #include <yaml-cpp/yaml.h>
@@ -35,6 +36,12 @@ QString withCodes(const QString& text)
             word += c == '\\' || c == '\'' ? QString('\\') + c : QString(c);
     }
     return word + '\'';
+}
+
+QString inDoubleQuotes(QString text)
+{
+    static const QRegularExpression live(R"((["$`\\]))");
+    return text.replace(live, R"(\\1)");
 }
 
 // YAML 1.1 reads these, and anything that starts with a digit, as other than text.
@@ -90,8 +97,39 @@ QString shellWord(const QString& text)
         return withCodes(text);
     if (singleQuotesDo)
         return '\'' + text + '\'';
-    static const QRegularExpression live(R"((["$`\\]))");
-    return '"' + QString(text).replace(live, R"(\\1)") + '"';
+    return '"' + inDoubleQuotes(text) + '"';
+}
+
+QStringList splitAtVariables(const QString& text, const QStringList& variables)
+{
+    static const QRegularExpression reference(R"(\$\{(\w+)\})");
+    QStringList parts;
+    qsizetype from = 0;
+    for (const auto& match : reference.globalMatch(text)) {
+        if (!variables.contains(match.captured(1)))
+            continue;
+        parts << text.sliced(from, match.capturedStart() - from) << match.captured(1);
+        from = match.capturedEnd();
+    }
+    return parts << text.sliced(from);
+}
+
+QString shellWord(const QString& text, const QStringList& variables)
+{
+    const QStringList parts = splitAtVariables(text, variables);
+    if (parts.size() == 1)
+        return shellWord(text);
+    // One pair of double quotes where that does, since shellcheck takes bare text between two pairs for a mistake.
+    const bool coded = std::ranges::any_of(text, needsCodes) || text.contains('!') || text.startsWith('~');
+    QString word;
+    for (qsizetype index = 0; index < parts.size(); ++index) {
+        const QString& part = parts[index];
+        if (index % 2 == 1)
+            word += coded ? '"' + variableReference(part) + '"' : variableReference(part);
+        else if (!part.isEmpty())
+            word += coded ? withCodes(part) : inDoubleQuotes(part);
+    }
+    return coded ? word : '"' + word + '"';
 }
 
 QString pythonString(const QString& text)

@@ -49,6 +49,8 @@ Request requestFor(const Run& run)
     Request request{
         .cores = coresFor(run), .shmGib = wholeGib(comfortableCapacity(result, Pool::Shm)), .jobName = jobNameFor(run)};
     request.memoryGib = wholeGib(comfortableCapacity(result, Pool::Host)) + request.shmGib;
+    if (result.need(Pool::Nvme) > Bytes{})
+        request.swapGib = wholeGib(comfortableCapacity(result, Pool::Nvme));
     // A job that is killed short of its end costs more than a longer wait: half as much again, and time to load.
     constexpr Seconds loading = hour / 2;
     constexpr Seconds year = hour * 24 * 365;

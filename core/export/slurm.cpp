@@ -5,34 +5,76 @@
 #include "core/export/request.h"
 
 namespace headroom {
+namespace {
+
+QString directive(const QString& option)
+{
+    return "#SBATCH --" + option + '\n';
+}
+
+// sbatch skips a line that starts with two "#".
+QString directiveOrPlace(const QString& option, const std::optional<QString>& value)
+{
+    return value ? directive(option + '=' + *value) : '#' + directive(option + '=' + option.toUpper());
+}
+
+QString directives(const Run& run, const Request& request)
+{
+    const auto& launch = run.launch;
+    const QString type = launch.gpuType ? *launch.gpuType + ':' : QString();
+    QString text = directive("job-name=" + request.jobName) + directiveOrPlace("partition", launch.partition)
+        + directiveOrPlace("account", launch.account) + directive("nodes=" + QString::number(run.hardware.nodes))
+        + directive("ntasks-per-node=1") + directive("gres=gpu:" + type + QString::number(run.hardware.gpusPerNode))
+        + directive("cpus-per-task=" + QString::number(request.cores))
+        + directive("threads-per-core=1") // or a CPU is a hardware thread, where the plan counts cores
+        + directive(QStringLiteral("mem=%1G").arg(request.memoryGib));
+    if (const auto minutes = request.minutes)
+        text += directive(QStringLiteral("time=%1:%2:00").arg(*minutes / 60).arg(*minutes % 60, 2, 10, QChar('0')));
+    // Slurm makes no folder for a log, and a job without one fails in silence.
+    text += directive("output=%x-%j.log") + directive("open-mode=append");
+    return run.namesScript ? text : text + directive("requeue");
+}
+
+QString slurmNotes(const Run& run)
+{
+    const auto& launch = run.launch;
+    QString text = "# Submit it with sbatch from the folder that holds the exported files. The log goes there too.\n";
+    if (!launch.partition || !launch.account)
+        text += "# If your cluster needs a partition or an account, fill in its line above and remove one \"#\".\n";
+    if (!launch.gpuType)
+        text +=
+            "# On a cluster with several kinds of GPU, set launch.gpu_type to the type that \"sinfo -o %G\" shows.\n";
+    if (!run.namesScript)
+        text += "# A job that is requeued or submitted again resumes from its newest checkpoint.\n";
+    return text;
+}
+
+QString environmentPlace(const Run& run)
+{
+    return QStringLiteral(
+               "# The environment. The job inherits the one that it is submitted from, or sets one up here.\n"
+               "# To make one: python3 -m venv .venv && .venv/bin/pip install -r requirements.txt\n"
+               "# module load %1\n"
+               "# source .venv/bin/activate\n")
+        .arg(run.hardware.gpu.amd ? "rocm" : "cuda");
+}
+
+} // namespace
 
 QString slurmScript(const Run& run)
 {
     const Request request = requestFor(run);
-    QString text = QStringLiteral("#!/usr/bin/env bash\n"
-                                  "#SBATCH --job-name=%1\n"
-                                  "#SBATCH --nodes=%2\n"
-                                  "#SBATCH --ntasks-per-node=1\n"
-                                  "#SBATCH --gres=gpu:%3\n"
-                                  "#SBATCH --cpus-per-task=%4\n"
-                                  "#SBATCH --mem=%5G\n")
-                       .arg(request.jobName)
-                       .arg(run.hardware.nodes)
-                       .arg(run.hardware.gpusPerNode)
-                       .arg(request.cores)
-                       .arg(request.memoryGib);
-    if (const auto minutes = request.minutes)
-        text += QStringLiteral("#SBATCH --time=%1:%2:00\n").arg(*minutes / 60).arg(*minutes % 60, 2, 10, QChar('0'));
-    text += '\n' + headerComment(run) + "# Submit it with sbatch from the folder that holds the exported files.\n\n";
+    const QString text = "#!/usr/bin/env bash\n" + directives(run, request) + '\n' + headerComment(run)
+        + slurmNotes(run) + '\n' + environmentPlace(run) + '\n';
     if (run.hardware.nodes == 1)
-        return text + shellCommand(run, launcherWords(run, Site::Slurm, {}));
+        return text + shellCommand(run, Site::Slurm, launcherWords(run, Site::Slurm, {}));
 
     // Since Slurm 22.05, srun does not inherit --cpus-per-task.
     QStringList srun{"srun", QStringLiteral("--cpus-per-task=%1").arg(request.cores), "--kill-on-bad-exit=1"};
     if (const auto threads = restoredThreads(run, Site::Slurm))
         srun << QStringLiteral("--export=ALL,OMP_NUM_THREADS=%1").arg(*threads);
     return text + "MASTER_ADDR=$(scontrol show hostnames \"$SLURM_JOB_NODELIST\" | head -n 1)\n"
-        + shellCommand(run, srun + launcherWords(run, Site::Slurm, {.address = "\"$MASTER_ADDR\""}));
+        + shellCommand(run, Site::Slurm, srun + launcherWords(run, Site::Slurm, {.address = "\"$MASTER_ADDR\""}));
 }
 
 } // namespace headroom

@@ -41,7 +41,7 @@ def export(plan: Json, folder: Path, *options: str) -> list[Json]:
     return findings
 
 
-def record(script: Path) -> Command:
+def record(script: Path, secrets: dict[str, str] | None = None) -> Command:
     """Runs an exported script as node 0, with stubs for the launchers."""
     stubs = script.parent / "stubs"
     stubs.mkdir(exist_ok=True)
@@ -49,7 +49,10 @@ def record(script: Path) -> Command:
         (stubs / name).write_text(text)
         (stubs / name).chmod(0o755)
     given = {"PATH": f"{stubs}:{os.defpath}", "NODE_RANK": "0", "MASTER_ADDR": "localhost"}
-    subprocess.run([script], cwd=script.parent, env=given, check=True)
+    subprocess.run([script], cwd=script.parent, env=given | (secrets or {}), check=True)
     words, lines = ((script.parent / name).read_bytes().decode().split("\0")[:-1] for name in ("words", "variables"))
     variables = dict(line.split("=", 1) for line in lines)
+    if variables.pop("DS_ENV_FILE", None):  # the words are quoted for the other nodes' shells
+        again = subprocess.run(["bash", "-c", 'printf "%s\\0" ' + " ".join(words)], capture_output=True, check=True)
+        words = again.stdout.decode().split("\0")[:-1]
     return Command(words, {name: variables[name] for name in variables.keys() - {*given, "PWD", "SHLVL", "_"}})

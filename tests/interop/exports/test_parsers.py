@@ -179,7 +179,7 @@ def test_the_frameworks_accept(seed, models, tmp_path):
     job, *_ = yaml.safe_load_all((tmp_path / "job.yaml").read_text())
     (container,) = job["spec"]["template"]["spec"]["containers"]
     words = [word.replace("$(JOB_COMPLETION_INDEX)", "0") for word in container["command"] + container["args"]]
-    commands.append(bundles.Command(words, {each["name"]: each["value"] for each in container.get("env", [])}))
+    commands.append(bundles.Command(words, {each["name"]: each.get("value", "") for each in container["env"]}))
 
     # The three differ only in how the nodes meet, so they take turns.
     assert all(each.variables.items() >= commands[0].variables.items() for each in commands)

@@ -38,13 +38,16 @@ def test_text_stays_text(text, nodes, tmp_path):
         "hardware": {"gpu": "H100-SXM5-80GB", "gpus_per_node": 2, "nodes": nodes},
         "launch": {"script": text, "args": ["--note", text, ""], "env": {"NOTE": text}, "image": text},
     }
+    plan["launch"]["env"]["AROUND"] = text + "${MINE}" + text
+    plan["launch"]["secrets"] = ["MINE"]
+    secrets = {"MINE": "made up $(HOME)"}
     bundles.export(plan, tmp_path)
     scripts = [tmp_path / "launch.sh", tmp_path / "job.sbatch"]
-    commands = [bundles.record(script) for script in scripts]
+    commands = [bundles.record(script, secrets) for script in scripts]
     job, *_ = yaml.safe_load_all((tmp_path / "job.yaml").read_text())
     (container,) = job["spec"]["template"]["spec"]["containers"]
-    known = {"HOME": "/root"}
-    variables = {each["name"]: kubelet_expands(each["value"], known) for each in container["env"]}
+    known = {"HOME": "/root"} | secrets
+    variables = {each["name"]: kubelet_expands(each["value"], known) for each in container["env"] if "value" in each}
     commands.append(bundles.Command([kubelet_expands(word, known) for word in container["args"]], variables))
 
     for command in commands:
@@ -52,6 +55,7 @@ def test_text_stays_text(text, nodes, tmp_path):
         assert command.words[at - 1 : at + 2] == [text, "--model_name_or_path", text]
         assert command.words[-5:] == ["--run_name", text, "--note", text, ""]
         assert command.variables["NOTE"] == text
+        assert command.variables["AROUND"] == text + secrets["MINE"] + text
     assert not (tmp_path / "made").exists()
     assert re.findall("^#SBATCH --nodes=.*", scripts[1].read_text(), re.MULTILINE) == [f"#SBATCH --nodes={nodes}"]
     assert (job["metadata"]["annotations"]["headroom/plan"], container["image"]) == (text, text)
