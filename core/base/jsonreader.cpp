@@ -104,7 +104,9 @@ public:
     {
         const QString before = QString::fromUtf8(m_text.data(), std::min(position, m_text.size()));
         const QString what = QString::fromUtf8(error.what()).left(400);
-        const QString reason = what.contains(" - ") ? what.section(" - ", 1) : what.section("] ", 1);
+        // It would quote the last string that it read, which may be a secret.
+        const QString reason =
+            (what.contains(" - ") ? what.section(" - ", 1) : what.section("] ", 1)).section("; last read: '\"", 0, 0);
         const QString message = m_nameLine == NameLine::Yes
             ? Tr::tr("line %1, column %2: not valid JSON: %3.").arg(before.count('\n') + 1)
             : Tr::tr("column %1: not valid JSON: %2.");

@@ -207,7 +207,7 @@ std::vector<Secret> findSecrets(const QString& text)
         return found;
     addShapedSecrets(text, found);
     addNamedSecrets(text, found);
-    std::ranges::stable_sort(found, {}, &Secret::start);
+    std::ranges::sort(found, {}, [](const Secret& secret) { return std::pair(secret.start, secret.name); });
     std::vector<Secret> merged;
     for (const Secret& secret : found) {
         const qsizetype end = secret.start + secret.value.size();

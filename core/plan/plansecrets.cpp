@@ -88,7 +88,7 @@ private:
         if (m_holders.contains(value))
             return m_holders[value];
         QString name = m_variables.key(value);
-        if (name.isEmpty() || !(isDistinctive(value) || m_variables.keys(value).size() == 1)) {
+        if (name.isEmpty() || (!isDistinctive(value) && m_variables.keys(value).size() > 1)) {
             const QString stem = name = variableNamedAfter(place);
             for (int number = 2; m_variables.contains(name); ++number)
                 name = stem + '_' + QString::number(number);

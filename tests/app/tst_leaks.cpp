@@ -131,6 +131,7 @@ private Q_SLOTS:
 
     void noErrorQuotesOne()
     {
+        QVERIFY(api::estimate("{\"api_key\": \"LEAK\n}").find("LEAK") == std::string::npos);
         const QTemporaryDir folder;
         verifyNothingLeaks(
             "T=hf_LEAKaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa; for set in $T launch.secrets=$T training.method=$T "
