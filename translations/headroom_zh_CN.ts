@@ -536,10 +536,6 @@
         <translation>生成按方案启动训练所需的配置和脚本。</translation>
     </message>
     <message>
-        <source>ds-config, accelerate, launch, slurm, kubernetes, python or fsdp-config.</source>
-        <translation>ds-config、accelerate、launch、slurm、kubernetes、python 或 fsdp-config。</translation>
-    </message>
-    <message>
         <source>Write to this file instead of standard output.</source>
         <translation>写入此文件，而不是标准输出。</translation>
     </message>
@@ -1092,10 +1088,6 @@
         <translation>是否想输入 %1？</translation>
     </message>
     <message>
-        <source>this is binary data, not text.</source>
-        <translation>这是二进制数据，不是文本。</translation>
-    </message>
-    <message>
         <source>the text is empty. Give the log of the run, with its command and config if you have them.</source>
         <translation>文本为空。请提供训练日志，如有启动命令和配置也请一并提供。</translation>
     </message>
@@ -1430,10 +1422,6 @@
     <message>
         <source>What does df -h print for the output folder?</source>
         <translation>对输出文件夹运行 df -h 的结果是什么？</translation>
-    </message>
-    <message>
-        <source>Keep one checkpoint</source>
-        <translation>只保留一个检查点</translation>
     </message>
     <message>
         <source>Save the weights without the optimizer</source>
@@ -1848,10 +1836,6 @@
         <translation>累积期间，FSDP 会在每块 GPU 上保留完整梯度：%1。请开启 sync_each_batch，或不做梯度累积。</translation>
     </message>
     <message>
-        <source>While it accumulates, FSDP keeps whole gradients on every GPU: %1. These versions have no working sync_each_batch, so do not accumulate, or use ZeRO-3.</source>
-        <translation>累积期间，FSDP 会在每块 GPU 上保留完整梯度：%1。这些版本的 sync_each_batch 不可用，请不要做梯度累积，或改用 ZeRO-3。</translation>
-    </message>
-    <message>
         <source>While it accumulates, FSDP keeps whole gradients on every GPU: %1. They fit, and save traffic; stop that first if memory gets short.</source>
         <translation>累积期间，FSDP 会在每块 GPU 上保留完整梯度：%1。目前放得下，还能减少通信；显存紧张时请先改这一项。</translation>
     </message>
@@ -2213,10 +2197,6 @@
         <translation>--%1 的值为 %2，但文本中没有它的定义。请核对假定值。</translation>
     </message>
     <message>
-        <source>--%1 looks like a secret, so it is not in the plan. Pass it when you launch.</source>
-        <translation>--%1 疑似密钥，因此未写入方案。请在启动时传入。</translation>
-    </message>
-    <message>
         <source>larger than the limit of %1. Give its first and last thousand lines instead.</source>
         <translation>大小超过 %1 的上限。请只提供开头和结尾各一千行。</translation>
     </message>
@@ -2335,10 +2315,6 @@
     <message>
         <source>%1: the container is limited to %2 of RAM.</source>
         <translation>%1：容器的内存限额为 %2。</translation>
-    </message>
-    <message>
-        <source>%1: the outputs disagree on the memory, and the smaller figure is used. If they are of different machines, read them one at a time.</source>
-        <translation>%1：各输出中的内存数值不一致，已采用较小值。如果它们来自不同机器，请逐台读取。</translation>
     </message>
     <message>
         <source>These columns are not read: %1.</source>
@@ -2637,10 +2613,6 @@
         <translation>此模型没有模块 %1，不会为它添加适配器。请检查名称。</translation>
     </message>
     <message>
-        <source>These names also match modules in the vision or audio tower that PEFT refuses to adapt. Use all-linear, or limit target_modules to language_model in your script.</source>
-        <translation>这些名称还会匹配视觉或音频编码器中 PEFT 不支持的模块。请使用 all-linear，或在脚本中将 target_modules 限定在 language_model 内。</translation>
-    </message>
-    <message>
         <source>From transformers 5 the routed experts are one tensor, and whether PEFT adapts them depends on its version. The estimate leaves them frozen. Target the attention modules to be sure.</source>
         <translation>从 transformers 5 起，路由专家合并为一个张量，PEFT 是否为其添加适配器取决于版本。估算按其冻结处理。为稳妥起见，请以注意力模块为目标。</translation>
     </message>
@@ -2743,10 +2715,6 @@
     <message>
         <source>The estimate follows transformers&apos; model code, and a framework with its own often needs less. Check with a short run.</source>
         <translation>估算依据 transformers 的模型代码，自带模型代码的框架往往需求更低。请短时试跑验证。</translation>
-    </message>
-    <message>
-        <source>The estimate is for text-only batches. It counts the weights of the vision or audio tower, but images and sound need more. Freeze the tower: DDP stops at parameters that get no gradient.</source>
-        <translation>估算针对纯文本批次。已计入视觉或音频编码器的权重，但图像和音频还需要更多显存。请冻结该编码器：DDP 遇到没有梯度的参数会报错。</translation>
     </message>
     <message>
         <source>The estimate is for text-only batches and the language model alone, as AutoModelForCausalLM loads it. Leave room if you load the vision tower too.</source>
@@ -3445,10 +3413,6 @@
         <translation>批次含填充</translation>
     </message>
     <message>
-        <source>Batches carry a padding mask. Otherwise they are packed or of one length.</source>
-        <translation>批次带有填充掩码。否则视为已打包或等长。</translation>
-    </message>
-    <message>
         <source>Expert kernel</source>
         <translation>专家内核</translation>
     </message>
@@ -3533,10 +3497,6 @@
         <translation>平均长度</translation>
     </message>
     <message>
-        <source>The mean padded length of a batch, for time. Default: the sequence length.</source>
-        <translation>批次填充后的平均长度，用于估算时间。默认：序列长度。</translation>
-    </message>
-    <message>
         <source>Evaluation batch</source>
         <translation>评估批大小</translation>
     </message>
@@ -3557,16 +3517,8 @@
         <translation>保存间隔</translation>
     </message>
     <message>
-        <source>Steps between checkpoints. Left out, the run saves once, at its end.</source>
-        <translation>两次保存检查点之间的步数。留空则只在训练结束时保存一次。</translation>
-    </message>
-    <message>
         <source>Checkpoints kept</source>
         <translation>检查点保留数</translation>
-    </message>
-    <message>
-        <source>The oldest goes only after the newest is written. Default: 1.</source>
-        <translation>最新的写完之后才会删除最旧的。默认：1。</translation>
     </message>
     <message>
         <source>Loader workers</source>
@@ -5269,6 +5221,374 @@ Nothing is run, and nothing leaves this machine.</source>
     <message>
         <source>a job may have %1 GPUs at most.</source>
         <translation>一个任务最多可使用 %1 块 GPU。</translation>
+    </message>
+    <message>
+        <source>ds-config, accelerate, launch, slurm, kubernetes, python, fsdp-config or requirements.</source>
+        <translation>ds-config、accelerate、launch、slurm、kubernetes、python、fsdp-config 或 requirements。</translation>
+    </message>
+    <message>
+        <source>give each gathered tensor an NVMe buffer</source>
+        <translation>为每个聚合的张量留一个 NVMe 缓冲区</translation>
+    </message>
+    <message>
+        <source>reduce gradients once a step</source>
+        <translation>每步只归约一次梯度</translation>
+    </message>
+    <message>
+        <source>The run then deletes the older checkpoints in its output folder.</source>
+        <translation>此后训练会删除输出文件夹中较旧的检查点。</translation>
+    </message>
+    <message>
+        <source>this is binary data, not text. Save a workbook (.xlsx, .xls, .ods) as CSV UTF-8, and text as UTF-8.</source>
+        <translation>这是二进制数据，不是文本。请将工作簿（.xlsx、.xls、.ods）另存为 CSV UTF-8，将文本另存为 UTF-8。</translation>
+    </message>
+    <message>
+        <source>%1 has bytes that are not UTF-8. Save the file as UTF-8 (a spreadsheet as CSV UTF-8).</source>
+        <translation>%1 含有非 UTF-8 的字节。请将文件另存为 UTF-8（表格请另存为 CSV UTF-8）。</translation>
+    </message>
+    <message>
+        <source>With the weights on NVMe, each gathered tensor keeps a swap buffer until it is released, and the buffers ran out.</source>
+        <translation>权重放在 NVMe 上时，每个聚合的张量在释放前都占用一个交换缓冲区，而缓冲区已经用完。</translation>
+    </message>
+    <message>
+        <source>In zero_optimization, keep nothing for reuse, and prefetch nothing</source>
+        <translation>在 zero_optimization 中关闭复用和预取</translation>
+    </message>
+    <message>
+        <source>In offload_param, allow more buffers than a layer has matrices</source>
+        <translation>在 offload_param 中让缓冲区多于一层的矩阵数</translation>
+    </message>
+    <message>
+        <source>Keep one checkpoint, and let the run delete the older ones</source>
+        <translation>只保留一个检查点，并让训练删除较旧的</translation>
+    </message>
+    <message>
+        <source>While it accumulates, FSDP keeps whole gradients on every GPU: %1. This run has no working sync_each_batch, so do not accumulate, or use ZeRO-3.</source>
+        <translation>累积期间，FSDP 在每张 GPU 上保留完整梯度：%1。此训练无法使用 sync_each_batch，请不要累积，或改用 ZeRO-3。</translation>
+    </message>
+    <message>
+        <source>With CPU offload and sync_each_batch, FSDP1 keeps only the last micro-batch&apos;s gradient. Turn sync_each_batch off, or use FSDP2.</source>
+        <translation>同时使用 CPU 卸载和 sync_each_batch 时，FSDP1 只保留最后一个微批的梯度。请关闭 sync_each_batch，或改用 FSDP2。</translation>
+    </message>
+    <message>
+        <source>The run keeps every checkpoint, of %1 each, and their number depends on the data. Give the number of samples to have them counted.</source>
+        <translation>训练会保留每个检查点（每个 %1），其数量取决于数据。请填写样本数，以便计入。</translation>
+    </message>
+    <message>
+        <source>Each node needs %1 of RAM, and the machines that Headroom knows with such GPUs have %2 at most. State your RAM.</source>
+        <translation>每个节点需要 %1 内存，而 Headroom 所知配备此类 GPU 的机器最多只有 %2。请填写你的内存。</translation>
+    </message>
+    <message>
+        <source>This run would train wrongly</source>
+        <translation>此训练的结果会出错</translation>
+    </message>
+    <message>
+        <source>Few machines with these GPUs have that much.</source>
+        <translation>配备这类 GPU 的机器很少有这么多内存。</translation>
+    </message>
+    <message>
+        <source>The run writes at least %1, and each further checkpoint takes %2. There is %3. Give the number of samples to settle it.</source>
+        <translation>训练至少写入 %1，每多一个检查点再占 %2。现有 %3。请填写样本数，以便确定。</translation>
+    </message>
+    <message>
+        <source>This plan does not fit: each GPU needs %1 and has %2.</source>
+        <translation>此方案放不下：每张 GPU 需要 %1，现有 %2。</translation>
+    </message>
+    <message>
+        <source>This plan does not fit: each node needs %1 of RAM and has %2.</source>
+        <translation>此方案放不下：每个节点需要 %1 内存，现有 %2。</translation>
+    </message>
+    <message>
+        <source>This plan does not fit: each node needs %1 of /dev/shm and has %2.</source>
+        <translation>此方案放不下：每个节点需要 %1 的 /dev/shm，现有 %2。</translation>
+    </message>
+    <message>
+        <source>This plan does not fit: it writes %1, and the disk has %2.</source>
+        <translation>此方案放不下：它会写入 %1，磁盘现有 %2。</translation>
+    </message>
+    <message>
+        <source>This plan does not fit: each node needs %1 of NVMe and has %2.</source>
+        <translation>此方案放不下：每个节点需要 %1 的 NVMe，现有 %2。</translation>
+    </message>
+    <message>
+        <source>This plan is tight: GPU memory may run out.</source>
+        <translation>此方案余量紧张：显存可能不足。</translation>
+    </message>
+    <message>
+        <source>This plan is tight: allow %1 of RAM on each node.</source>
+        <translation>此方案余量紧张：请为每个节点留出 %1 内存。</translation>
+    </message>
+    <message>
+        <source>This plan is tight: allow %1 of /dev/shm on each node.</source>
+        <translation>此方案余量紧张：请为每个节点留出 %1 的 /dev/shm。</translation>
+    </message>
+    <message>
+        <source>This plan is tight: allow %1 of disk.</source>
+        <translation>此方案余量紧张：请留出 %1 磁盘空间。</translation>
+    </message>
+    <message>
+        <source>This plan is tight: allow %1 of NVMe on each node.</source>
+        <translation>此方案余量紧张：请为每个节点留出 %1 的 NVMe。</translation>
+    </message>
+    <message>
+        <source>Whether this plan fits is unknown: part of the run is not modelled.</source>
+        <translation>无法确定此方案是否放得下：训练中有一部分未建模。</translation>
+    </message>
+    <message>
+        <source>ds_config.json does not gather the whole model in RAM; the bundle&apos;s train.py saves it piece by piece. After any other script, run the zero_to_fp32.py in its output folder.</source>
+        <translation>ds_config.json 不会把整个模型聚合到内存中；导出的 train.py 会分块保存。若使用其他脚本，请在结束后运行输出文件夹中的 zero_to_fp32.py。</translation>
+    </message>
+    <message>
+        <source>%1 shares each GPU among %2 jobs with MPS. A job gets one share, with %3 and that part of the speed.</source>
+        <translation>%1 用 MPS 将每个 GPU 分给 %2 个任务。一个任务使用一份：显存为 %3，算力按比例折算。</translation>
+    </message>
+    <message>
+        <source>%1 lets up to %2 jobs take turns on each GPU. They share its memory and time, so set gpu_used_gib to what the others hold.</source>
+        <translation>%1 允许最多 %2 个任务轮流使用每个 GPU。它们共用显存和计算时间，请将 gpu_used_gib 设为其他任务占用的显存。</translation>
+    </message>
+    <message>
+        <source>%1: Slurm keeps %2 of the RAM from jobs, and that is not counted.</source>
+        <translation>%1：Slurm 保留了 %2 内存，任务无法使用，因此未计入。</translation>
+    </message>
+    <message>
+        <source>%1: Slurm keeps %2 of the cores from jobs, and they are not counted.</source>
+        <translation>%1：Slurm 保留了 %2 个核，任务无法使用，因此未计入。</translation>
+    </message>
+    <message>
+        <source>%1: the outputs disagree on a GPU or on the RAM, and the smaller memory is used. If they are of different machines, read them one at a time.</source>
+        <translation>%1：各输出中的 GPU 或内存不一致，已采用较小的容量。如果它们来自不同机器，请逐台读取。</translation>
+    </message>
+    <message>
+        <source>Line %1: the price may not be in US dollars, and is left out. If it is, add &quot;USD&quot; to the title %2.</source>
+        <translation>第 %1 行：价格可能不是美元，已忽略。如果是美元，请在列标题 %2 中加上“USD”。</translation>
+    </message>
+    <message>
+        <source>Line %1: %2 is read as the memory of all its GPUs together.</source>
+        <translation>第 %1 行：%2 按其全部 GPU 的显存总和读取。</translation>
+    </message>
+    <message>
+        <source>%1 has several rows, and each is read as one of its GPUs. If not, add a column &quot;GPUs per node&quot;.</source>
+        <translation>%1 有多行，每行按它的一个 GPU 读取。如果不是这样，请添加“每节点 GPU 数”一列。</translation>
+    </message>
+    <message>
+        <source>%1 GPUs do not divide among %2 nodes. Give each kind of node a row.</source>
+        <translation>%1 个 GPU 无法均分到 %2 个节点。请为每种节点单列一行。</translation>
+    </message>
+    <message>
+        <source>it gives both %1 and %2 GPUs per node. Keep one.</source>
+        <translation>每节点 GPU 数同时写了 %1 和 %2。请只保留一个。</translation>
+    </message>
+    <message>
+        <source>The column %1 is read as GPUs per node. If it counts machines, title it &quot;Nodes&quot;.</source>
+        <translation>列 %1 按每节点 GPU 数读取。如果它是机器数量，请将标题改为“节点数”。</translation>
+    </message>
+    <message>
+        <source>The column %1 is read as the number of machines. If it counts GPUs, title it &quot;GPUs per node&quot;.</source>
+        <translation>列 %1 按机器数量读取。如果它是 GPU 数量，请将标题改为“每节点 GPU 数”。</translation>
+    </message>
+    <message>
+        <source>The column %1 is read as the GPUs of all nodes together. If not, title it &quot;GPUs per node&quot;.</source>
+        <translation>列 %1 按所有节点的 GPU 总数读取。如果不是这样，请将标题改为“每节点 GPU 数”。</translation>
+    </message>
+    <message>
+        <source>The column %1 is read as the GPU&apos;s memory, which it equals. If it is the machine&apos;s, title it &quot;RAM&quot;.</source>
+        <translation>列 %1 与 GPU 的显存相等，因此按显存读取。如果它是机器的内存，请将标题改为“主机内存”。</translation>
+    </message>
+    <message>
+        <source>The column %1 is read as the machine&apos;s RAM. If it is the GPUs&apos; memory, title it &quot;VRAM&quot;.</source>
+        <translation>列 %1 按主机内存读取。如果它是 GPU 的显存，请将标题改为“显存”。</translation>
+    </message>
+    <message>
+        <source>The final model</source>
+        <translation>最终模型</translation>
+    </message>
+    <message>
+        <source>Weights in the checkpoints</source>
+        <translation>检查点中的权重</translation>
+    </message>
+    <message>
+        <source>Optimizer state in the checkpoints</source>
+        <translation>检查点中的优化器状态</translation>
+    </message>
+    <message>
+        <source>The tokenizer, beside each saved model</source>
+        <translation>每份已保存模型旁的分词器</translation>
+    </message>
+    <message>
+        <source>These names also match modules in the vision or audio tower that PEFT refuses to adapt. Use all-linear, or exclude the towers in your script, as load_model.py does.</source>
+        <translation>这些名称还会匹配视觉塔或音频塔中 PEFT 拒绝适配的模块。请使用 all-linear，或像 load_model.py 那样在脚本中排除这些塔。</translation>
+    </message>
+    <message>
+        <source>This model is released in %1, which cannot be loaded as %2. Train on 16-bit weights, or set model_id to a bf16 copy of it.</source>
+        <translation>此模型以 %1 格式发布，无法按 %2 加载。请用 16 位权重训练，或把 model_id 设为它的 bf16 副本。</translation>
+    </message>
+    <message>
+        <source>With stage3_gather_16bit_weights_on_model_save off, your script ends with shards and no model. Turn it on, or run the zero_to_fp32.py that DeepSpeed puts in the output folder.</source>
+        <translation>关闭 stage3_gather_16bit_weights_on_model_save 后，你的脚本结束时只有分片，没有模型。请将其打开，或运行 DeepSpeed 放在输出文件夹中的 zero_to_fp32.py。</translation>
+    </message>
+    <message>
+        <source>With a sharded state dict, the Trainer ends with no model. Use FULL_STATE_DICT, or run &quot;accelerate merge-weights&quot; on the last checkpoint&apos;s pytorch_model_fsdp_0.</source>
+        <translation>使用分片的状态字典时，Trainer 结束时不会留下模型。请使用 FULL_STATE_DICT，或对最后一个检查点的 pytorch_model_fsdp_0 运行“accelerate merge-weights”。</translation>
+    </message>
+    <message>
+        <source>The estimate is for text-only batches. It counts the weights of the vision or audio tower, which gets no gradient. Images and sound need more.</source>
+        <translation>估算针对纯文本批次。视觉塔或音频塔的权重已计入，它们得不到梯度。图像和声音需要更多显存。</translation>
+    </message>
+    <message>
+        <source>DeepSpeed will run out of NVMe buffers. Set offload_param.buffer_count to %1, and both stage3_max_reuse_distance and stage3_prefetch_bucket_size to 0.</source>
+        <translation>DeepSpeed 的 NVMe 缓冲区会用完。请把 offload_param.buffer_count 设为 %1，并把 stage3_max_reuse_distance 和 stage3_prefetch_bucket_size 都设为 0。</translation>
+    </message>
+    <message>
+        <source>Liger has no kernels for %1, so the run is estimated and exported without them.</source>
+        <translation>Liger 没有适用于 %1 的内核，因此估算和导出都不使用它。</translation>
+    </message>
+    <message>
+        <source>Liger has no fused loss for %1, so the run is estimated and exported with the standard one. The chunked loss saves much of the same memory.</source>
+        <translation>Liger 没有适用于 %1 的融合损失，因此估算和导出都使用标准损失。分块损失也能省下其中大部分显存。</translation>
+    </message>
+    <message>
+        <source>In %1, packed samples would see one another, so each gets a row of its own. Use a larger micro-batch instead.</source>
+        <translation>在 %1 中，打包的样本会互相看到，因此每个样本单独占一行。请改用更大的微批。</translation>
+    </message>
+    <message>
+        <source>Keeping packed samples apart needs transformers %1 for this model, so each gets a row of its own. Upgrade to pack them.</source>
+        <translation>对此模型，隔开打包的样本需要 transformers %1，因此每个样本单独占一行。升级后即可打包。</translation>
+    </message>
+    <message>
+        <source>Samples cannot be packed with %1, so each gets a row of its own.</source>
+        <translation>使用 %1 时无法打包样本，因此每个样本单独占一行。</translation>
+    </message>
+    <message>
+        <source>The secret in %1 is left out of the plan. Set the variable %2 when you launch.</source>
+        <translation>%1 中的密钥未写入方案。请在启动时设置变量 %2。</translation>
+    </message>
+    <message>
+        <source>%1 holds a secret, so the plan keeps only its name. Set it when you launch.</source>
+        <translation>%1 含有密钥，因此方案只保留其名称。请在启动时设置它。</translation>
+    </message>
+    <message>
+        <source>A secret (%1) is left out of the plan.</source>
+        <translation>有一个密钥（%1）未写入方案。</translation>
+    </message>
+    <message>
+        <source>The plan&apos;s file still holds a secret. Save or import the plan again to remove it, and revoke the secret if the file was shared.</source>
+        <translation>方案文件中仍含有密钥。重新保存或导入方案即可将其移除；如果该文件曾分享给他人，请吊销该密钥。</translation>
+    </message>
+    <message>
+        <source>Below stage 3, DeepSpeed keeps an offloaded optimizer in RAM, whatever the device. The run is estimated and exported with cpu; use stage 3 for NVMe.</source>
+        <translation>在阶段 3 以下，无论设备设为什么，DeepSpeed 都把卸载的优化器放在内存中。估算和导出均按 cpu 处理；要使用 NVMe，请用阶段 3。</translation>
+    </message>
+    <message>
+        <source>A scheduler in the DeepSpeed config replaces it.</source>
+        <translation>DeepSpeed 配置中的调度器会取代它。</translation>
+    </message>
+    <message>
+        <source>LoRA alpha</source>
+        <translation>LoRA alpha</translation>
+    </message>
+    <message>
+        <source>Each adapter&apos;s output is scaled by alpha over the rank. Default: twice the rank.</source>
+        <translation>每个适配器的输出按 alpha 与秩之比缩放。默认：秩的两倍。</translation>
+    </message>
+    <message>
+        <source>Learning rate</source>
+        <translation>学习率</translation>
+    </message>
+    <message>
+        <source>The peak rate. Default: 2e-5, or 1e-6 under DPO, and ten times that with LoRA. Your own script keeps its default.</source>
+        <translation>峰值学习率。默认：2e-5，DPO 为 1e-6，LoRA 为其十倍。你自己的脚本保留其默认值。</translation>
+    </message>
+    <message>
+        <source>Warm-up</source>
+        <translation>预热</translation>
+    </message>
+    <message>
+        <source>Below 1 a share of the run, otherwise steps. Default: 0.03. Your own script keeps its default.</source>
+        <translation>小于 1 表示占整个训练的比例，否则为步数。默认：0.03。你自己的脚本保留其默认值。</translation>
+    </message>
+    <message>
+        <source>Schedule</source>
+        <translation>学习率调度</translation>
+    </message>
+    <message>
+        <source>How the rate moves after the warm-up. Default: cosine. Your own script keeps its default.</source>
+        <translation>预热之后学习率如何变化。默认：cosine。你自己的脚本保留其默认值。</translation>
+    </message>
+    <message>
+        <source>Batches carry a padding mask. Otherwise they are of one length, or padded at the end, which needs no mask.</source>
+        <translation>批次带有填充掩码。否则各序列等长，或只在末尾填充，无需掩码。</translation>
+    </message>
+    <message>
+        <source>Packing</source>
+        <translation>样本打包</translation>
+    </message>
+    <message>
+        <source>Fills each row with several samples, which do not see one another. Far quicker for short samples.</source>
+        <translation>用多个互不可见的样本填满每一行。样本较短时快得多。</translation>
+    </message>
+    <message>
+        <source>The mean padded length of a batch, for time; with packing, of a sample. Default: the sequence length.</source>
+        <translation>批次填充后的平均长度，用于估算时间；打包时为样本的平均长度。默认：序列长度。</translation>
+    </message>
+    <message>
+        <source>Steps between checkpoints. Left out, the run saves after each epoch, or once if its length is in steps or tokens.</source>
+        <translation>两个检查点之间的步数。留空时每轮保存一次；若训练长度以步数或 token 数给出，则只保存一次。</translation>
+    </message>
+    <message>
+        <source>The run deletes the older checkpoints in its output folder, once the newest is written. Left out, all are kept.</source>
+        <translation>最新的检查点写完后，训练会删除输出文件夹中较旧的检查点。留空时全部保留。</translation>
+    </message>
+    <message>
+        <source>Secret variables</source>
+        <translation>机密变量</translation>
+    </message>
+    <message>
+        <source>Names of the variables that hold tokens and passwords. Their values are never kept: ${NAME} in the arguments is filled in at launch.</source>
+        <translation>存放令牌和密码的变量名。其值从不保存：参数中的 ${NAME} 在启动时填入。</translation>
+    </message>
+    <message>
+        <source>Slurm partition</source>
+        <translation>Slurm 分区</translation>
+    </message>
+    <message>
+        <source>The partition that the Slurm job is sent to.</source>
+        <translation>Slurm 作业提交到的分区。</translation>
+    </message>
+    <message>
+        <source>Slurm account</source>
+        <translation>Slurm 账户</translation>
+    </message>
+    <message>
+        <source>The account that the Slurm job is charged to.</source>
+        <translation>Slurm 作业计费的账户。</translation>
+    </message>
+    <message>
+        <source>GPU type on the cluster</source>
+        <translation>集群中的 GPU 类型</translation>
+    </message>
+    <message>
+        <source>The cluster&apos;s own name for the GPU: Slurm&apos;s GRES type, or the product label of a Kubernetes node.</source>
+        <translation>集群对该 GPU 的称呼：Slurm 的 GRES 类型，或 Kubernetes 节点的产品标签。</translation>
+    </message>
+    <message>
+        <source>give the names of variables, such as HF_TOKEN, and not their values.</source>
+        <translation>请给出变量名（例如 HF_TOKEN），而不是它们的值。</translation>
+    </message>
+    <message>
+        <source>%1 is not a name that a cluster takes: use letters, digits and . , - _</source>
+        <translation>%1 不是集群可接受的名称：请使用字母、数字和 . , - _</translation>
+    </message>
+    <message>
+        <source>Another window has removed or replaced %1. Put back adds it, with your change.</source>
+        <translation>另一个窗口已移除或替换了 %1。点击“恢复”可连同你的修改一起加回。</translation>
+    </message>
+    <message>
+        <source>another Headroom is changing it</source>
+        <translation>另一个 Headroom 正在修改它</translation>
+    </message>
+    <message>
+        <source>%1: the GPU %2 has only %3, too little to train on, and is not counted.</source>
+        <translation>%1：GPU %2 只有 %3，不足以训练，未计入。</translation>
     </message>
 </context>
 </TS>

@@ -16,7 +16,7 @@ enum class Hint {
 };
 
 const QString secretSyllables =
-    QStringLiteral("token|key|secret|pass|pw|auth|cred|hook|connection|conn_str|cookie|pat|sas|jwt|dsn|wandb");
+    QStringLiteral("token|key|secret|pass|pw|auth|cred|hook|connection|conn_str|cookie|pat|sas|jwt|dsn|wandb|_[as]k$");
 
 // "--hub-token", "hubToken" and "HUB_TOKEN_2" are all "_hub_token_".
 QString nameWords(QString name)
@@ -43,7 +43,7 @@ Hint hintOf(const QString& name)
                             R"(timeout|expiry|stdin|helper|provider)_\z|_token_ids?_\z|\A_(?:old)?pwd_\z)"),
          Hint::Ordinary},
         {QRegularExpression("(?:secret|passw(?:or)?d|passphrase|sshpass)_|_(?:pwd|credentials?|authorization)_|_"
-                            + owner + "_?(?:token|key|pat)_"
+                            + owner + "_?(?:token|keys?|pat)_"
                             + R"(|_(?:db|proxy|smtp|redis|ftp|user|admin)_(?:pass|pw)_\z|\A_(?:token|pass|pw)_\z)"
                               R"(|_(?:web_?hook(?:_url)?|connection_string|conn_str|cookie|jwt|sentry_dsn)_\z)"),
          Hint::Secret},
@@ -55,7 +55,7 @@ Hint hintOf(const QString& name)
                             R"(rejected|messages?|content|column|metric|sort|cache|prng|public)_(?:token|key)_\z)"),
          Hint::Ordinary},
         {QRegularExpression(R"(token_\z)"), Hint::Token},
-        {QRegularExpression(R"(keys?_\z|_(?:pass|pw|auth|pat|sas|creds?|secrets|use_wandb)_\z|_api_tokens_)"),
+        {QRegularExpression(R"(keys?_\z|_(?:pass|pw|auth|pat|sas|[as]k|creds?|secrets|use_wandb)_\z|_api_tokens_)"),
          Hint::Key},
     };
     const QString words = nameWords(name);
@@ -102,6 +102,7 @@ void addShapedSecrets(const QString& text, std::vector<Secret>& found)
          "password"},
         {QRegularExpression(R"((?<![^\s='"])[\w.-]{1,100}+:(?![\d,]+@)\K[^\s/:@'"]{1,500}+(?=@[\w-]+(?:\.\w|:\d+\b)))"),
          "password"},
+        {QRegularExpression(R"(/bot\K\d{6,12}:[\w-]{20,}+)"), "token"}, // Telegram
         {QRegularExpression(R"(https?://\K[\w-]{16,}+(?=(?::x-oauth-basic)?@))"), "token"},
         {QRegularExpression(R"([?&](?i:(?:x-(?:amz|goog)-)?signature|sig|key|code|auth)=\K[^\s&#'"]++)"), "signature"},
         {QRegularExpression(

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 
+#include "core/base/secrets.h"
 #include "core/base/tr.h"
 
 #include <QRegularExpression>
@@ -62,7 +63,9 @@ QString withoutColourCodes(const QString& text)
 QString quoted(const QString& text)
 {
     constexpr qsizetype longest = 80;
-    QString shown = text.size() > longest ? text.left(longest) + QStringLiteral("…") : text;
+    QString shown = withoutSecrets(text.left(sniffedLength)); // before the cut, which may leave half of one
+    if (shown.size() > longest)
+        shown = shown.left(longest) + QStringLiteral("…");
     std::replace_if(shown.begin(), shown.end(), [](QChar c) { return c.category() == QChar::Other_Control; }, ' ');
     return '"' + shown + '"';
 }

@@ -68,7 +68,10 @@ void judgeUnstatedRam(const Run& run, Estimate& estimate)
         return;
     if (const Bytes most = mostRamWith(run.hardware.gpu, run.hardware.gpusInstalled); need > most) {
         estimate.findings.append({&uncommonRam, {comfortableCapacity(estimate, Pool::Host), most}});
-        noteVerdict(estimate, Pool::Host, Verdict::Tight, estimate.usage(Pool::Host).peakPhase);
+        const auto isOver = [&](Phase phase) {
+            return estimate.usage(Pool::Host).phases[phase].total * hostMargin > most;
+        };
+        noteVerdict(estimate, Pool::Host, Verdict::Tight, *std::ranges::find_if(allPhases, isOver));
     }
 }
 

@@ -1,6 +1,7 @@
 #include "core/export/dsconfig.h"
 
 #include "core/base/json.h"
+#include "core/estimate/estimate.h"
 #include "core/export/features.h"
 #include "core/export/spelling.h"
 #include "core/plan/userflags.h"
@@ -147,6 +148,26 @@ Json offloadSection(Offload device, const Run& run)
     return section;
 }
 
+bool refusesGather(const Run& run)
+{
+    const Json& zero = jsonAt(run.strategy.deepspeed.json(), "zero_optimization");
+    return jsonAt(zero, "stage3_gather_16bit_weights_on_model_save") == false
+        || jsonAt(zero, "stage3_gather_fp16_weights_on_model_save") == false;
+}
+
+bool hasRoomToGather(const Run& run)
+{
+    if (!run.hardware.hostRam && !run.hardware.disk)
+        return true;
+    Run gathering = run;
+    gathering.deepspeed.savesInPieces = false;
+    gathering.deepspeed.gatherOnSave = true;
+    const Estimate with = estimate(gathering);
+    const Estimate without = estimate(run);
+    return with.poolVerdicts[Pool::Host] <= without.poolVerdicts[Pool::Host]
+        && with.poolVerdicts[Pool::Disk] <= without.poolVerdicts[Pool::Disk];
+}
+
 Json zeroSection(const Run& run, bool automatic)
 {
     const auto& strategy = run.strategy;
@@ -155,7 +176,7 @@ Json zeroSection(const Run& run, bool automatic)
     if (run.isZero3() || strategy.tensorParallel > 1) // AutoTP reads the same key
         zero[run.software.deepspeed < Version{0, 6} ? "stage3_gather_fp16_weights_on_model_save"
                                                     : "stage3_gather_16bit_weights_on_model_save"] =
-            options.gatherOnSave;
+            gathersInConfig(run);
     if (strategy.zeroStage == 0 && options.reduceBucket == DeepSpeedOptions().reduceBucket)
         return zero;
     if (strategy.offloadOptimizer != Offload::None)
@@ -200,6 +221,12 @@ void overlay(Json& config, const Json& own)
 }
 
 } // namespace
+
+// The bundle's script does without the gather, but the config may be used with another, which would then save no model.
+bool gathersInConfig(const Run& run)
+{
+    return run.deepspeed.savesInPieces ? !refusesGather(run) && hasRoomToGather(run) : run.deepspeed.gatherOnSave;
+}
 
 Json deepSpeedConfig(const Run& run, ExportOptions options)
 {

@@ -10,4 +10,7 @@ Json deepSpeedConfig(const Run& run, ExportOptions options);
 // plan's own optimizer, scheduler and clipping keys call for.
 std::vector<std::pair<QString, QString>> flagsMatchingDeepSpeed(const Run& run);
 
+// What the config says for stage3_gather_16bit_weights_on_model_save.
+bool gathersInConfig(const Run& run);
+
 } // namespace headroom

@@ -7,7 +7,7 @@
 #include "core/export/quoting.h"
 #include "core/export/request.h"
 #include "core/export/trainerflags.h"
-#include "core/export/userflags.h"
+#include "core/plan/userflags.h"
 
 #include <QRegularExpression>
 
@@ -142,7 +142,7 @@ QString kubernetesNotes(const Run& run)
 {
     const auto& launch = run.launch;
     QStringList lines{"Put the exported files on the volume claim \"workspace\"."};
-    if (!run.namesScript && !hasUserFlag(run, "--train_file"))
+    if (!run.namesScript && !hasUserFlag(run, u"--train_file"))
         lines << "A Job takes no arguments: put --train_file and the data's path on that volume in launch.args.";
     if (!launch.image)
         lines << "Set launch.image to an image with the plan's software versions.";

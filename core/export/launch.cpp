@@ -39,6 +39,8 @@ QString shellCommand(const Run& run, Site site, const QStringList& launcher)
     const bool arrivesWhole = names.isEmpty() && secrets.isEmpty() && std::ranges::all_of(lines, survives);
     if (run.hardware.nodes > 1 && launcherOf(run, site) == Launcher::DeepSpeed && !arrivesWhole)
         text += pdshFunction(names, secrets, launcher.size()) + '\n' + pdshFunctionName + ' ';
+    else if (site == Site::Shell) // so that a signal to the script reaches the launcher
+        text += "exec ";
     text += launcher.join(' ') + ' ';
     for (QStringList words : lines) {
         for (QString& word : words)

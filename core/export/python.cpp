@@ -109,6 +109,7 @@ QHash<QString, QString> scriptWords(const Run& run)
         {"saves_when", save == Save::None ? "False" : "bool(own.train_file)"},
         {"resumes", pythonBool(save == Save::Full)},
         {"resume_minutes", QString::number(run.checkpoints.rolls ? resumeInterval / hour * 60 : 0)},
+        {"file_bytes", QString::number(wholeBytes(modelFileSize))},
         {"method", pythonString(methodText(run))},
         {"warmup_key", software.transformers >= Version{5, 0} ? "warmup_steps" : "warmup_ratio"},
         {"packing_strategy", software.transformers >= Version{4, 55} ? "\"bfd\"" : "\"ffd\""},
@@ -151,6 +152,8 @@ QHash<QString, bool> modelSwitches(const Run& run)
              && transformers >= Version{5, 0}},
         {"nf4", nf4},
         {"dequantises", run.shape().storedFormat != StoredFormat::Plain && !quantised},
+        {"repairs_generation", !run.isLora() && transformers >= Version{4, 26}},
+        {"ties_in_root", exports(Feature::Fsdp2, run) && run.shape().tied && Behaviour(run.software).fsdp2SplitsRoot()},
         {"towers", towers},
         {"freezes_towers", towers && !run.isDeepSpeed()}, // DeepSpeed needs no gradient, and counts them as trained
         {"skips_towers", run.adapters.skipsTowers},
@@ -198,12 +201,14 @@ QHash<QString, bool> trainingSwitches(const Run& run)
         {"resumes", resumes},
         {"split_on_load", splitOnLoad},
         {"reloads_weights", reloadsWeights},
-        {"own_trainer", !optimizerByFlags(run) || reloadsWeights || splitOnLoad},
+        {"calls_deepspeed", run.deepspeed.savesInPieces || exports(Feature::DeepSpeedExpertParallel, run)},
+        {"in_pieces", run.deepspeed.savesInPieces},
+        {"own_trainer", !optimizerByFlags(run) || run.deepspeed.savesInPieces || reloadsWeights || splitOnLoad},
         {"fsdp", run.isFsdp()},
         {"plain", run.strategy.engine == Engine::Ddp},
         {"gathers_at_end",
-         run.isDeepSpeed() && !run.deepspeed.gatherOnSave && run.workload.save != Save::None
-             && (run.isZero3() || run.strategy.tensorParallel > 1)},
+         run.isDeepSpeed() && !run.deepspeed.gatherOnSave && !run.deepspeed.savesInPieces
+             && run.workload.save != Save::None && (run.isZero3() || run.strategy.tensorParallel > 1)},
         {"marks_answers", !dpo && preparesDataWithTrl(run)},
         {"pairs_as_chats", software.transformers >= Version{4, 46}},
         {"dpo", dpo},
@@ -239,8 +244,9 @@ QString pythonFile(std::initializer_list<const char*> patterns, const Run& run)
         text += fillPattern(pattern, values);
     // The patterns import all that they might use.
     QStringList lines = text.split('\n');
-    lines.removeIf(
-        [&](const QString& line) { return line.startsWith(u"import ") && !text.contains(line.mid(7) + '.'); });
+    lines.removeIf([&](const QString& line) {
+        return line.startsWith(u"import ") && !text.contains(line.mid(7).section('.', 0, 0) + '.');
+    });
     return lines.join('\n').replace("\"\"\"\n\n\nimport", "\"\"\"\n\nimport");
 }
 

@@ -1,5 +1,6 @@
 #include "core/base/tr.h"
 #include "core/estimate/estimate.h"
+#include "core/export/dsconfig.h"
 #include "core/export/export.h"
 
 namespace headroom {
@@ -37,6 +38,12 @@ constexpr auto notKnown =
     shortfall(Severity::Warning,
               QT_TRANSLATE_NOOP("headroom::Tr", "Whether this plan fits is unknown: part of the run is not modelled."));
 
+constexpr FindingType onlyBundleSaves{
+    "no_final_model", Severity::Note, "strategy.deepspeed",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "ds_config.json does not gather the whole model in RAM; the bundle's train.py saves it piece by "
+                      "piece. After any other script, run the zero_to_fp32.py in its output folder.")};
+
 } // namespace
 
 Findings exportWarnings(const Run& run)
@@ -51,12 +58,14 @@ Findings exportWarnings(const Run& run)
     else if (result.verdict == Verdict::Unknown)
         findings.append({&notKnown});
     // What stops the run, and where the files differ from what was typed.
-    constexpr std::string_view changesTheFiles[] = {"no_final_model", "liger_unsupported", "packing_unsupported",
-                                                    "nvme_needs_stage3"};
+    constexpr std::string_view changesTheFiles[] = {"newer_than_software", "no_final_model", "liger_unsupported",
+                                                    "packing_unsupported", "nvme_needs_stage3"};
     for (const Finding& finding : result.findings) {
         if (finding.type->severity == Severity::Error || std::ranges::count(changesTheFiles, finding.type->id) > 0)
             findings.append(finding);
     }
+    if (run.deepspeed.savesInPieces && !gathersInConfig(run))
+        findings.append({&onlyBundleSaves});
     const Findings gaps = exportGaps(run);
     findings.append(gaps.data(), gaps.size());
     return findings;

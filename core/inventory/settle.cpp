@@ -19,6 +19,9 @@ constexpr FindingType cutGpuName{
 constexpr FindingType mixedGpus{
     "mixed_gpus", Severity::Warning, "hardware.gpu",
     QT_TRANSLATE_NOOP("headroom::Tr", "%1 has different GPUs (%2). All are planned as the smallest, %3.")};
+constexpr FindingType displayGpu{
+    "mixed_gpus", Severity::Note, "hardware.gpus_per_node",
+    QT_TRANSLATE_NOOP("headroom::Tr", "%1: the GPU %2 has only %3, too little to train on, and is not counted.")};
 constexpr FindingType otherGpuMemory{
     "gpu_memory_differs", Severity::Note, "hardware.gpu",
     QT_TRANSLATE_NOOP("headroom::Tr", "%1: the GPU has %2, where the catalog's has %3. Its own figure is used.")};
@@ -213,7 +216,16 @@ void settleGpus(const Reading& reading, Machine& machine, Findings& findings)
     std::vector<Identified> gpus;
     QStringList kinds;
     Count count = 0;
+    // rocm-smi lists a CPU's integrated graphics beside the cards.
+    constexpr Bytes leastForTraining = GiB * 3;
+    Bytes largest;
+    for (const auto& [index, seen] : reading.gpus)
+        largest = std::max(largest, seen.total.value_or(Bytes{}));
     for (const auto& [index, seen] : reading.gpus) {
+        if (seen.total && *seen.total < leastForTraining && largest >= leastForTraining) {
+            findings.append({&displayGpu, {machine.name, quoted(seen.name), *seen.total}});
+            continue;
+        }
         count += seen.count;
         if (seen.drivesDesktop)
             hardware.gpuUsed = std::max(hardware.gpuUsed, seen.used);

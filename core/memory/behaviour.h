@@ -71,6 +71,7 @@ struct Behaviour {
     constexpr bool makesBucketsLazily() const { return m_deepspeed >= Version{0, 18, 3}; }
     constexpr bool checksOverflowInFp32() const { return m_deepspeed >= Version{0, 17}; }
     constexpr bool doublesPartitionBuffer() const { return m_deepspeed < Version{0, 17}; }
+    constexpr bool castsAfterZeroInit() const { return m_deepspeed < Version{0, 19, 2}; }
     constexpr bool freesGatheredWithoutInit() const { return m_deepspeed >= Version{0, 19, 4}; }
 
 private:

@@ -73,6 +73,9 @@ void DeepSpeedReplay::save()
     const bool endsWhole = gathers || !m_run.namesScript;
     if (!m_run.isZero3()) {
         m_host.hold(Item::SavedWeights, model);
+    } else if (m_options.savesInPieces) { // safetensors copies a file's tensors once more as it writes them
+        m_host.holdOnce(Item::SavedWeights, 2, std::min(model, modelFileSize + m_each * m_census.largest));
+        m_gpu.flash(Item::GatheredWeights, m_census.largest, m_each);
     } else if (endsWhole) { // _zero3_consolidated_16bit_state_dict
         m_host.holdOnce(Item::SavedWeights, 1, m_behaviour.gathersFrozenWeights() ? model : trained);
         m_gpu.flash(Item::GatheredWeights, m_census.largest, m_each);
@@ -89,9 +92,9 @@ void DeepSpeedReplay::save()
     const Bytes state =
         (fp32Size * m_trainable + (cost.state + cost.paged) * m_shards + frozen + (m_run.isZero3() ? Bytes{} : trained))
         * wholeOverLocal(m_replay);
-    // After zero.Init, the engine leaves the adapters in their own type.
-    const Bytes whole =
-        (m_run.isLora() && usesZeroInit(m_run) ? sizeOf(m_run.training.lora.dtype) : m_each) * savedWeights(m_run);
+    // _configure_distributed_model may leave the adapters in their own type.
+    const bool ownType = m_run.isLora() && usesZeroInit(m_run) && !m_behaviour.castsAfterZeroInit();
+    const Bytes whole = (ownType ? sizeOf(m_run.training.lora.dtype) : m_each) * savedWeights(m_run);
     // Where it cannot gather the weights, Trainer.save_model writes a whole checkpoint in their place.
     const Bytes last = endsWhole ? whole : state;
     const bool full = m_run.workload.save == Save::Full;

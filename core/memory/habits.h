@@ -18,6 +18,9 @@ constexpr Bytes sizeOf(DType type)
 // Of the chunked loss, as torchtune's CEWithChunkedOutputLoss has it.
 inline constexpr double lossChunks = 8;
 
+// Where the bundle's script gathers a model piece by piece, it writes a file whenever it holds this much.
+inline constexpr Bytes modelFileSize{2e9};
+
 // What from_pretrained is asked for. Beside quantised matrices, that is the type of everything else.
 inline DType loadedType(const Run& run)
 {

@@ -27,7 +27,8 @@ constexpr FindingType smallSwapBuffer{
 constexpr FindingType fewSwapBuffers{
     "nvme_buffers_too_few", Severity::Error, "strategy.deepspeed",
     QT_TRANSLATE_NOOP("headroom::Tr",
-                      "DeepSpeed will run out of NVMe buffers. Set offload_param.buffer_count to %1, and both stage3_max_reuse_distance and stage3_prefetch_bucket_size to 0."),
+                      "DeepSpeed will run out of NVMe buffers. Set offload_param.buffer_count to %1, and both "
+                      "stage3_max_reuse_distance and stage3_prefetch_bucket_size to 0."),
     Consequence::CannotStart};
 
 bool isTrue(const Json& value)
@@ -223,10 +224,13 @@ Result<void> fillDeepSpeedOptions(const Plan& plan, Run& run)
 {
     const Json& config = run.strategy.deepspeed.json();
     run.deepspeed.overlapComm = run.isZero3();
-    run.deepspeed.gatherOnSave = run.workload.save != Save::None;
+    const bool maySaveInPieces = run.isZero3() && !run.namesScript && !run.isLora() && run.workload.save == Save::Full
+        && run.strategy.tensorParallel == 1;
+    run.deepspeed.gatherOnSave = run.workload.save != Save::None && !maySaveInPieces;
     if (run.strategy.offloadParam == Offload::Nvme) {
         run.deepspeed.maxReuseDistance = 0;
-        if (run.training.checkpointing != Checkpointing::None) // it would read a recomputed tensor twice at once, and stop
+        if (run.training.checkpointing
+            != Checkpointing::None) // it would read a recomputed tensor twice at once, and stop
             run.deepspeed.prefetchBucket = 0;
         run.deepspeed.parameterBuffers = swapBuffersNeeded(run);
     }
@@ -241,6 +245,7 @@ Result<void> fillDeepSpeedOptions(const Plan& plan, Run& run)
             return read;
         checkDeepSpeedKeys(config, run.findings);
     }
+    run.deepspeed.savesInPieces = maySaveInPieces && !run.deepspeed.gatherOnSave;
     fitSwapBuffer(config, run);
     return chooseStepper(config, plan, run);
 }

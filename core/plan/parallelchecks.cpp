@@ -69,10 +69,11 @@ constexpr FindingType unevenSequence{
     QT_TRANSLATE_NOOP("headroom::Tr", "Sequences of %1 tokens cannot be split evenly. Pad them to a multiple of %2."),
     Consequence::CannotStart};
 constexpr FindingType windowIgnored{
-    "window_ignored", Severity::Warning, sequenceKey,
+    "window_ignored", Severity::Error, sequenceKey,
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "Sequence parallelism drops SDPA's mask, so layers with a window of %1 tokens see the whole "
-                      "sequence. Use DeepSpeed with FlashAttention to keep the window.")};
+                      "sequence. Use DeepSpeed with FlashAttention to keep the window."),
+    Consequence::TrainsWrongly};
 constexpr FindingType staleExperts{
     "stale_experts", Severity::Note, expertKey,
     QT_TRANSLATE_NOOP("headroom::Tr",

@@ -228,12 +228,14 @@ Result<Plan> planFromJson(const Json& json, const QString& folder, Findings* lef
 
 Result<Plan> loadPlan(const QString& path, Findings* leftOut)
 {
-    const auto text = readText(path);
-    if (!text)
-        return fail(text.error());
-    auto plan = parseJson(*text).map_error(withoutQuotedSecrets).and_then([&](const Json& json) {
-        return planFromJson(json, QFileInfo(path).path(), leftOut);
-    });
+    auto bytes = readBytes(path);
+    if (!bytes)
+        return fail(bytes.error());
+    // A U+FFFD that the file really holds is no sign of bytes that did not decode.
+    auto plan = decodeText(bytes->replace("\xEF\xBF\xBD", "\\ufffd"))
+                    .and_then(parseJson)
+                    .map_error(withoutQuotedSecrets)
+                    .and_then([&](const Json& json) { return planFromJson(json, QFileInfo(path).path(), leftOut); });
     if (!plan)
         return failIn(displayName(path), plan.error());
     return plan;

@@ -25,6 +25,7 @@ struct DeepSpeedOptions {
     bool memoryEfficientLinear = true;
     bool fp32Accumulation = false;
     bool gatherOnSave = false; // on by default in a run that saves: without it, split weights make no model
+    bool savesInPieces = false; // in its place, the bundle's script gathers the final model a file at a time
     bool namesScheduler = false;
     bool namesOptimizer = false; // the config has an "optimizer", which then has one parameter group
     bool cpuAdam = false; // DeepSpeedCPUAdam steps the offloaded state

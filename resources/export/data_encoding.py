@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import datasets
 import jinja2
 import transformers
+
 from data_formats import (
     Chat,
     Completion,
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
 IGNORED = -100  # a label that has no loss
+TEMPLATE_ERRORS = (jinja2.TemplateError, TypeError, ValueError)
 # For a model that has none. It adds no token, so the embeddings keep their size.
 PLAIN_TEMPLATE = (
     "{{ bos_token or '' }}"
@@ -43,6 +46,7 @@ def load_tokenizer(model: str, template: str | None) -> Any:
     """`template` is a Jinja file, or another model that has one."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(model)
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    tokenizer.chat_template = getattr(tokenizer, "chat_template", None)
     if template and Path(template).is_file():
         tokenizer.chat_template = Path(template).read_text(encoding="utf-8-sig")
     elif template:
@@ -56,26 +60,29 @@ class Encoder:
         self.tokenizer = tokenizer
         self.max_length = max_length
         self.marked_template = marked_template
-        self.has_template = bool(getattr(tokenizer, "chat_template", None))
+        self.has_template = bool(tokenizer.chat_template)
         self.template = None if self.has_template else PLAIN_TEMPLATE
         added = {token for token in tokenizer.get_added_vocab() if token.startswith(("<", "["))}
         self.markers = sorted({*added, *tokenizer.all_special_tokens})
-        self.stops: list[int] = []
+        self.stops: list[int] | None = None
 
     def ids(self, text: str, special: bool = False) -> list[int]:
         return list(self.tokenizer(text, add_special_tokens=special, verbose=False)["input_ids"])
 
     def render(self, messages: Messages, **options: Any) -> str:
+        if not hasattr(self.tokenizer, "apply_chat_template"):
+            raise DataError("it is a chat, and this transformers has no chat templates. Plan with 4.34 or newer.")
         return str(self.tokenizer.apply_chat_template(messages, tokenize=False, chat_template=self.template, **options))
 
     def stop_tokens(self) -> list[int]:
         """What ends an answer: the last one, and one that is followed by more."""
-        if not self.stops:
+        if self.stops is None:
             exchange = [said("user", "q"), said("assistant", "@answer@")]
             ends = set()
             for messages in exchange, [*exchange, said("user", "@question@")]:
-                after = self.render(messages).partition("@answer@")[2].partition("@question@")[0]
-                ends.update([token for token in self.markers if after.lstrip().startswith(token)][-1:])
+                with contextlib.suppress(DataError, *TEMPLATE_ERRORS):  # a template may insist on other chats
+                    after = self.render(messages).partition("@answer@")[2].partition("@question@")[0]
+                    ends.update([token for token in self.markers if after.lstrip().startswith(token)][-1:])
             self.stops = self.tokenizer.convert_tokens_to_ids(sorted(ends))
         return self.stops
 
@@ -95,7 +102,9 @@ class Encoder:
         return range(start, next((index + 1 for index in range(start, end) if ids[index] in stops), end))
 
     def chat(self, chat: Chat) -> tuple[list[int], list[bool]]:
-        if not any(chat.messages[turn]["content"].strip() or "tool_calls" in chat.messages[turn] for turn in chat.answers):
+        if not any(
+            chat.messages[turn]["content"].strip() or "tool_calls" in chat.messages[turn] for turn in chat.answers
+        ):
             return [], []
         if self.marked_template and len(chat.answers) == sum(each["role"] == "assistant" for each in chat.messages):
             encoded = self.tokenizer.apply_chat_template(
@@ -188,7 +197,7 @@ def encoded_rows(path: Path, encoder: Encoder, **_: Any) -> Iterator[Row]:
             yield from encoder.rows(sample_of(row, isinstance(encoder, PairEncoder)))
         except DataError as error:
             raise DataError(f"{place}: {error}") from None
-        except (jinja2.TemplateError, TypeError, ValueError) as error:
+        except TEMPLATE_ERRORS as error:
             raise DataError(f"{place}: the model's chat template refuses it: {error}") from None
     if not found:
         raise DataError("it has no samples.")
@@ -218,7 +227,8 @@ def load_data(path: Path, encoder: Encoder, say: Callable[[str], None]) -> datas
     if not usable.any():
         reason = f"within its first {encoder.max_length} tokens" if cuts.any() else "to learn"
         raise SystemExit(f"{path}: no sample has an answer {reason}.")
-    say(f"{path}: {usable.sum():,} samples of {lengths[usable].mean():,.0f} tokens on average, {lengths.max():,} at most.")
+    mean, longest = lengths[usable].mean(), lengths.max()
+    say(f"{path}: {usable.sum():,} samples of {mean:,.0f} tokens on average, {longest:,} at most.")
     for count, what in (
         ((usable & cuts).sum(), f"are cut to {encoder.max_length} tokens"),
         ((~usable & cuts).sum(), f"are left out, as their answers start after {encoder.max_length} tokens"),

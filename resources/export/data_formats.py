@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import gzip
 import json
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -23,7 +24,7 @@ ROLES = {
     "developer": "developer",
 }
 CHAT_KEYS = ("messages", "conversations", "conversation")
-QUESTION_KEYS = ("instruction", "question", "query", "prompt", "input")
+QUESTION_KEYS = ("instruction", "prompt", "question", "query", "input", "context")  # a row's are joined in this order
 ANSWER_KEYS = ("output", "response", "answer", "completion")
 MEDIA_KEYS = ("image", "images", "audio", "audios", "video", "videos")
 TEXT_BLOCK = 1 << 20  # characters of a text file that are tokenized at once
@@ -68,12 +69,29 @@ def parsed(text: str, first_line: int = 1) -> Any:
         raise DataError(f"line {line}, column {error.colno} is not valid JSON: {error.msg}.") from None
 
 
-def json_rows(file: IO[str]) -> Iterator[tuple[str, Any]]:
-    """One list, or an object on each line, whatever the file is called."""
-    is_list = file.read(4096).lstrip().startswith("[")
+def is_json(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), (dict, list))
+    except json.JSONDecodeError:
+        return False
+
+
+def first_line(file: IO[str]) -> str:
+    line = next((line.strip() for line in iter(file.readline, "") if line.strip()), "")
     file.seek(0)
-    if is_list:
-        yield from ((f"item {number}", row) for number, row in enumerate(parsed(file.read()), 1))
+    return line
+
+
+def json_rows(file: IO[str]) -> Iterator[tuple[str, Any]]:
+    """One document, or an object on each line, whatever the file is called."""
+    start = first_line(file)
+    if start.startswith("[") or start == "{":
+        rows = parsed(file.read())
+        if isinstance(rows, dict):
+            rows = next(
+                (rows[key] for key in ("data", "train", "instances") if isinstance(rows.get(key), list)), [rows]
+            )
+        yield from ((f"item {number}", row) for number, row in enumerate(rows, 1))
     else:
         lines = ((number, line.strip()) for number, line in enumerate(file, 1))
         yield from ((f"line {number}", parsed(line, number)) for number, line in lines if line)
@@ -81,20 +99,23 @@ def json_rows(file: IO[str]) -> Iterator[tuple[str, Any]]:
 
 def table_rows(file: IO[str]) -> Iterator[tuple[str, Any]]:
     csv.field_size_limit(1 << 30)
-    delimiter = max(",;\t", key=file.readline().count)
-    file.seek(0)
+    delimiter = max(",;\t", key=first_line(file).count)
     table = csv.DictReader(file, delimiter=delimiter, strict=True)
     try:
         for row in table:
             if any(row.pop(None, ())):
-                raise DataError(f"line {table.line_num} has more cells than the header. Quote cells with {delimiter!r}.")
-            if any(row.values()):
+                raise DataError(
+                    f"line {table.line_num} has more cells than the header. Quote cells with {delimiter!r}."
+                )
+            if any(cell and cell.strip() for cell in row.values()):
                 yield f"line {table.line_num}", row
     except csv.Error as error:
         raise DataError(f"line {table.line_num + 1} is not valid CSV: {error}.") from None
 
 
 def text_rows(file: IO[str]) -> Iterator[tuple[str, Any]]:
+    if is_json(first_line(file)):
+        yield from json_rows(file)
     while block := file.read(TEXT_BLOCK) + file.readline():
         if block.strip():
             yield "the text", {"text": block}
@@ -112,16 +133,19 @@ def parquet_rows(path: Path) -> Iterator[tuple[str, Any]]:
 
 def read_rows(path: Path) -> Iterator[tuple[str, Any]]:
     """Each row, with its place in the file."""
-    suffix = path.suffix.lower()
+    is_packed = path.suffix.lower() == ".gz"
+    suffix = (path.with_suffix("") if is_packed else path).suffix.lower()
     if suffix == ".parquet":
         yield from parquet_rows(path)
         return
     reader = {".csv": table_rows, ".tsv": table_rows, ".txt": text_rows, ".md": text_rows}.get(suffix, json_rows)
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with gzip.open(path, "rt", encoding="utf-8-sig") if is_packed else path.open(encoding="utf-8-sig") as file:
             yield from reader(file)
     except UnicodeDecodeError:
         raise DataError("it is not UTF-8 text. Save it as UTF-8: JSON Lines, JSON, CSV or plain text.") from None
+    except (gzip.BadGzipFile, EOFError) as error:
+        raise DataError(f"it is not a whole gzip file: {error}.") from None
 
 
 def text_of(value: Any, name: str) -> str:
@@ -156,7 +180,7 @@ def tool_call_of(call: Any) -> Row:
 
 
 def message_of(turn: Any) -> Row:
-    if not isinstance(turn, dict):
+    if not isinstance(turn, dict) or not turn.keys() & {"role", "from"}:
         raise DataError('each turn must be an object with "role" and "content", or "from" and "value".')
     message = {key: value for key, value in turn.items() if value is not None}
     speaker = str(message.pop("from", message.get("role"))).strip().lower()
@@ -188,6 +212,27 @@ def turns_of(row: Row, key: str, role: str) -> Messages:
     return messages_of(value, key) if isinstance(value, (list, dict)) else [said(role, text_of(value, key))]
 
 
+def cell_of(key: str, value: Any) -> Any:
+    """A table holds a list of turns as JSON text."""
+    if key in ("prompt", "completion", "chosen", "rejected") and isinstance(value, str) and value.startswith("["):
+        turns = json.loads(value) if is_json(value) else []
+        if turns and all(isinstance(turn, dict) and turn.keys() & {"role", "from"} for turn in turns):
+            return turns
+    return value
+
+
+def is_wanted(item: Row) -> bool:
+    """Of a row or a turn. Data sets have several ways to mark what must not be learned."""
+    return all(item.get(key) not in (0, "false", "False") for key in ("weight", "train", "loss"))
+
+
+def with_system(row: Row, messages: Messages) -> Messages:
+    key = first_key(row, ("system", "system_prompt"))
+    if key and row[key] and not (messages and messages[0]["role"] == "system"):
+        return [said("system", text_of(row[key], key)), *messages]
+    return messages
+
+
 def said(role: str, content: str) -> Row:
     return {"role": role, "content": content}
 
@@ -204,19 +249,16 @@ def opening_of(row: Row) -> Messages | None:
             said(role, text_of(text, "history")) for pair in history for role, text in zip(("user", "assistant"), pair)
         ]
         messages += turns_of(row, key, "user")
-        for more in "input", "context":
-            if more != key and row.get(more) and messages:
+        for more in QUESTION_KEYS:
+            if more != key and row.get(more) and messages and row[more] != row[key]:
                 messages[-1]["content"] += "\n\n" + text_of(row[more], more)
     else:
         return None
-    system = first_key(row, ("system", "system_prompt"))
-    if system and row[system] and not (messages and messages[0]["role"] == "system"):
-        messages.insert(0, said("system", text_of(row[system], system)))
-    return messages
+    return with_system(row, messages)
 
 
 def has_bare_prompt(row: Row) -> bool:
-    others = {*CHAT_KEYS, *QUESTION_KEYS, "context", "system", "system_prompt", "history"} - {"prompt"}
+    others = {*CHAT_KEYS, *QUESTION_KEYS, "system", "system_prompt", "history"} - {"prompt"}
     return isinstance(row.get("prompt"), str) and not any(row.get(key) for key in others)
 
 
@@ -243,7 +285,7 @@ def sft_sample(row: Row) -> Chat | Completion | Text:
     answers = [
         index
         for index, message in enumerate(messages)
-        if index >= first and message["role"] == "assistant" and message.get("weight", 1) != 0
+        if index >= first and message["role"] == "assistant" and is_wanted(message)
     ]
     options = structure_of(row.get("chat_template_kwargs") or {}, "chat_template_kwargs")
     tools = structure_of(row.get("tools") or [], "tools")
@@ -267,7 +309,7 @@ def preference_sample(row: Row) -> Preference:
         return Preference(chosen[:cut], chosen[cut:], rejected[cut:])
     better, worse = turns_of(row, "chosen", "assistant"), turns_of(row, "rejected", "assistant")
     shared = min(shared_length(better, worse), len(better) - 1, len(worse) - 1)
-    prompt = better[:shared] if shared > 0 else opening_of(row)
+    prompt = with_system(row, better[:shared]) if shared > 0 else opening_of(row)
     if not prompt or shared < 0:
         raise DataError("a pair needs a prompt and two answers.")
     return Preference(prompt, better[shared:], worse[shared:])
@@ -276,7 +318,11 @@ def preference_sample(row: Row) -> Preference:
 def sample_of(row: Any, preference: bool) -> Chat | Completion | Text | Preference:
     if not isinstance(row, dict):
         raise DataError("each row must be a JSON object.")
-    row = {key.strip().lower(): value for key, value in row.items() if value is not None}
+    # pandas writes NaN, which differs from itself, for an empty cell.
+    row = {key.strip().lower(): value for key, value in row.items() if value is not None and value == value}
+    row = {key: cell_of(key, value) for key, value in row.items()}
+    if str(row.get("label")).lower() == "false":
+        raise DataError('its "label" marks the answer as unwanted, as for KTO. Leave such rows out.')
     if key := next((key for key in MEDIA_KEYS if row.get(key)), None):
         raise DataError(f'it has "{key}", and this run was planned for text alone.')
     return preference_sample(row) if preference else sft_sample(row)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import json
 import shutil
 import time
@@ -26,11 +28,29 @@ def read_json(path: Path) -> dict[str, Any]:
         return {}
 
 
+def has_steps_left(checkpoint: Path) -> bool:
+    state = read_json(checkpoint / "trainer_state.json")
+    return bool(state.get("global_step", 0) < state.get("max_steps", 0))
+
+
 class OutputFolder:
     def __init__(self, path: str, settings: dict[str, Any]) -> None:
         """`settings` tell this run from any other."""
         self.path = Path(path)
         self.settings = settings
+        self.held = contextlib.ExitStack()
+
+    def lock(self) -> None:
+        """For as long as this process lives. A rank may outlive a launcher that was killed."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            fcntl.flock(self.held.enter_context((self.path / ".lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise SystemExit(
+                f"Another run is still writing to {self.path}. Stop it, or choose another --output_dir."
+            ) from None
+        except OSError:  # some cluster file systems have no locks
+            pass
 
     def newest_checkpoint(self) -> Path | None:
         """The Trainer writes its state last, so a checkpoint that has it is whole."""
@@ -46,9 +66,15 @@ class OutputFolder:
         before = record.get("settings", {})
         if before != self.settings:
             changed = ", ".join(key for key in {**before, **self.settings} if before.get(key) != self.settings.get(key))
+            differs = f", which differs in {changed}" if before else ""
+            advice = (
+                f" To train that model further, also pass --model_name_or_path {self.path}."
+                * (self.path / "config.json").exists()
+            )
+            if newest and has_steps_left(newest):
+                advice = f" To go on with that run, pass --resume_from_checkpoint {newest}."
             raise SystemExit(
-                f"{self.path} holds the results of another run{f', which differs in {changed}' if before else ''}. "
-                f"Choose another --output_dir{f', or go on with --resume_from_checkpoint {newest}' if newest else ''}."
+                f"{self.path} holds the results of another run{differs}. Choose another --output_dir.{advice}"
             )
         if record.get("finished"):
             print(f"This run has finished, and its model is in {self.path}.")
@@ -58,7 +84,6 @@ class OutputFolder:
         return str(newest) if newest else None
 
     def record(self, finished: bool) -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
         draft = self.path / f"{RECORD}.new"
         draft.write_text(json.dumps({"settings": self.settings, "finished": finished}, indent=2), encoding="utf-8")
         draft.replace(self.path / RECORD)

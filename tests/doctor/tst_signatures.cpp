@@ -57,6 +57,8 @@ constexpr SignatureSample signatureSamples[] = {
      "NCCL WARN Error: failed to extend /dev/shm/nccl-Ab3 to 9637892 bytes\nncclSystemError: System call failed"},
     {"semaphores_full", "shm_too_small",
      "    sl = self._semlock = _multiprocessing.SemLock(\nOSError: [Errno 28] No space left on device"},
+    {"nvme_buffers_run_out", "invalid_config", "AssertionError: Not enough buffers 0 for swapping 1"},
+    {"nvme_buffers_run_out", "invalid_config", "AssertionError: param 16 already assigned swap buffer id 6"},
     {"no_space", "disk_full", "OSError: [Errno 122] Disk quota exceeded"},
     {"short_write", "disk_full", "RuntimeError: [enforce fail at inline_container.cc:603] . unexpected pos 704 vs 598"},
     {"rdma_registration_fails", "nccl_transport",

@@ -48,7 +48,8 @@ private Q_SLOTS:
         row("Liger's loss alone", Format::Launch, "training.loss=fused", "\"rms_norm\":false", "cross_entropy");
         row("Liger's layers alone", Format::Python, "training.liger=true software.transformers=4.46",
             "fused_linear_cross_entropy=False", "rms_norm");
-        row("no DDP around one process", Format::Launch, "software.accelerate=1.2", "\npython train.py", "torchrun");
+        row("no DDP around one process", Format::Launch, "software.accelerate=1.2", "\nexec python train.py",
+            "torchrun");
         row("no length for a script that may not take it", Format::Launch, own, "--gradient_checkpointing False",
             "--max_length");
         row("a script's own flag follows the plan", Format::Launch, own + R"(launch.args=["--block_size=512"])",
@@ -56,7 +57,7 @@ private Q_SLOTS:
         row("the user's folder wins", Format::Launch, R"(launch.args=["--output_dir","mine"])", "--output_dir mine",
             "--output_dir output");
         row("the flags follow the ds_config", Format::Launch, nodes + "strategy.deepspeed.gradient_clipping=0.5",
-            "--max_grad_norm 0.5", "--learning_rate");
+            "--max_grad_norm 0.5", "--weight_decay");
         row("the user's allocator options stay", Format::Launch,
             "software.expandable_segments=true launch.env.PYTORCH_CUDA_ALLOC_CONF=backend:native",
             "=backend:native,expandable_segments:True", "OMP_NUM_THREADS");
@@ -71,6 +72,50 @@ private Q_SLOTS:
         row("pods that find each other", Format::Kubernetes, nodes, "clusterIP: None", "NODE_RANK");
         row("a volume for the swap files", Format::Kubernetes, nodes + "strategy.offload_optimizer=nvme",
             "mountPath: /local_nvme", "nvme-param");
+
+        const QString zero3 = "hardware.gpus_per_node=8 strategy.zero_stage=3 ";
+        row("ZeRO-3 gathers", Format::DsConfig, zero3, "model_save\": true", "model_save\": false");
+        row("unless the disk is too small for that", Format::DsConfig,
+            zero3 + "workload.samples=80 hardware.disk_gib=95", "model_save\": false", "model_save\": true");
+        row("FSDP2 gathers for another script", Format::Launch, own + "strategy.engine=fsdp2", "FULL_STATE_DICT",
+            "SHARDED");
+        row("shards that were asked for", Format::Launch,
+            own + "strategy.engine=fsdp2 strategy.fsdp.state_dict_type=SHARDED_STATE_DICT", "accelerate merge-weights",
+            "\"FULL");
+        row("NVMe is for stage 3", Format::DsConfig, "strategy.zero_stage=2 strategy.offload_optimizer=nvme", "\"cpu\"",
+            "nvme");
+        row("a split model", Format::Launch, own + "hardware.gpus_per_node=2 strategy.tensor_parallel=2",
+            "--save_only_model True", "save_total_limit");
+        row("an idle tower in another script", Format::Launch,
+            own + "model=gemma-3-4b-it hardware.gpus_per_node=2 training.method=lora training.checkpointing=full",
+            "--ddp_find_unused_parameters True", "parameters False");
+        row("tied weights under accelerate 1.14", Format::Python,
+            "model=Qwen2.5-1.5B strategy.engine=fsdp2 software.accelerate=1.14", "    keep_tied_weights_in_root(model)",
+            "deepspeed");
+        row("an MXFP4 release", Format::Python, "model=gpt-oss-20b", "Mxfp4Config(dequantize=True)", "FP8");
+        row("an FP8 release", Format::Python, "model=DeepSeek-R1", "FineGrainedFP8Config(dequantize=True)", "Mxfp4");
+
+        row("the rate for full training", Format::Launch, "", "--learning_rate 2e-05", "--warmup_ratio");
+        row("the rate for LoRA", Format::Launch, "training.method=lora", "--learning_rate 0.0002", "2e-05");
+        row("the rate for DPO", Format::Launch, "training.objective=dpo", "--learning_rate 1e-06", "2e-05");
+        row("the warm-up before transformers 5", Format::Launch, "software.transformers=4.57", "--warmup_ratio 0.03",
+            "--warmup_steps");
+        row("another script keeps its own", Format::Launch, own, "sft.py", "--learning_rate");
+        row("unless the plan says", Format::Launch, own + "training.schedule=linear", "--lr_scheduler_type linear",
+            "--warmup");
+        row("the user's flag", Format::Launch, R"(launch.args=["--learning_rate","3e-4"])", "--learning_rate 3e-4",
+            "2e-05");
+        row("the plan's key over it", Format::Launch,
+            R"(launch.args=["--learning_rate","3e-4"] training.learning_rate=0.001)", "--learning_rate 0.001", "3e-4");
+        row("and over the config", Format::DsConfig,
+            zero3 + R"(strategy.deepspeed.optimizer={"type":"AdamW","params":{"lr":0.5}} training.learning_rate=0.001)",
+            "\"lr\": 0.001", "0.5");
+        row("alpha", Format::Python, "training.method=lora training.lora.alpha=64", "lora_alpha=64,", "lora_alpha=16");
+
+        row("the plan's versions", Format::Requirements, zero3 + "software.transformers=4.41.2 software.deepspeed=0.14",
+            "transformers==4.41.2\naccelerate==0.31.0\ndeepspeed==0.14.*\n", "peft");
+        row("what QLoRA needs", Format::Requirements, "training.method=lora training.weights=nf4",
+            "bitsandbytes==", "deepspeed");
     }
 
     void says()

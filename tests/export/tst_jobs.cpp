@@ -58,7 +58,7 @@ private Q_SLOTS:
         const QString script =
             textOf(Format::Launch, {"launch.args=[\"--url\",\"a'${MINE}$HOME${OTHER}\"]", "launch.secrets=MINE"});
         VERIFY_OK(writeFile(folder.filePath("launch.sh"), script.toUtf8(), Overwrite::No));
-        const QString stub = R"(torchrun() { echo "${@: -1}"; }; OTHER=1; )";
+        const QString stub = R"(exec() { echo "${@: -1}"; }; OTHER=1; )";
         const Outcome unset = runInShell(stub + ". ./launch.sh", folder.path());
         QVERIFY(unset.status != 0 && unset.errors.contains("MINE: set this variable"));
         QCOMPARE(runInShell(stub + "MINE='x $y'; . ./launch.sh", folder.path()).output, "a'x $y$HOME${OTHER}\n");

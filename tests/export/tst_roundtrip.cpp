@@ -78,6 +78,7 @@ constexpr Choice planChoices[] = {
     {0.6, "training.checkpointing", "none|full|full|selective|offload"},
     {0.5, "training.attention", "eager|sdpa|flash|efficient"},
     {0.3, "training.padded", "true"},
+    {0.2, "training.packing", "true"},
     {0.3, "training.experts", "eager|grouped"},
     {0.3, "training.loss", "chunked|fused"},
     {0.2, "training.liger", "true"},
@@ -126,6 +127,10 @@ Result<Plan> reimported(const Plan& plan, const Run& run, bool automatic)
         Plan& back = imported.plan;
         back.hardware = plan.hardware;
         back.workload = plan.workload;
+        back.launch = plan.launch;
+        if (run.deepspeed.savesInPieces) // the config gathers only for the sake of other scripts
+            Q_UNUSED(
+                setValue(back, "strategy.deepspeed.zero_optimization.stage3_gather_16bit_weights_on_model_save", false))
         back.software.torch = run.software.torch;
         back.software.transformers = run.software.transformers;
         back.software.accelerate = run.software.accelerate;

@@ -60,6 +60,9 @@ class TestTools : public QObject {
         row("a card with less memory than its namesake", "NVIDIA GeForce RTX 5060 Ti, 8151 MiB",
             R"([{"gpu.name": "RTX-5060-Ti-16GB", "gpu.memory_gib": 7.8}])", "gpu_memory_differs");
         row("ECC takes 3 GiB", "NVIDIA RTX A6000, 46068 MiB", R"([{"gpu": "RTX-A6000", "gpu_used_gib": 3}])");
+        row("a display adapter beside a card",
+            "name, memory.total [MiB]\nNVIDIA RTX A6000, 49140 MiB\nNVIDIA T400, 2048 MiB",
+            R"([{"gpu": "RTX-A6000", "gpus_per_node": 1}])", "mixed_gpus");
         row("mixed GPUs", "0, NVIDIA RTX A6000, 49140\n1, NVIDIA RTX A4000, 16376",
             R"([{"gpu": "RTX-A4000", "gpus_per_node": 2}])", "mixed_gpus");
         row("a query in a loop", "index, name\n0, Tesla T4\n1, Tesla T4\n0, Tesla T4\n1, Tesla T4",

@@ -233,8 +233,11 @@ private Q_SLOTS:
             const Bytes processes = row.estimate.usage(Pool::Host).peak().parts[Part::Processes];
             if (grown > (MiB * 100).count)
                 host.push_back(percentError((row.estimate.memory.leastHost - processes).count, grown));
+            // The rows give one checkpoint, with no tokenizer. The estimate has one there, and one beside the final
+            // model.
+            const Bytes tokenizer = row.estimate.usage(Pool::Disk).peak().parts[Part::Buffers] / 2;
             if (const double written = row.observed("disk_bytes"); written > 0)
-                disk.push_back(percentError(row.estimate.need(Pool::Disk).count, written));
+                disk.push_back(percentError((row.estimate.memory.notes.checkpoint - tokenizer).count, written));
         }
         QVERIFY(within("host while loading and saving", host, 6, 30));
         QVERIFY(within("checkpoints on disk", disk, 2, 30));

@@ -61,9 +61,11 @@ private Q_SLOTS:
         // 8 x 4P, 8 x 2 GiB of processes, and 8 embeddings on their way through a cast
         QTest::newRow("every rank loads fp32")
             << "hardware.gpus_per_node=8 training.weights=fp32" << "host.peak_bytes" << 218.8;
-        QTest::newRow("a ZeRO-2 checkpoint is 16P") << "strategy.zero_stage=2" << "disk.peak_bytes" << 100.4;
+        QTest::newRow("a ZeRO-2 checkpoint is 16P, and the final model 2P")
+            << "strategy.zero_stage=2" << "disk.peak_bytes" << 113.0;
         QTest::newRow("the old checkpoint outlives the new")
-            << "strategy.zero_stage=2 workload.save_every_steps=9" << "disk.peak_bytes" << 200.8;
+            << "strategy.zero_stage=2 workload.save_every_steps=9 workload.keep_checkpoints=1" << "disk.peak_bytes"
+            << 200.8;
         QTest::newRow("NVMe holds 16P of state")
             << zero3 + "strategy.offload_optimizer=nvme" << "nvme.peak_bytes" << 100.4;
         QTest::newRow("and 2P of weights")

@@ -133,7 +133,8 @@ private Q_SLOTS:
             {"model=gemma-4-31B-it training.attention=flash", "flash_unsupported", true},
             {"model=Llama-4-Scout-17B-16E training.attention=flash", "flash_unsupported", true},
             {"model=gemma-3-12b-it training.attention=flash", "flash_unsupported", false},
-            {"model=gemma-4-31B-it training.method=lora training.lora.targets=q_proj", "target_in_towers", true},
+            {"model=gemma-4-31B-it training.method=lora training.lora.targets=q_proj launch.script=mine.py",
+             "target_in_towers", true},
             {"model=gemma-4-31B-it training.method=lora", "target_in_towers", false},
             {"model=gemma-4-E2B-it software.transformers=5.4", "newer_than_software", true}};
         for (const auto& [settings, finding, raised] : rows)

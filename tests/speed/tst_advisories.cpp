@@ -46,7 +46,8 @@ private Q_SLOTS:
         QTest::newRow("fp16_on_bf16_model")
             << "model=Llama-3.1-8B model.torch_dtype=bfloat16 training.precision=fp16" << "training.precision=bf16";
         QTest::newRow("fp32_math") << "training.precision=fp32" << "training.precision=bf16";
-        QTest::newRow("no_checkpoints") << "workload.steps=1000000" << "workload.save_every_steps=5000";
+        QTest::newRow("no_checkpoints") << "workload.steps=1000000 launch.script=mine.py"
+                                        << "workload.save_every_steps=5000";
         QTest::newRow("launch_bound") << "model=Qwen2.5-0.5B training.seq_len=64" << "training.micro_batch=128";
         QTest::newRow("communication_bound")
             << four + "hardware.gpu=RTX-4090 strategy.zero_stage=3" << "training.micro_batch=32";

@@ -30,7 +30,7 @@ void TimelineView::display(const Estimate& estimate, std::optional<Phase> select
 QString TimelineView::capacityText() const
 {
     const MemoryBar& first = m_columns.front();
-    return label(first.pool) + '\n' + formatBytes(first.capacity.value_or(Bytes{}));
+    return label(first.pool) + '\n' + (first.capacity ? formatBytes(*first.capacity) : Tr::tr("Not checked"));
 }
 
 QRectF TimelineView::columnOf(std::size_t index) const
@@ -75,11 +75,12 @@ void TimelineView::paintChart(QPainter& painter) const
     }
 
     const double right = columnOf(m_columns.size() - 1).right();
-    const double level = std::round(yOf(capacity)) + 0.5;
+    const double level = std::round(yOf(m_columns.front().capacity.value_or(most))) + 0.5;
     painter.fillRect(QRectF(0, floor, right, 1), colors.border);
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(QPen(colors.text, 1, Qt::DashLine));
-    painter.drawLine(QLineF(0, level, right, level));
+    if (m_columns.front().capacity)
+        painter.drawLine(QLineF(0, level, right, level));
     painter.setFont(smallFont);
     painter.setPen(colors.muted);
     painter.drawText(QRectF(right, level - line, width() - right, 2 * line),

@@ -175,7 +175,7 @@ QSize FlatStyle::sizeFromContents(ContentsType type, const QStyleOption* option,
     if (type == CT_ComboBox || type == CT_LineEdit)
         return {usual.width() + 6, line + 10};
     if (const auto* tab = qstyleoption_cast<const QStyleOptionTab*>(option); tab && type == CT_TabBarTab)
-        return {option->fontMetrics.horizontalAdvance(tab->text) + 15, line + 16};
+        return {option->fontMetrics.horizontalAdvance(tab->text) + 11, line + 16};
     return usual;
 }
 

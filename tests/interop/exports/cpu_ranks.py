@@ -34,6 +34,23 @@ def stand_in_for_gpus(backend: str) -> None:
 
     patch("torch.distributed.all_gather", lenient_gather).start()
 
+    # ZeRO-3 starts several gathers and waits for the last alone. NCCL finishes them in order, and Gloo does not.
+    collectives = import_module("deepspeed.comm.torch").TorchBackend
+    start_gather = collectives.all_gather_into_tensor
+
+    def ordered_gather(*args: Any, **options: Any) -> Any:
+        work = start_gather(*args, **options)
+        if work is not None:
+            work.wait()
+        return work
+
+    patch.object(collectives, "all_gather_into_tensor", ordered_gather).start()
+
+    # To save, FSDP1 moves its weights to the CPU and frees the originals. Here they would be the same ones.
+    flat = import_module("torch.distributed.fsdp._flat_param").FlatParamHandle
+    move = flat.flat_param_to
+    patch.object(flat, "flat_param_to", lambda handle, *args, **more: move(handle, *args, copy=True, **more)).start()
+
     class CpuParallel(torch.nn.parallel.DistributedDataParallel):
         def __init__(self, module: torch.nn.Module, **options: Any) -> None:
             super().__init__(module, **options | {"device_ids": None, "output_device": None})

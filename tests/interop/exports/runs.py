@@ -23,6 +23,7 @@ DPO: Json = {"objective": "dpo"}
 LOOP: Json = {"trainer": "loop"}
 # DeepSpeed's own Adam would have to be compiled first.
 TORCH_ADAM = {"optimizer": {"type": "AdamW", "params": {"lr": "auto", "torch_adam": True}}}
+FSDP1 = {"engine": "fsdp", "sharded_load": False, "fsdp": {"fsdp_sync_module_states": False}}  # that needs a GPU
 QUESTION = {"role": "user", "content": "a a"}
 
 
@@ -30,7 +31,9 @@ def zero(stage: int, **more: Any) -> Json:
     return {"engine": "deepspeed", "zero_stage": stage, **more}
 
 
-def case(name: str, strategy: Json | None = None, training: Json | None = None, *, newest: bool = False, **more: Any) -> Any:
+def case(
+    name: str, strategy: Json | None = None, training: Json | None = None, *, newest: bool = False, **more: Any
+) -> Any:
     skip = pytest.mark.skipif(newest and not bundles.NEWEST, reason="these releases cannot run it on CPUs")
     choices = {"strategy": strategy or {"engine": "ddp"}, "training": training or {}, **more}
     return pytest.param(choices, id=name, marks=skip)
@@ -127,7 +130,7 @@ def check_result(plan: Json, folder: Path) -> None:
     gain = surprise(base, "b c b c") - surprise(model, "b c b c")
     if plan["training"].get("objective") == "dpo":  # it learns only the gap between the two
         gain -= surprise(base, "c c a") - surprise(model, "c c a")
-    assert gain > 0.01
+    assert gain > (0.001 if isinstance(model, peft.PeftModel) else 0.01)  # whole weights are also rounded to 16 bits
 
 
 def checked(folder: Path, check: Callable[[], None]) -> None:

@@ -1,7 +1,7 @@
-"""The bundle's data code: each layout gives the right tokens and labels, and a bad file is named before any model loads."""
+"""Each layout of data gives the right tokens and labels, and a bad file is named before any model loads."""
 
+import gzip
 import json
-import sys
 from pathlib import Path
 
 import pyarrow.parquet
@@ -10,20 +10,17 @@ import tokenizers
 import transformers
 import trl
 
-from exports import bundles, runs
-from exports.runs import ONE_GPU
-
-sys.path.insert(0, str(Path(__file__).parents[3] / "resources" / "export"))
 from data_encoding import Encoder, PairEncoder, load_data
 from data_formats import sample_of
-
-sys.path.pop(0)
+from exports import bundles, runs
+from exports.runs import ONE_GPU
 
 pytestmark = pytest.mark.usefixtures("models")  # for its datasets cache
 CHATML = (
     "{% for m in messages %}<|im_start|>{{ m['role'] }}\n{{ m['content'] }}"
     "{% for call in m['tool_calls'] or [] %}{{ call['function']['name'] }}({{ call['function']['arguments']['x'] }})"
-    "{% endfor %}<|im_end|>{{ '\\n' }}{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant{{ '\\n' }}{% endif %}"
+    "{% endfor %}<|im_end|>{{ '\\n' }}{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant{{ '\\n' }}{% endif %}"
 )
 
 
@@ -93,6 +90,13 @@ CALL = {"type": "function", "function": {"name": "f", "arguments": '{"x": 1}'}}
         ({"instruction": "Q", "input": "", "output": "A", "text": "x"}, EXCHANGE),
         ({"instruction": "Q", "input": "I", "output": "A"}, asked("Q\n\nI") + "«A<|im_end|>»\n"),
         ({"instruction": "R", "output": "B", "history": [["Q", "A"]]}, EXCHANGE + SECOND),
+        ({"instruction": "Q", "question": "I", "answer": "A"}, asked("Q\n\nI") + "«A<|im_end|>»\n"),
+        ({"instruction": "Q", "input": float("nan"), "output": "A"}, EXCHANGE),
+        ({"prompt": json.dumps(turns("Q")), "completion": json.dumps(turns("Q", "A")[1:])}, EXCHANGE),
+        (
+            {"messages": [*turns("Q"), {"role": "assistant", "content": "A", "train": False}, *turns("R", "B")]},
+            asked("Q") + "A<|im_end|>\n" + SECOND,
+        ),
         ({"question": "Q", "answer": 42}, asked("Q") + "«42<|im_end|>»\n"),
         ({"prompt": "Q", "completion": "A"}, EXCHANGE),
         ({"prompt": asked("Q"), "completion": "A"}, asked("Q") + "«A</s>»"),
@@ -114,10 +118,13 @@ PAIRS = [{"instruction": "Q", "output": "A"}, {"instruction": "R", "output": "B"
     ("name", "content"),
     [
         ("data.json", json.dumps(PAIRS, indent=2)),
+        ("data.json", json.dumps({"version": 1, "data": PAIRS}, indent=2)),
         ("data.json", lines(*PAIRS)),
+        ("data.txt", lines(*PAIRS)),
+        pytest.param("data.jsonl.gz", gzip.compress(lines(*PAIRS).encode()), id="gzip"),
         ("data.jsonl", "\ufeff" + lines(*PAIRS).replace("\n", "\r\n\r\n")),
         ("data.csv", '\ufeffInstruction, Output\r\nQ,A\r\n,\r\n"R",B'),
-        ("data.CSV", "instruction;output\nQ;A\nR;B\n"),
+        ("data.CSV", "instruction;output\nQ;A\n  \nR;B\n"),
         ("data.tsv", "instruction\toutput\nQ\tA\nR\tB\n"),
     ],
 )
@@ -135,7 +142,11 @@ def test_long_text_is_split_and_a_long_chat_is_cut(tmp_path):
     chats = lines(*({"messages": each} for each in (turns("Q", "ABCDEF"), turns("Q" * 30, "A"), turns("Q"))))
     rows, said = load(tmp_path, "data.jsonl", chats, length=23)
     assert rows == [asked("Q") + "«ABC»"]
-    for words in "1 samples are cut to 23", "1 samples are left out, as their answers", "1 samples are left out, as they":
+    for words in (
+        "1 samples are cut to 23",
+        "1 samples are left out, as their answers",
+        "1 samples are left out, as they",
+    ):
         assert words in said
 
 
@@ -151,7 +162,9 @@ def test_a_base_model_gets_a_template_only_for_chats(tmp_path):
     rows, said = load(tmp_path, "b.jsonl", lines({"messages": turns("Q", "A")}), tokenizer)
     assert rows == ["<s>### User:\nQ\n\n### Assistant:\n«A</s>»\n\n"]
     assert "no chat template" in said
-    assert tokenizer.apply_chat_template(turns("Q"), tokenize=False, add_generation_prompt=True) == rows[0].split("«")[0]
+    assert (
+        tokenizer.apply_chat_template(turns("Q"), tokenize=False, add_generation_prompt=True) == rows[0].split("«")[0]
+    )
 
 
 CHOSEN, REJECTED = turns("Q", "A"), turns("Q", "B")
@@ -173,6 +186,13 @@ def test_each_layout_of_pairs(row, tmp_path):
     assert rows == [{"prompt": turns("Q"), "chosen": CHOSEN[1:], "rejected": REJECTED[1:]}]
 
 
+def test_a_pair_keeps_its_system_prompt(tmp_path):
+    (row,), _ = load(
+        tmp_path, "a.jsonl", lines({"system": "S", "chosen": CHOSEN, "rejected": REJECTED}), encoder=PairEncoder
+    )
+    assert row["prompt"] == [{"role": "system", "content": "S"}, *turns("Q")]
+
+
 GOOD = lines({"messages": turns("Q", "A")})
 
 
@@ -188,6 +208,8 @@ GOOD = lines({"messages": turns("Q", "A")})
         ("a.jsonl", lines({"prompt": "Q", "chosen": "A", "rejected": "B"}), "training.objective=dpo"),
         ("a.jsonl", lines({"text": "\ud83d"}), "half of a character"),
         ("a.jsonl", lines({"messages": turns("Q")}), "no sample has an answer"),
+        ("a.jsonl", lines({"prompt": "Q", "completion": "A", "label": False}), "marks the answer as unwanted"),
+        ("a.jsonl", lines({"instruction": "Q", "output": float("nan")}), 'it has "instruction", and a row needs'),
         ("a.jsonl", "\n", "it has no samples"),
         ("a.json", '["x"]', "item 1: each row must be a JSON object"),
         ("a.jsonl", GOOD.encode("utf-16"), "Save it as UTF-8"),

@@ -19,7 +19,9 @@ DDP = {"engine": "ddp"}
 @pytest.fixture(scope="module")
 def model_of(models, tmp_path_factory):
     folder = tmp_path_factory.mktemp("families")
-    return lambda family: str(folder / family if (folder / family).exists() else tiny.write_model(family, folder / family))
+    return lambda family: str(
+        folder / family if (folder / family).exists() else tiny.write_model(family, folder / family)
+    )
 
 
 def train_and_check(choices, model, folder):
@@ -38,7 +40,7 @@ def test_no_family_is_left_out():
 @pytest.mark.parametrize("family", tiny.FAMILIES)
 @pytest.mark.parametrize("method", ["full", "lora"])
 def test_two_steps(family, method, model_of, tmp_path):
-    training = {"method": method, "checkpointing": "full", "learning_rate": 0.005 if method == "full" else 0.05}
+    training = {"method": method, "checkpointing": "full", "learning_rate": 0.005 if method == "full" else 0.02}
     train_and_check({"strategy": DDP, "training": training}, model_of(family), tmp_path)
 
 
@@ -53,8 +55,16 @@ def test_spread_experts_are_saved_whole(family, model_of, tmp_path):
     strategy = zero(1, expert_parallel=2, deepspeed=runs.TORCH_ADAM)
     plan = runs.make_bundle({"strategy": strategy, "training": {"learning_rate": 0}}, model_of(family), tmp_path)
     runs.train(plan, tmp_path)
-    saved, given = (safetensors.torch.load_file(f"{each}/model.safetensors") for each in (tmp_path / "output", plan["model"]))
+    saved, given = (
+        safetensors.torch.load_file(f"{each}/model.safetensors") for each in (tmp_path / "output", plan["model"])
+    )
     torch.testing.assert_close(saved, given, check_dtype=False, rtol=0.01, atol=0)
+
+
+@pytest.mark.parametrize("method", ["full", "lora"])
+def test_tied_embeddings_under_fsdp2(method, model_of, tmp_path):
+    training = {"method": method, "learning_rate": 0.005 if method == "full" else 0.02}
+    train_and_check({"strategy": {"engine": "fsdp2"}, "training": training}, model_of("gemma"), tmp_path)
 
 
 def test_targets_that_a_tower_shares(model_of, tmp_path):

@@ -39,7 +39,9 @@ def test_the_usual_reuse_distance_fails_as_foretold(model, tmp_path, capfd):
     plan = runs.make_bundle(choices_for(LORA, tmp_path), model, tmp_path)
     stated = plan | {"strategy": choices_for(LORA, tmp_path, stage3_max_reuse_distance=1e9)["strategy"]}
     assert "nvme_buffers_too_few" in [each["id"] for each in bundles.export(stated, tmp_path, "--force")]
-    assert json.loads((tmp_path / "ds_config.json").read_text())["zero_optimization"]["stage3_max_reuse_distance"] == 1e9
+    assert (
+        json.loads((tmp_path / "ds_config.json").read_text())["zero_optimization"]["stage3_max_reuse_distance"] == 1e9
+    )
     with pytest.raises(AssertionError, match="captured traceback"):
         runs.train(plan, tmp_path, file_io.stand_in_for_aio)
     assert "Not enough buffers" in capfd.readouterr().err

@@ -1,5 +1,6 @@
 """With the default save settings, what a run leaves on the disk is what was estimated, and a killed run goes on."""
 
+import fcntl
 import json
 import os
 import random
@@ -8,6 +9,7 @@ from unittest.mock import patch
 
 import accelerate
 import pytest
+import safetensors.torch
 import torch
 
 from exports import bundles, runs, tiny
@@ -52,6 +54,22 @@ def test_the_disk_holds_what_was_estimated(choices, wide_model, tmp_path):
     estimated = bundles.headroom(plan, "estimate")["disk"]["peak_bytes"]
     print(f"written / estimated: {written / estimated:.3f}")
     assert written == pytest.approx(estimated, rel=0.1)
+
+
+@pytest.mark.parametrize(("family", "tied"), [("llama", True), ("mixtral", False)])
+def test_zero3_saves_piece_by_piece(family, tied, models, tmp_path):
+    """With nothing learned, each weight must come back as it was, under the name that it had."""
+    model = tiny.write_model(family, tmp_path / "model", tie_word_embeddings=tied)
+    plan = runs.make_bundle({"strategy": zero(3), "training": {"learning_rate": 0}}, str(model), tmp_path)
+    loader = tmp_path / "load_model.py"
+    loader.write_text(loader.read_text().replace("file_bytes=2000000000", "file_bytes=10000"))
+    runs.train(plan, tmp_path)
+    files = list(tmp_path.glob("output/*.safetensors"))
+    assert len(files) > 2
+    saved = {name: each for file in files for name, each in safetensors.torch.load_file(file).items()}
+    given = safetensors.torch.load_file(model / "model.safetensors")
+    torch.testing.assert_close(saved, given, check_dtype=False, rtol=0.01, atol=0)
+    runs.checked(tmp_path, lambda: runs.load_result(plan, tmp_path / "output"))
 
 
 def die_in_micro_batch(number):
@@ -132,6 +150,29 @@ def test_a_half_written_checkpoint_is_passed_over(models, tmp_path):
     assert len(list(tmp_path.glob("output/checkpoint-*"))) == 4
 
 
+def test_a_run_that_still_writes_keeps_its_folder(models, tmp_path, capfd):
+    plan = one_gpu_bundle(models, tmp_path)
+    (tmp_path / "output").mkdir()
+    with (tmp_path / "output/.lock").open("w") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        with pytest.raises(AssertionError, match="captured traceback"):
+            runs.train(plan, tmp_path)
+    assert "Another run is still writing" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("flaw", [{"temperature": 0.9, "top_p": 0.6}, {"num_beams": 1, "length_penalty": 2.0}])
+def test_a_generation_config_that_cannot_be_saved(flaw, models, tmp_path):
+    model = tiny.write_model("llama", tmp_path / "model")
+    (model / "generation_config.json").write_text(json.dumps({"eos_token_id": 2, "do_sample": False, **flaw}))
+    plan = runs.make_bundle({"strategy": {"engine": "ddp"}, "training": {}, "hardware": ONE_GPU}, str(model), tmp_path)
+    runs.train(plan, tmp_path)
+    runs.checked(tmp_path, lambda: runs.check_result(plan, tmp_path))
+    assert json.loads((tmp_path / "output/generation_config.json").read_text())["eos_token_id"] == [
+        2,
+        tiny.WORDS.index("<end>"),
+    ]
+
+
 def contents(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
@@ -151,7 +192,9 @@ def test_a_second_start_leaves_the_results_alone(change, models, tmp_path, capfd
     else:
         with pytest.raises(AssertionError, match="captured traceback"):
             runs.train(plan, tmp_path)
-        assert "holds the results of another run" in capfd.readouterr().err
+        said = capfd.readouterr().err
+        assert "holds the results of another run" in said
+        assert "--resume_from_checkpoint" not in said  # that run has no steps left
     assert contents(tmp_path / "output") == before
 
 
@@ -162,5 +205,7 @@ def test_only_a_stated_limit_deletes(software, models, tmp_path):
         workload = {"steps": 3, "save_every_steps": 1, **limit}
         plan = runs.make_bundle(choices | {"workload": workload}, models["llama"], tmp_path / "run")
         runs.train(plan, tmp_path / "run")
-        assert sorted(each.name for each in tmp_path.glob("run/output/checkpoint-*")) == [f"checkpoint-{n}" for n in left]
+        assert sorted(each.name for each in tmp_path.glob("run/output/checkpoint-*")) == [
+            f"checkpoint-{n}" for n in left
+        ]
         shutil.rmtree(tmp_path / "run")

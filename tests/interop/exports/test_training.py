@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from exports import bundles, runs
-from exports.runs import DPO, LOOP, LORA, ONE_GPU, TORCH_ADAM, case, zero
+from exports.runs import DPO, FSDP1, LOOP, LORA, ONE_GPU, TORCH_ADAM, case, zero
 
 GATHER = "stage3_gather_16bit_weights_on_model_save"
 
@@ -29,7 +29,8 @@ def train_and_check(choices, models, folder):
         case("zero2-offload", zero(2, offload_optimizer="cpu", deepspeed={"zero_force_ds_cpu_optimizer": False})),
         case("zero3", zero(3), workload={"save": "weights"}),
         case("zero3-whole-load", zero(3, sharded_load=False), software={"launcher": "accelerate"}),
-        case("zero3-shards", zero(3, deepspeed={"zero_optimization": {GATHER: False}})),
+        case("zero3-gathering", zero(3, deepspeed={"zero_optimization": {GATHER: True}})),
+        case("zero3-lora-shards", zero(3, deepspeed={"zero_optimization": {GATHER: False}}), LORA),
         case("zero3-lora", zero(3), LORA | {"checkpointing": "full"}),
         case("ddp-lora", None, LORA | {"checkpointing": "full", "padded": True, "optimizer": "adamw_loop"}),
         case("ddp-sync", {"engine": "ddp", "sync_each_batch": True}, {"optimizer": "sgd_momentum", "weights": "fp32"}),
@@ -37,6 +38,8 @@ def train_and_check(choices, models, folder):
         case("selective-checkpoints", None, {"checkpointing": "selective"}, newest=True),
         case("step-in-backward", None, {"optimizer_in_backward": True, "grad_accum": 1}, hardware=ONE_GPU),
         case("qlora", None, LORA | {"weights": "nf4", "kbit_upcast": True}, hardware=ONE_GPU, newest=True),
+        case("fsdp", FSDP1, newest=True),
+        case("fsdp-lora", FSDP1, LORA, newest=True),
         case("fsdp2", {"engine": "fsdp2"}, newest=True),
         case("fsdp2-lora", {"engine": "fsdp2"}, LORA, software={"launcher": "accelerate"}, newest=True),
         case("fsdp2-weights", {"engine": "fsdp2"}, LORA, workload={"save": "weights"}, newest=True),
@@ -93,11 +96,13 @@ def test_through_the_real_launcher(launcher, stage, models, tmp_path):
 
 
 def test_the_manual_starts_a_bundle(models, tmp_path):
-    # docs/export.md 'Starting a bundle'
-    section = (Path(__file__).parents[3] / "docs/export.md").read_text().split("## Starting a bundle")[1]
+    # docs/training.md 'Starting a bundle'
+    section = (Path(__file__).parents[3] / "docs/training.md").read_text().split("## Starting a bundle")[1]
     plan = {"model": models["llama"], "hardware": ONE_GPU, "training": {"seq_len": 16, "optimizer": "adamw"}}
     bundles.export(plan, tmp_path / "run")
     (tmp_path / "run/data.jsonl").write_text('{"text": "a b c a b c"}\n' * 5)
-    run_in_shell(section.split("```")[1].removeprefix("sh").replace("pip install", "test -f requirements.txt #"), tmp_path)
+    run_in_shell(
+        section.split("```")[1].removeprefix("sh").replace("pip install", "test -f requirements.txt #"), tmp_path
+    )
     assert runs.losses(tmp_path / "run")
     assert (tmp_path / "run/output/model.safetensors").is_file()

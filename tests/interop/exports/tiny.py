@@ -60,7 +60,9 @@ TEXT_FAMILIES: dict[str, Config] = {
 MULTIMODAL_FAMILIES: dict[str, Config] = {
     "gemma3": {"vision_config": TOWER | {"image_size": 28, "patch_size": 14}, "mm_tokens_per_image": 4, **IMAGE_TOKENS},
     "gemma4": {"vision_config": TOWER | HEADS | {"num_key_value_heads": 2, "position_embedding_size": 16}},
-    "llama4": {"vision_config": TOWER | {"vision_output_dim": 16, "projector_input_dim": 16, "projector_output_dim": 16}},
+    "llama4": {
+        "vision_config": TOWER | {"vision_output_dim": 16, "projector_input_dim": 16, "projector_output_dim": 16}
+    },
     "qwen3_5": {"vision_config": QWEN_TOWER},
     "qwen3_5_moe": {"vision_config": QWEN_TOWER},
 }
