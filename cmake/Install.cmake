@@ -19,7 +19,7 @@ install(FILES "${PROJECT_BINARY_DIR}/HeadroomConfigVersion.cmake" DESTINATION "$
 set(share "${CMAKE_INSTALL_DATADIR}")
 install(FILES packaging/plan.schema.json packaging/inventory.schema.json DESTINATION "${share}/headroom")
 install(DIRECTORY resources/examples DESTINATION "${share}/headroom")
-install(FILES README.md DESTINATION "${share}/doc/headroom")
+install(FILES README.md CHANGELOG.md DESTINATION "${share}/doc/headroom")
 install(FILES LICENSE DESTINATION "${share}/doc/headroom" RENAME copyright)
 install(DIRECTORY docs DESTINATION "${share}/doc/headroom")
 if(UNIX)
