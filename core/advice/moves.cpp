@@ -121,7 +121,8 @@ const Move addSwapBuffers{
     [](Plan& plan, const Run&) {
         eraseKeys(plan.strategy.deepspeed,
                   {"zero_optimization.offload_param.buffer_count", "zero_optimization.stage3_max_reuse_distance",
-                   "zero_optimization.max_reuse_distance", "zero_optimization.stage3_prefetch_bucket_size", "zero_optimization.prefetch_bucket_size"});
+                   "zero_optimization.max_reuse_distance", "zero_optimization.stage3_prefetch_bucket_size",
+                   "zero_optimization.prefetch_bucket_size"});
     }};
 const Move deferReduction{
     "strategy.sync_each_batch", QT_TRANSLATE_NOOP("headroom::Tr", "reduce gradients once a step"),
