@@ -33,7 +33,7 @@ void printDiagnosis(const Diagnosis& diagnosis)
     const Imported& imported = diagnosis.imported;
     printLine(headline(diagnosis) + '\n' + diagnosis.explanation);
     printSection(Tr::tr("Evidence"), diagnosis.evidence);
-    QStringList run = QStringList{describeImported(imported.plan)} + comparisonLines(diagnosis) << diagnosis.reckoning;
+    QStringList run = QStringList{describeImported(imported.plan)} + comparisonLines(diagnosis) << diagnosis.crosscheck;
     run.removeAll(QString());
     printSection(Tr::tr("The run"), run);
     printSection(Tr::tr("What else does this"), diagnosis.otherReasons);

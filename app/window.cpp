@@ -59,7 +59,7 @@ Result<void> openArguments(MainWindow& window, const Arguments& arguments)
         const auto opening = readOpening(arguments.operands, document.plan());
         if (!opening)
             return fail(opening.error());
-        window.desk().take(*opening);
+        window.controller().take(*opening);
     }
     Plan plan = document.plan();
     return applySets(plan, arguments).map([&] { document.edit(plan, "--set"); });

@@ -39,7 +39,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     set_tests_properties(window_x11 PROPERTIES ENVIRONMENT "LC_ALL=C.UTF-8;HEADROOM_TEST_PLATFORM=xcb" SKIP_RETURN_CODE 77)
 endif()
 
-add_test(NAME rooms COMMAND "${CMAKE_COMMAND}" -DROOT=${PROJECT_SOURCE_DIR} -P "${PROJECT_SOURCE_DIR}/cmake/CheckRooms.cmake")
+add_test(NAME layering COMMAND "${CMAKE_COMMAND}" -DROOT=${PROJECT_SOURCE_DIR} -P "${PROJECT_SOURCE_DIR}/cmake/CheckLayering.cmake")
 
 if(UNIX)
     add_subdirectory(bench)

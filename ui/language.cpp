@@ -10,16 +10,16 @@
 namespace headroom {
 namespace {
 
-constexpr Language spokenLanguages[] = {{"en", "English"}, {"zh_CN", "简体中文"}};
+constexpr Language supportedLanguages[] = {{"en", "English"}, {"zh_CN", "简体中文"}};
 
 const Language* languageMeant(const QString& code)
 {
     const QLocale asked(code);
-    const auto* found = std::ranges::find_if(spokenLanguages, [&](const Language& language) {
-        const QLocale spoken(language.code);
-        return spoken.language() == asked.language() && spoken.script() == asked.script();
+    const auto* found = std::ranges::find_if(supportedLanguages, [&](const Language& language) {
+        const QLocale supported(language.code);
+        return supported.language() == asked.language() && supported.script() == asked.script();
     });
-    return found == std::end(spokenLanguages) ? nullptr : found;
+    return found == std::end(supportedLanguages) ? nullptr : found;
 }
 
 void installCatalog(const QString& name, const QString& folder)
@@ -33,7 +33,7 @@ void installCatalog(const QString& name, const QString& folder)
 
 std::span<const Language> languages()
 {
-    return spokenLanguages;
+    return supportedLanguages;
 }
 
 QString systemLanguage()
@@ -42,21 +42,21 @@ QString systemLanguage()
         if (const Language* language = languageMeant(code))
             return language->code;
     }
-    return spokenLanguages[0].code;
+    return supportedLanguages[0].code;
 }
 
 Result<void> installLanguage(const QString& code)
 {
-    const Language* language = code == "C" ? spokenLanguages : languageMeant(code);
+    const Language* language = code == "C" ? supportedLanguages : languageMeant(code);
     if (!language) {
         QStringList codes;
-        for (const Language& spoken : spokenLanguages)
-            codes << spoken.code;
+        for (const Language& supported : supportedLanguages)
+            codes << supported.code;
         return fail(notOneOf(code, codes));
     }
     // A translator takes itself out when it is deleted.
     qDeleteAll(QCoreApplication::instance()->findChildren<QTranslator*>(Qt::FindDirectChildrenOnly));
-    if (language != spokenLanguages) {
+    if (language != supportedLanguages) {
         installCatalog(QStringLiteral("qtbase_") + language->code, QLibraryInfo::path(QLibraryInfo::TranslationsPath));
         installCatalog(QStringLiteral("headroom_") + language->code, ":/i18n");
     }

@@ -4,9 +4,9 @@
 #include "ui/answer/answerpanel.h"
 #include "ui/config/configpanel.h"
 #include "ui/controls/controlspanel.h"
-#include "ui/kept/keptinventory.h"
-#include "ui/kept/keptsettings.h"
 #include "ui/language.h"
+#include "ui/persistence/storedinventory.h"
+#include "ui/persistence/storedsettings.h"
 #include "ui/shell/menus.h"
 #include "ui/shell/noticebar.h"
 #include "ui/shell/workspace.h"
@@ -24,7 +24,7 @@
 namespace headroom {
 
 MainWindow::MainWindow(QString language, Appearance appearance)
-    : m_desk(m_document, this)
+    : m_controller(m_document, this)
     , m_recovery(m_document)
     , m_language(std::move(language))
     , m_appearance(appearance)
@@ -41,8 +41,8 @@ MainWindow::MainWindow(QString language, Appearance appearance)
     connect(&m_document, &PlanDocument::changed, this, &MainWindow::showTitle);
     connect(&m_document, &PlanDocument::fileChanged, this, &MainWindow::showTitle);
     connect(&m_document, &PlanDocument::replaced, this, [this] { m_workspace->notice->hide(); });
-    connect(&m_desk, &PlanDesk::reported, this, &MainWindow::report);
-    connect(&m_desk, &PlanDesk::noticed, this,
+    connect(&m_controller, &PlanController::reported, this, &MainWindow::report);
+    connect(&m_controller, &PlanController::noticed, this,
             [this](Severity severity, const QString& text, const std::vector<Reply>& replies) {
                 m_workspace->notice->post(severity, text, replies);
             });
@@ -65,21 +65,22 @@ MainWindow::~MainWindow()
 
 QString MainWindow::savedLanguage()
 {
-    const QString code = keptSetting("language").toString();
-    return std::ranges::any_of(languages(), [&](const Language& spoken) { return code == spoken.code; }) ? code
-                                                                                                         : QString();
+    const QString code = storedSetting("language").toString();
+    return std::ranges::any_of(languages(), [&](const Language& language) { return code == language.code; })
+        ? code
+        : QString();
 }
 
 Appearance MainWindow::savedAppearance()
 {
-    return appearanceNamed(keptSetting("appearance").toString()).value_or(Appearance::System);
+    return appearanceNamed(storedSetting("appearance").toString()).value_or(Appearance::System);
 }
 
 void MainWindow::resume()
 {
-    restoreGeometry(keptSetting("geometry").toByteArray());
-    m_workspace->restoreLayout(keptSetting("layout").toMap());
-    offerRecovery({m_settingsCheck ? QString() : m_settingsCheck.error().message, keptInventory().problem});
+    restoreGeometry(storedSetting("geometry").toByteArray());
+    m_workspace->restoreLayout(storedSetting("layout").toMap());
+    offerRecovery({m_settingsCheck ? QString() : m_settingsCheck.error().message, storedInventory().problem});
 }
 
 // There is one notice at a time, so the problems of the start share it.
@@ -109,7 +110,7 @@ void MainWindow::offerRecovery(const QStringList& problems)
 
 void MainWindow::keepChoice(const QString& key, const QString& value)
 {
-    if (const auto kept = keepSetting(key, value); !kept)
+    if (const auto kept = storeSetting(key, value); !kept)
         report(fail(kept.error()));
 }
 
@@ -142,8 +143,9 @@ void MainWindow::build()
     setCentralWidget(m_workspace);
     connect(m_workspace->answer, &AnswerPanel::reported, this, &MainWindow::report);
     connect(m_workspace->config, &ConfigPanel::reported, this, &MainWindow::report);
-    connect(m_workspace->controls, &ControlsPanel::modelFileWanted, &m_desk, &PlanDesk::open);
-    connect(m_workspace->controls, &ControlsPanel::machinesWanted, &m_desk, [this] { m_desk.showMachines(); });
+    connect(m_workspace->controls, &ControlsPanel::modelFileWanted, &m_controller, &PlanController::open);
+    connect(m_workspace->controls, &ControlsPanel::machinesWanted, &m_controller,
+            [this] { m_controller.showMachines(); });
     statusBar()->clearMessage();
     showTitle();
 }
@@ -168,15 +170,15 @@ void MainWindow::closeEvent(QCloseEvent* event)
 {
     if (m_document.isModified() && !m_mayClose) {
         event->ignore();
-        m_desk.afterSavePrompt([this] {
+        m_controller.afterSavePrompt([this] {
             m_mayClose = true;
             close();
         });
         return;
     }
     // A layout that cannot be kept is no reason to stay open.
-    std::ignore = keepSetting("geometry", saveGeometry());
-    std::ignore = keepSetting("layout", m_workspace->saveLayout());
+    std::ignore = storeSetting("geometry", saveGeometry());
+    std::ignore = storeSetting("layout", m_workspace->saveLayout());
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event)
@@ -187,7 +189,7 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event)
 void MainWindow::dropEvent(QDropEvent* event)
 {
     acceptFilesOrText(*event);
-    m_desk.receive(*event->mimeData());
+    m_controller.receive(*event->mimeData());
 }
 
 } // namespace headroom

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "ui/document/plandocument.h"
-#include "ui/kept/recovery.h"
-#include "ui/shell/plandesk.h"
+#include "ui/persistence/recovery.h"
+#include "ui/shell/plancontroller.h"
 #include "ui/style/appearance.h"
 
 #include <QMainWindow>
@@ -26,7 +26,7 @@ public:
     void resume();
 
     PlanDocument& document() { return m_document; }
-    PlanDesk& desk() { return m_desk; }
+    PlanController& controller() { return m_controller; }
     Workspace& workspace() { return *m_workspace; }
 
     const QString& language() const { return m_language; }
@@ -47,7 +47,7 @@ private:
     void showTitle();
 
     PlanDocument m_document;
-    PlanDesk m_desk;
+    PlanController m_controller;
     Recovery m_recovery;
     QString m_language;
     Appearance m_appearance;

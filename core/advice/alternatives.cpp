@@ -12,7 +12,7 @@ namespace headroom {
 namespace {
 
 constexpr Count usualNode = 8;
-constexpr Count mostGpusSuggested = 4096;
+constexpr Count maxGpusSuggested = 4096;
 
 // GPUs that are easy to rent, by memory.
 constexpr const char* largerGpus[] = {"L40S", "A100-SXM4-80GB", "H200", "B200"};
@@ -41,7 +41,7 @@ Count roundGib(Bytes need)
 }
 
 // Mends a plan as if its nodes had any amount of RAM and storage, and then asks for what is missing.
-std::optional<Mend> mendWithRoom(Mend from, Plan plan, Trials& trials)
+std::optional<FixCandidate> fixWithMoreStorage(FixCandidate from, Plan plan, Trials& trials)
 {
     const Hardware given = plan.hardware;
     for (const Capacity& capacity : capacities) {
@@ -49,39 +49,39 @@ std::optional<Mend> mendWithRoom(Mend from, Plan plan, Trials& trials)
             plan.hardware.*capacity.field = GiB * findSetting(capacity.key)->most;
     }
     from.trial = trials.attempt(std::move(plan));
-    auto mend = from.trial ? mendAnyhow(from, trials) : std::nullopt;
-    if (!mend)
+    auto candidate = from.trial ? fixInAnyLayout(from, trials) : std::nullopt;
+    if (!candidate)
         return std::nullopt;
-    Plan roomy = mend->trial->plan;
+    Plan enlarged = candidate->trial->plan;
     for (const Capacity& capacity : capacities)
-        roomy.hardware.*capacity.field = given.*capacity.field;
-    const TrialPtr asGiven = trials.attempt(roomy);
+        enlarged.hardware.*capacity.field = given.*capacity.field;
+    const TrialPtr asGiven = trials.attempt(enlarged);
     if (!asGiven)
         return std::nullopt;
     for (const Capacity& capacity : capacities) {
         if (asGiven->estimate.poolVerdicts[capacity.pool] == Verdict::Fits)
             continue;
-        auto& size = roomy.hardware.*capacity.field;
+        auto& size = enlarged.hardware.*capacity.field;
         const Count gib = roundGib(comfortableCapacity(asGiven->estimate, capacity.pool));
         if (static_cast<double>(gib) > findSetting(capacity.key)->most)
             return std::nullopt;
         size = GiB * static_cast<double>(gib);
-        mend->phrases << Tr::tr(capacity.phrase).arg(formatCount(gib));
+        candidate->phrases << Tr::tr(capacity.phrase).arg(formatCount(gib));
         if (capacity.pool == Pool::Shm)
-            mend->command = QStringLiteral("docker run --shm-size=%1g ...").arg(gib);
+            candidate->command = QStringLiteral("docker run --shm-size=%1g ...").arg(gib);
     }
-    mend->trial = trials.attempt(std::move(roomy));
-    return fits(mend->trial) ? mend : std::nullopt;
+    candidate->trial = trials.attempt(std::move(enlarged));
+    return fits(candidate->trial) ? candidate : std::nullopt;
 }
 
 // Doubles the GPUs, filling a node before adding another. Offload is settled for only where nothing else will do.
-std::optional<Mend> mendByMoreGpus(const Mend& from, Trials& trials)
+std::optional<FixCandidate> fixByMoreGpus(const FixCandidate& from, Trials& trials)
 {
     const Run& run = from.trial->run;
     Count perNode = run.hardware.gpusPerNode;
     Count nodes = run.hardware.nodes;
-    std::optional<Mend> offloaded;
-    while (perNode * nodes < mostGpusSuggested) {
+    std::optional<FixCandidate> offloaded;
+    while (perNode * nodes < maxGpusSuggested) {
         if (perNode < usualNode)
             perNode = std::min(usualNode, perNode * 2);
         else
@@ -92,19 +92,19 @@ std::optional<Mend> mendByMoreGpus(const Mend& from, Trials& trials)
         if (plan.hardware.gpusInstalled < perNode)
             plan.hardware.gpusInstalled.reset();
         spreadBatch(plan, run.globalBatch());
-        auto mend = mendWithRoom(from, std::move(plan), trials);
-        if (!mend)
+        auto candidate = fixWithMoreStorage(from, std::move(plan), trials);
+        if (!candidate)
             continue;
-        mend->phrases.prepend(Tr::tr("run on %1").arg(describeHardware(mend->trial->run)));
-        if (!offloads(mend->trial->run))
-            return mend;
+        candidate->phrases.prepend(Tr::tr("run on %1").arg(describeHardware(candidate->trial->run)));
+        if (!offloads(candidate->trial->run))
+            return candidate;
         if (!offloaded)
-            offloaded = std::move(mend);
+            offloaded = std::move(candidate);
     }
     return offloaded;
 }
 
-std::optional<Mend> mendByLargerGpus(const Mend& from, Trials& trials)
+std::optional<FixCandidate> fixByLargerGpus(const FixCandidate& from, Trials& trials)
 {
     for (const char* name : largerGpus) {
         const auto entry = findGpu(name);
@@ -117,9 +117,10 @@ std::optional<Mend> mendByLargerGpus(const Mend& from, Trials& trials)
         plan.hardware.pcieGbS.reset();
         plan.hardware.pricePerHour.reset();
         plan.hardware.pricePerGpuHour.reset();
-        if (auto mend = mendWithRoom(from, std::move(plan), trials); mend && !offloads(mend->trial->run)) {
-            mend->phrases.prepend(Tr::tr("run on %1").arg(describeHardware(mend->trial->run)));
-            return mend;
+        if (auto candidate = fixWithMoreStorage(from, std::move(plan), trials);
+            candidate && !offloads(candidate->trial->run)) {
+            candidate->phrases.prepend(Tr::tr("run on %1").arg(describeHardware(candidate->trial->run)));
+            return candidate;
         }
     }
     return std::nullopt;
@@ -127,33 +128,34 @@ std::optional<Mend> mendByLargerGpus(const Mend& from, Trials& trials)
 
 } // namespace
 
-std::vector<Mend> mendByOtherTraining(const Mend& from, Trials& trials, std::size_t most)
+std::vector<FixCandidate> fixByOtherTraining(const FixCandidate& from, Trials& trials, std::size_t most)
 {
-    std::vector<Mend> mends;
+    std::vector<FixCandidate> candidates;
     bool adapted = false;
     for (const Move* move : {&moves::useLora, &moves::useQlora, &moves::use8bitOptimizer, &moves::shortenSequence}) {
-        if (mends.size() >= most || (move == &moves::useQlora && adapted))
+        if (candidates.size() >= most || (move == &moves::useQlora && adapted))
             continue;
         // A move that still applies is made again: sequences are halved, down to an eighth.
-        Mend changed = from;
+        FixCandidate changed = from;
         for (int times = 0; times < 3 && changed.trial && move->isOpen(changed.trial->run, trials); ++times) {
             changed = withMove(changed, *move, trials);
             if (!changed.trial)
                 break;
             // Only adapters are worth another layout; the others would fit by that alone.
             const bool adapts = changed.trial->run.isLora() && move != &moves::shortenSequence;
-            auto mend = adapts ? mendAnyhow(changed, trials) : mendInLayout(changed, layoutOf(from.trial->run), trials);
-            if (mend) {
-                adapted = adapts && !offloads(mend->trial->run);
-                mends.push_back(std::move(*mend));
+            auto candidate =
+                adapts ? fixInAnyLayout(changed, trials) : fixInLayout(changed, layoutOf(from.trial->run), trials);
+            if (candidate) {
+                adapted = adapts && !offloads(candidate->trial->run);
+                candidates.push_back(std::move(*candidate));
                 break;
             }
         }
     }
-    return mends;
+    return candidates;
 }
 
-std::optional<Mend> mendByIdleGpus(const Mend& from, Trials& trials)
+std::optional<FixCandidate> fixByIdleGpus(const FixCandidate& from, Trials& trials)
 {
     const Run& run = from.trial->run;
     if (run.hardware.gpusInstalled <= run.hardware.gpusPerNode)
@@ -161,45 +163,45 @@ std::optional<Mend> mendByIdleGpus(const Mend& from, Trials& trials)
     Plan plan = from.trial->plan;
     plan.hardware.gpusPerNode = run.hardware.gpusInstalled;
     spreadBatch(plan, run.globalBatch());
-    Mend all = from;
+    FixCandidate all = from;
     all.trial = trials.attempt(std::move(plan));
     all.phrases << Tr::tr("use all %1 GPUs").arg(run.hardware.gpusInstalled);
-    return all.trial ? mendAnyhow(all, trials) : std::nullopt;
+    return all.trial ? fixInAnyLayout(all, trials) : std::nullopt;
 }
 
-std::vector<Mend> mendByOtherHardware(const Mend& from, Trials& trials, std::size_t most)
+std::vector<FixCandidate> fixByOtherHardware(const FixCandidate& from, Trials& trials, std::size_t most)
 {
-    std::vector<Mend> mends;
-    const auto add = [&](std::optional<Mend> mend) {
-        if (!mend || mend->phrases.isEmpty())
+    std::vector<FixCandidate> candidates;
+    const auto add = [&](std::optional<FixCandidate> candidate) {
+        if (!candidate || candidate->phrases.isEmpty())
             return;
         // /dev/shm is a container's setting, not a part.
-        if (mend->command.isEmpty() || mend->phrases.size() > 1)
-            mend->caveat = Tr::tr("This needs other hardware.");
-        mends.push_back(std::move(*mend));
+        if (candidate->command.isEmpty() || candidate->phrases.size() > 1)
+            candidate->caveat = Tr::tr("This needs other hardware.");
+        candidates.push_back(std::move(*candidate));
     };
-    add(mendWithRoom(from, from.trial->plan, trials));
-    if (!mends.empty() && !offloads(mends.front().trial->run))
-        return mends;
-    for (const auto mendBy : {mendByMoreGpus, mendByLargerGpus}) {
-        if (mends.size() < most)
-            add(mendBy(from, trials));
+    add(fixWithMoreStorage(from, from.trial->plan, trials));
+    if (!candidates.empty() && !offloads(candidates.front().trial->run))
+        return candidates;
+    for (const auto fixBy : {fixByMoreGpus, fixByLargerGpus}) {
+        if (candidates.size() < most)
+            add(fixBy(from, trials));
     }
-    return mends;
+    return candidates;
 }
 
 std::vector<Fix> whatElseWouldFit(Trials& trials)
 {
-    const Mend start = firstMend(trials);
+    const FixCandidate start = withRequiredRepairs(trials);
     const Estimate& estimate = start.trial->estimate;
     if (estimate.verdict == Verdict::Unknown)
         return {{verdictDetail(estimate)}};
     std::vector<Fix> fixes;
     if (estimate.limit == Limit::Config)
         fixes.push_back({verdictDetail(estimate)});
-    for (const auto& mends : {mendByOtherHardware(start, trials, 3), mendByOtherTraining(start, trials, 2)}) {
-        for (const Mend& mend : mends)
-            fixes.push_back(toFix(mend, trials));
+    for (const auto& candidates : {fixByOtherHardware(start, trials, 3), fixByOtherTraining(start, trials, 2)}) {
+        for (const FixCandidate& candidate : candidates)
+            fixes.push_back(toFix(candidate, trials));
     }
     return fixes;
 }

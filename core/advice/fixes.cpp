@@ -11,114 +11,119 @@
 namespace headroom {
 namespace {
 
-constexpr std::size_t mostAlike = 3; // fixes that train the same model on the same machine
-constexpr std::size_t mostFixes = 5;
-constexpr double leastSpeedUp = 1.5; // for a fix of a plan that crawls
-constexpr double mostBurden = 3; // against the best fix
+constexpr std::size_t maxAlike = 3; // fixes that train the same model on the same machine
+constexpr std::size_t maxFixes = 5;
+constexpr double minSpeedUp = 1.5; // for a fix of a plan that crawls
+constexpr double maxRelativeCost = 3; // against the best fix
 
 // The GPU works for less than half of each step.
-bool crawls(const Speed& speed)
+bool isGpuStarved(const Speed& speed)
 {
     return speed.parts[Bottleneck::Compute] - speed.launchWait < speed.step / 2;
 }
 
 // Fixes that train the same model on the same machine, best first.
-std::vector<Mend> mendAlike(const Mend& start, Trials& trials)
+std::vector<FixCandidate> fixKeepingTraining(const FixCandidate& start, Trials& trials)
 {
     const Run& run = start.trial->run;
-    auto mends = fits(start.trial) ? std::vector<Mend>() : mendByOneMove(start, trials);
-    const bool hasOwn = !mends.empty();
+    auto candidates = fits(start.trial) ? std::vector<FixCandidate>() : fixByOneMove(start, trials);
+    const bool hasOwn = !candidates.empty();
     const auto tryLayouts = [&](const std::vector<Layout>& layouts) {
         for (const Layout& layout : layouts) {
             const bool own = layout == layoutOf(run);
-            const bool needless = layout.offloads() && !offloads(run) && !mends.empty();
+            const bool needless = layout.offloads() && !offloads(run) && !candidates.empty();
             if (own ? hasOwn : needless)
                 continue;
-            if (auto mend = mendInLayout(start, layout, trials))
-                mends.push_back(std::move(*mend));
+            if (auto candidate = fixInLayout(start, layout, trials))
+                candidates.push_back(std::move(*candidate));
         }
     };
     // Where repairs are enough, the layout is not in question.
     tryLayouts(fits(start.trial) && !start.moves.empty() ? std::vector{layoutOf(run)} : plainLayouts(run));
-    if (mends.empty())
+    if (candidates.empty())
         tryLayouts(splitLayouts(run));
-    if (auto mend = mendByIdleGpus(start, trials))
-        mends.push_back(std::move(*mend));
-    std::ranges::sort(mends, {}, [&](const Mend& mend) { return burden(mend, trials); });
-    return mends;
+    if (auto candidate = fixByIdleGpus(start, trials))
+        candidates.push_back(std::move(*candidate));
+    std::ranges::sort(candidates, {}, [&](const FixCandidate& candidate) { return fixCost(candidate, trials); });
+    return candidates;
 }
 
 // Whether a mend makes all the changes of another on the same GPUs, and more.
-bool extends(const Mend& mend, const Mend& other, const Layout& own)
+bool extends(const FixCandidate& candidate, const FixCandidate& other, const Layout& own)
 {
     const Layout layout = layoutOf(other.trial->run);
-    return (layout == own || layout == layoutOf(mend.trial->run)) && other.trial->run.gpus() == mend.trial->run.gpus()
-        && std::ranges::all_of(other.moves, [&](const Move* move) { return mend.makes(*move); });
+    return (layout == own || layout == layoutOf(candidate.trial->run))
+        && other.trial->run.gpus() == candidate.trial->run.gpus()
+        && std::ranges::all_of(other.moves, [&](const Move* move) { return candidate.makes(*move); });
 }
 
 // The best few, with no engine twice in another layout. The best in the plan's own layout is always among them.
-void keepBest(std::vector<Mend>& mends, const Trials& trials)
+void keepBest(std::vector<FixCandidate>& candidates, const Trials& trials)
 {
     const Layout own = layoutOf(trials.start()->run);
-    std::vector<Mend> kept;
+    std::vector<FixCandidate> best;
     bool hasOwn = false;
-    for (Mend& mend : mends) {
-        const Layout layout = layoutOf(mend.trial->run);
+    for (FixCandidate& candidate : candidates) {
+        const Layout layout = layoutOf(candidate.trial->run);
         const bool repeats =
-            layout != own && std::ranges::any_of(kept, [&](const Mend& other) {
+            layout != own && std::ranges::any_of(best, [&](const FixCandidate& other) {
                 return other.trial->run.strategy.engine == layout.engine && layoutOf(other.trial->run) != own;
             });
-        const bool close = kept.empty() || burden(mend, trials) < mostBurden * burden(kept.front(), trials);
-        const bool needless = std::ranges::any_of(kept, [&](const Mend& other) { return extends(mend, other, own); });
-        if ((layout == own && !hasOwn) || (kept.size() < mostAlike && close && !repeats && !needless)) {
+        const bool close = best.empty() || fixCost(candidate, trials) < maxRelativeCost * fixCost(best.front(), trials);
+        const bool needless =
+            std::ranges::any_of(best, [&](const FixCandidate& other) { return extends(candidate, other, own); });
+        if ((layout == own && !hasOwn) || (best.size() < maxAlike && close && !repeats && !needless)) {
             hasOwn = hasOwn || layout == own;
-            kept.push_back(std::move(mend));
+            best.push_back(std::move(candidate));
         }
     }
-    mends = std::move(kept);
+    candidates = std::move(best);
 }
 
-std::vector<Mend> mendSpeed(const Mend& start, Trials& trials)
+std::vector<FixCandidate> fixSpeed(const FixCandidate& start, Trials& trials)
 {
-    const auto isSlow = [&](const Mend& mend) {
-        return !fits(mend.trial) || mend.trial->tokensPerSecond() < leastSpeedUp * start.trial->tokensPerSecond();
+    const auto isSlow = [&](const FixCandidate& candidate) {
+        return !fits(candidate.trial)
+            || candidate.trial->tokensPerSecond() < minSpeedUp * start.trial->tokensPerSecond();
     };
-    auto mends = mendAlike(start, trials);
-    std::erase_if(mends, isSlow);
-    keepBest(mends, trials);
-    if (!mends.empty() && !crawls(mends.front().trial->estimate.speed))
-        return mends;
+    auto candidates = fixKeepingTraining(start, trials);
+    std::erase_if(candidates, isSlow);
+    keepBest(candidates, trials);
+    if (!candidates.empty() && !isGpuStarved(candidates.front().trial->estimate.speed))
+        return candidates;
     for (const Move* move : {&moves::growGlobalBatch, &moves::useLora}) {
-        const Mend changed = move->isOpen(start.trial->run, trials) ? withMove(start, *move, trials) : Mend();
-        if (auto mend = changed.trial ? mendAnyhow(changed, trials) : std::nullopt; mend && !isSlow(*mend))
-            mends.push_back(std::move(*mend));
+        const FixCandidate changed =
+            move->isOpen(start.trial->run, trials) ? withMove(start, *move, trials) : FixCandidate();
+        if (auto candidate = changed.trial ? fixInAnyLayout(changed, trials) : std::nullopt;
+            candidate && !isSlow(*candidate))
+            candidates.push_back(std::move(*candidate));
     }
-    return mends;
+    return candidates;
 }
 
-std::vector<Mend> mendMemory(const Mend& start, Trials& trials)
+std::vector<FixCandidate> fixMemory(const FixCandidate& start, Trials& trials)
 {
-    auto mends = mendAlike(start, trials);
-    keepBest(mends, trials);
+    auto candidates = fixKeepingTraining(start, trials);
+    keepBest(candidates, trials);
     if (fits(start.trial))
-        return mends;
+        return candidates;
 
-    const bool easy = !mends.empty() && !offloads(mends.front().trial->run);
+    const bool easy = !candidates.empty() && !offloads(candidates.front().trial->run);
     const Estimate& given = start.trial->estimate;
     if (given.poolVerdicts[Pool::Shm] != Verdict::Fits) {
         // The container's setting is the cause, whatever else happens to get round it.
-        auto roomier = mendByOtherHardware(start, trials, 1);
-        mends.insert(mends.begin(), roomier.begin(), roomier.end());
-        return mends;
+        auto larger = fixByOtherHardware(start, trials, 1);
+        candidates.insert(candidates.begin(), larger.begin(), larger.end());
+        return candidates;
     }
-    for (Mend& mend : mendByOtherTraining(start, trials, easy ? 1 : 2)) {
-        if (!easy || !extends(mend, mends.front(), layoutOf(start.trial->run)))
-            mends.push_back(std::move(mend));
+    for (FixCandidate& candidate : fixByOtherTraining(start, trials, easy ? 1 : 2)) {
+        if (!easy || !extends(candidate, candidates.front(), layoutOf(start.trial->run)))
+            candidates.push_back(std::move(candidate));
     }
     const bool shortOfRoom = given.limit != Limit::Gpu && given.limit != Limit::Config;
     if (!easy || shortOfRoom)
-        std::ranges::move(mendByOtherHardware(start, trials, 2), std::back_inserter(mends));
-    return mends;
+        std::ranges::move(fixByOtherHardware(start, trials, 2), std::back_inserter(candidates));
+    return candidates;
 }
 
 } // namespace
@@ -130,13 +135,13 @@ std::vector<Fix> findFixes(const Plan& plan)
         return {};
     const Estimate& given = trials->start()->estimate;
     const bool fitsAsGiven = given.verdict == Verdict::Fits;
-    if (given.verdict == Verdict::Unknown || (fitsAsGiven && !crawls(given.speed)))
+    if (given.verdict == Verdict::Unknown || (fitsAsGiven && !isGpuStarved(given.speed)))
         return {};
-    const Mend start = firstMend(*trials);
+    const FixCandidate start = withRequiredRepairs(*trials);
     std::vector<Fix> fixes;
-    for (const Mend& mend : fitsAsGiven ? mendSpeed(start, *trials) : mendMemory(start, *trials)) {
-        if (fixes.size() < mostFixes)
-            fixes.push_back(toFix(mend, *trials));
+    for (const FixCandidate& candidate : fitsAsGiven ? fixSpeed(start, *trials) : fixMemory(start, *trials)) {
+        if (fixes.size() < maxFixes)
+            fixes.push_back(toFix(candidate, *trials));
     }
     return fixes;
 }

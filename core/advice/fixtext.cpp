@@ -1,4 +1,4 @@
-#include "core/advice/mending.h"
+#include "core/advice/fixsearch.h"
 #include "core/base/format.h"
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
@@ -18,12 +18,12 @@ QString phraseOf(const Move& move, const Run& run)
 }
 
 // A move that a later one made idle is taken back, and must not be named.
-bool isTakenBack(const Move& move, const Run& before, const Trial& mended, const Trial& kept)
+bool isTakenBack(const Move& move, const Run& before, const Trial& fixed, const Trial& best)
 {
     const Setting* setting = findSetting(move.key);
-    if (!setting || setting->stated(kept.plan) == setting->stated(mended.plan))
+    if (!setting || setting->stated(best.plan) == setting->stated(fixed.plan))
         return false;
-    const SettingValue value = setting->effective(kept.run);
+    const SettingValue value = setting->effective(best.run);
     return !isSet(value) || value == setting->effective(before);
 }
 
@@ -59,16 +59,16 @@ QString sentenceOf(const QStringList& phrases)
 
 } // namespace
 
-Fix toFix(const Mend& mend, Trials& trials)
+Fix toFix(const FixCandidate& candidate, Trials& trials)
 {
     const Run& before = trials.start()->run;
-    const TrialPtr trial = trials.withoutIdleChanges(mend.trial);
-    QStringList phrases = mend.phrases + layoutPhrases(before, trial->run);
+    const TrialPtr trial = trials.withoutIdleChanges(candidate.trial);
+    QStringList phrases = candidate.phrases + layoutPhrases(before, trial->run);
     QStringList caveats;
-    if (!mend.caveat.isEmpty())
-        caveats << mend.caveat;
-    for (const Move* move : mend.moves) {
-        if (isTakenBack(*move, before, *mend.trial, *trial))
+    if (!candidate.caveat.isEmpty())
+        caveats << candidate.caveat;
+    for (const Move* move : candidate.moves) {
+        if (isTakenBack(*move, before, *candidate.trial, *trial))
             continue;
         phrases << phraseOf(*move, trial->run);
         if (move->caveat)
@@ -78,7 +78,7 @@ Fix toFix(const Mend& mend, Trials& trials)
         caveats << Tr::tr("The global batch goes from %1 to %2.")
                        .arg(formatCount(before.globalBatch()), formatCount(trial->run.globalBatch()));
     caveats.removeDuplicates();
-    return {sentenceOf(phrases), caveats.join(' '), mend.command, trial->plan, trial->estimate};
+    return {sentenceOf(phrases), caveats.join(' '), candidate.command, trial->plan, trial->estimate};
 }
 
 } // namespace headroom

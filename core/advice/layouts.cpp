@@ -3,7 +3,7 @@
 #include "core/advice/edits.h"
 #include "core/export/features.h"
 #include "core/memory/habits.h"
-#include "core/plan/stops.h"
+#include "core/plan/presets.h"
 
 namespace headroom {
 namespace {
@@ -16,8 +16,8 @@ constexpr Layout zeroLayout(Count stage, Offload optimizer = Offload::None, Offl
 // Offload swaps any other optimizer for CPU Adam, which would change the training.
 bool stepsAlikeOnHost(const Run& run)
 {
-    return run.stepper == Optimizer::AdamW || run.stepper == Optimizer::AdamWFused
-        || run.stepper == Optimizer::AdamWLoop;
+    return run.effectiveOptimizer == Optimizer::AdamW || run.effectiveOptimizer == Optimizer::AdamWFused
+        || run.effectiveOptimizer == Optimizer::AdamWLoop;
 }
 
 std::vector<Layout> unsplitLayouts(const Run& run)

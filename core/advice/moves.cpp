@@ -6,7 +6,7 @@
 #include "core/export/features.h"
 #include "core/memory/habits.h"
 #include "core/model/family.h"
-#include "core/plan/stops.h"
+#include "core/plan/presets.h"
 #include "core/speed/assumptions.h"
 
 namespace headroom {
@@ -45,7 +45,7 @@ bool hasLiger(const Run& run)
 
 bool usesTorchAdamW(const Run& run)
 {
-    return run.stepper == Optimizer::AdamW || run.stepper == Optimizer::AdamWLoop;
+    return run.effectiveOptimizer == Optimizer::AdamW || run.effectiveOptimizer == Optimizer::AdamWLoop;
 }
 
 void shrinkZeroBuckets(Plan& plan, const Run& run)
@@ -64,10 +64,10 @@ void shrinkZeroBuckets(Plan& plan, const Run& run)
     }
 }
 
-template <std::size_t stop>
+template <std::size_t preset>
 void useAdapters(Plan& plan, const Run& /*run*/)
 {
-    methodStops()[stop].apply(plan);
+    methodPresets()[preset].apply(plan);
 }
 
 } // namespace
@@ -76,7 +76,7 @@ namespace moves {
 
 const Move useFp16{"training.precision", QT_TRANSLATE_NOOP("headroom::Tr", "train in fp16"),
                    [](const Run& run) { return raises(run, "bf16_unsupported"); },
-                   [](Plan& plan, const Run&) { precisionStops()[1].apply(plan); },
+                   [](Plan& plan, const Run&) { precisionPresets()[1].apply(plan); },
                    QT_TRANSLATE_NOOP("headroom::Tr", "fp16 has less range than bf16: watch the loss scale.")};
 const Move dropFlash{
     "training.attention", QT_TRANSLATE_NOOP("headroom::Tr", "use %1 attention"),
@@ -128,7 +128,7 @@ const Move deferReduction{
     "strategy.sync_each_batch", QT_TRANSLATE_NOOP("headroom::Tr", "reduce gradients once a step"),
     [](const Run& run) { return reducingLosesGradients(run) && run.training.gradAccum > 1 && !defersReduction(run); },
     [](Plan& plan, const Run&) { plan.strategy.syncEachBatch = false; }};
-const Move loadUnquantised{"training.weights", QT_TRANSLATE_NOOP("headroom::Tr", "load the weights in %1"),
+const Move loadUnquantized{"training.weights", QT_TRANSLATE_NOOP("headroom::Tr", "load the weights in %1"),
                            [](const Run& run) { return raises(run, "checkpoint_is_quantised"); },
                            [](Plan& plan, const Run& run) { plan.training.weights = run.training.precision; }};
 
@@ -274,7 +274,7 @@ const Move saveWeightsOnly{"workload.save", QT_TRANSLATE_NOOP("headroom::Tr", "s
                            QT_TRANSLATE_NOOP("headroom::Tr", "The run cannot be resumed from such a checkpoint.")};
 
 const Move useLora{"training.method", QT_TRANSLATE_NOOP("headroom::Tr", "train LoRA adapters"),
-                   [](const Run& run) { return !run.isLora() && !isQuantised(run.training.weights); }, useAdapters<1>,
+                   [](const Run& run) { return !run.isLora() && !isQuantized(run.training.weights); }, useAdapters<1>,
                    QT_TRANSLATE_NOOP("headroom::Tr", "This changes what is learned: the base weights stay frozen.")};
 const Move useQlora{
     "training.method", QT_TRANSLATE_NOOP("headroom::Tr", "train adapters on 4-bit weights (QLoRA)"),
@@ -284,7 +284,7 @@ const Move useQlora{
 const Move use8bitOptimizer{
     "training.optimizer", QT_TRANSLATE_NOOP("headroom::Tr", "use the 8-bit AdamW"),
     [](const Run& run) {
-        return (usesTorchAdamW(run) || run.stepper == Optimizer::AdamWFused) && !run.isLora()
+        return (usesTorchAdamW(run) || run.effectiveOptimizer == Optimizer::AdamWFused) && !run.isLora()
             && run.strategy.engine == Engine::Ddp;
     },
     [](Plan& plan, const Run&) { plan.training.optimizer = Optimizer::AdamW8bit; },

@@ -19,7 +19,7 @@ namespace moves {
 
 // What a run needs to start at all.
 extern const Move useFp16, dropFlash, dropTf32, keepFp32Weights, keepFp32Adapters, onePerGpu, fitPositions,
-    offloadWholly, copyReference, growSwapBuffer, addSwapBuffers, deferReduction, loadUnquantised;
+    offloadWholly, copyReference, growSwapBuffer, addSwapBuffers, deferReduction, loadUnquantized;
 
 // They cost neither time nor memory.
 extern const Move fuseOptimizer, expandSegments, dropCache, shardLoading, loadHalf, useSdpa, useFlash, pinSdpaKernel,

@@ -126,7 +126,7 @@ Result<SearchResult> search(const Plan& plan, const SearchOptions& options)
     SearchResult result;
     if (options.most == 0)
         return result;
-    const TrialPtr start = firstMend(*trials).trial;
+    const TrialPtr start = withRequiredRepairs(*trials).trial;
     const Count globalBatch = std::max<Count>(1, options.globalBatch.value_or(start->run.globalBatch()));
     const auto jobs = options.goal == Goal::Cheapest ? smallerJobs(start, globalBatch, *trials) : std::vector{start};
 

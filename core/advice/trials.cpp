@@ -122,7 +122,7 @@ TrialPtr Trials::probe(Plan plan)
 
 TrialPtr Trials::attempt(Plan plan)
 {
-    if (std::max(plan.training.microBatch, plan.training.gradAccum) > mostBatch())
+    if (std::max(plan.training.microBatch, plan.training.gradAccum) > maxBatch())
         return nullptr;
     TrialPtr trial = probe(std::move(plan));
     return trial && keepsLocks(trial->run) && isAsExportable(trial->run) ? trial : nullptr;
@@ -148,7 +148,7 @@ TrialPtr Trials::withoutIdleChanges(TrialPtr trial)
     return trial;
 }
 
-Count mostBatch()
+Count maxBatch()
 {
     static const auto most = static_cast<Count>(findSetting("training.micro_batch")->most);
     return most;

@@ -56,7 +56,7 @@ private:
 };
 
 // The largest micro-batch, or accumulation, that a plan file can hold.
-Count mostBatch();
+Count maxBatch();
 
 // The trial of the highest index in [low, high] that fits, where a higher one never needs less. Null where none does.
 TrialPtr highestThatFits(Count low, Count high, const std::function<TrialPtr(Count)>& attemptAt);

@@ -12,7 +12,7 @@ namespace {
 using Patch = void (*)(Plan&, const Run&);
 
 // The values of one setting, from the quickest to the one that needs the least memory.
-using Dial = QVarLengthArray<Patch, 4>;
+using SearchAxis = QVarLengthArray<Patch, 4>;
 
 template <Checkpointing kind>
 void setCheckpointing(Plan& plan, const Run& /*run*/)
@@ -22,35 +22,35 @@ void setCheckpointing(Plan& plan, const Run& /*run*/)
 
 void leaveAsItIs(Plan& /*plan*/, const Run& /*run*/) {}
 
-std::vector<Dial> dialsFor(const Run& run, const Trials& trials)
+std::vector<SearchAxis> axesFor(const Run& run, const Trials& trials)
 {
-    std::vector<Dial> dials;
+    std::vector<SearchAxis> axes;
     if (run.isDeepSpeed() && offloads(run) && !trials.isLocked("strategy.pin_memory"))
-        dials.push_back({moves::pinMemory.apply, moves::unpinMemory.apply});
+        axes.push_back({moves::pinMemory.apply, moves::unpinMemory.apply});
     if (run.strategy.zeroStage > 0 && !run.isZero3() && run.gpus() > 1 && !trials.isLocked("strategy.deepspeed"))
-        dials.push_back({[](Plan& plan, const Run&) { setZeroKey(plan, "overlap_comm", true); },
-                         [](Plan& plan, const Run&) { setZeroKey(plan, "overlap_comm", false); }});
+        axes.push_back({[](Plan& plan, const Run&) { setZeroKey(plan, "overlap_comm", true); },
+                        [](Plan& plan, const Run&) { setZeroKey(plan, "overlap_comm", false); }});
     if (moves::shrinkBuckets.isOpen(run, trials))
-        dials.push_back({leaveAsItIs, moves::shrinkBuckets.apply});
+        axes.push_back({leaveAsItIs, moves::shrinkBuckets.apply});
     if (run.isFsdp() && honoursSyncEachBatch(run) && !trials.isLocked("strategy.sync_each_batch"))
-        dials.push_back(
+        axes.push_back(
             {[](Plan& plan, const Run&) { plan.strategy.syncEachBatch = false; }, moves::syncEachBatch.apply});
     if (!trials.isLocked("training.checkpointing")) {
         const Checkpointing own = run.training.checkpointing;
-        Dial& dial = dials.emplace_back(Dial{setCheckpointing<Checkpointing::None>});
+        SearchAxis& axis = axes.emplace_back(SearchAxis{setCheckpointing<Checkpointing::None>});
         if (own == Checkpointing::Selective || softwareHas(Feature::SelectiveCheckpoints, run))
-            dial.append(setCheckpointing<Checkpointing::Selective>);
-        dial.append(setCheckpointing<Checkpointing::Full>);
+            axis.append(setCheckpointing<Checkpointing::Selective>);
+        axis.append(setCheckpointing<Checkpointing::Full>);
         if (own == Checkpointing::Offload || moves::offloadCheckpoints.applies(run))
-            dial.append(setCheckpointing<Checkpointing::Offload>);
+            axis.append(setCheckpointing<Checkpointing::Offload>);
     }
-    return dials;
+    return axes;
 }
 
 // No loss is both the quickest and the smallest for every shape, so each is tried.
-Dial lossesFor(const Run& run, const Trials& trials)
+SearchAxis lossesFor(const Run& run, const Trials& trials)
 {
-    Dial losses{leaveAsItIs};
+    SearchAxis losses{leaveAsItIs};
     if (moves::fuseLoss.isOpen(run, trials))
         losses.append(moves::fuseLoss.apply);
     if (moves::chunkLoss.isOpen(run, trials))
@@ -74,12 +74,12 @@ public:
         , m_goal(goal)
         , m_bar(bar)
         , m_trials(trials)
-        , m_dials(dialsFor(run, trials))
+        , m_axes(axesFor(run, trials))
     {
         const Count share = run.training.microBatch * run.training.gradAccum;
         const bool locked = trials.isLocked("training.micro_batch") || trials.isLocked("training.grad_accum");
         m_microBatches = locked ? std::vector{run.training.microBatch} : microBatchSizes(run);
-        std::erase_if(m_microBatches, [&](Count size) { return std::max(size, share / size) > mostBatch(); });
+        std::erase_if(m_microBatches, [&](Count size) { return std::max(size, share / size) > maxBatch(); });
     }
 
     void explore(const Plan& plan)
@@ -112,22 +112,22 @@ private:
         return plan;
     }
 
-    Plan withDials(Plan plan, std::size_t first, bool quickest) const
+    Plan withAxes(Plan plan, std::size_t first, bool quickest) const
     {
-        for (std::size_t dial = first; dial < m_dials.size(); ++dial)
-            (quickest ? m_dials[dial].front() : m_dials[dial].back())(plan, m_run);
+        for (std::size_t axis = first; axis < m_axes.size(); ++axis)
+            (quickest ? m_axes[axis].front() : m_axes[axis].back())(plan, m_run);
         return plan;
     }
 
     void exploreSpeed(const Plan& plan)
     {
         const TrialPtr quickest =
-            m_trials.attempt(withMicroBatch(withDials(plan, 0, true), m_run, m_microBatches.back()));
+            m_trials.attempt(withMicroBatch(withAxes(plan, 0, true), m_run, m_microBatches.back()));
         offer(quickest);
         if (!beatsBar(quickest))
             return;
         // Accumulation itself can take memory, so the bound goes without.
-        Plan leanest = withMicroBatch(withDials(plan, 0, false), m_run, m_microBatches.front());
+        Plan leanest = withMicroBatch(withAxes(plan, 0, false), m_run, m_microBatches.front());
         leanest.training.gradAccum = 1;
         if (!overflowsGpu(m_trials.probe(std::move(leanest))))
             slowDown(quickest, 0);
@@ -150,22 +150,22 @@ private:
             - m_microBatches.begin();
     }
 
-    // `quickest` does not fit. Its dials from `dial` on, and its micro-batch, are at their quickest.
-    void slowDown(const TrialPtr& quickest, std::size_t dial)
+    // `quickest` does not fit. Its dials from `axis` on, and its micro-batch, are at their quickest.
+    void slowDown(const TrialPtr& quickest, std::size_t axis)
     {
-        if (dial == m_dials.size()) {
+        if (axis == m_axes.size()) {
             offer(highestThatFits(firstQuickEnough(*quickest), std::ssize(m_microBatches) - 2, [&](Count index) {
                 return m_trials.attempt(withMicroBatch(quickest->plan, m_run, m_microBatches[index]));
             }));
             return;
         }
-        slowDown(quickest, dial + 1);
-        for (qsizetype value = 1; value < m_dials[dial].size(); ++value) {
-            const TrialPtr next = m_trials.attempt(patched(quickest->plan, m_dials[dial][value]));
+        slowDown(quickest, axis + 1);
+        for (qsizetype value = 1; value < m_axes[axis].size(); ++value) {
+            const TrialPtr next = m_trials.attempt(patched(quickest->plan, m_axes[axis][value]));
             offer(next);
             if (!beatsBar(next))
                 return;
-            slowDown(next, dial + 1);
+            slowDown(next, axis + 1);
         }
     }
 
@@ -179,34 +179,34 @@ private:
         return plan;
     }
 
-    Count leastSize() const
+    Count minSize() const
     {
         const auto reached = static_cast<Count>(m_bar.first);
         return std::max<Count>(1, m_goal == Goal::LargestBatch ? reached : reached / sequenceStep);
     }
 
-    Count mostSize() const
+    Count maxSize() const
     {
         const char* key = m_goal == Goal::LargestBatch ? "training.micro_batch" : "training.seq_len";
         const auto most = static_cast<Count>(findSetting(key)->most);
-        return m_trials.isLocked(key) ? leastSize() : m_goal == Goal::LargestBatch ? most : most / sequenceStep;
+        return m_trials.isLocked(key) ? minSize() : m_goal == Goal::LargestBatch ? most : most / sequenceStep;
     }
 
-    // False where even the leanest values of the dials from `dial` on overflow the GPU at the size to beat.
-    bool exploreSize(const Plan& plan, std::size_t dial)
+    // False where even the leanest values of the dials from `axis` on overflow the GPU at the size to beat.
+    bool exploreSize(const Plan& plan, std::size_t axis)
     {
-        if (dial == m_dials.size()) {
+        if (axis == m_axes.size()) {
             const auto attemptAt = [&](Count steps) { return m_trials.attempt(withSize(plan, steps)); };
-            const Count least = leastSize();
+            const Count least = minSize();
             const TrialPtr first = attemptAt(least);
             offer(first);
             if (fits(first))
-                offer(highestThatFits(least + 1, mostSize(), attemptAt));
+                offer(highestThatFits(least + 1, maxSize(), attemptAt));
             return !overflowsGpu(first);
         }
-        for (qsizetype value = m_dials[dial].size() - 1; value >= 0; --value) {
-            if (!exploreSize(patched(plan, m_dials[dial][value]), dial + 1))
-                return value < m_dials[dial].size() - 1;
+        for (qsizetype value = m_axes[axis].size() - 1; value >= 0; --value) {
+            if (!exploreSize(patched(plan, m_axes[axis][value]), axis + 1))
+                return value < m_axes[axis].size() - 1;
         }
         return true;
     }
@@ -215,7 +215,7 @@ private:
     Goal m_goal;
     Score m_bar;
     Trials& m_trials;
-    std::vector<Dial> m_dials;
+    std::vector<SearchAxis> m_axes;
     std::vector<Count> m_microBatches;
     TrialPtr m_best;
 };

@@ -27,7 +27,6 @@ struct Quantity {
 
 using Bytes = Quantity<struct BytesUnit>;
 using Seconds = Quantity<struct SecondsUnit>;
-using Flops = Quantity<struct FlopsUnit>;
 
 inline constexpr Bytes KiB{1024.0};
 inline constexpr Bytes MiB = KiB * 1024;

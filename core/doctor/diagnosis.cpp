@@ -2,7 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/base/tr.h"
-#include "core/doctor/reckoning.h"
+#include "core/doctor/crosscheck.h"
 #include "core/doctor/remedies.h"
 #include "core/doctor/signatures.h"
 #include "core/estimate/estimatejson.h"
@@ -84,15 +84,15 @@ Result<Diagnosis> diagnose(const std::vector<Source>& sources, const ImportOptio
     LoggedFigures logged = readLoggedFigures(facts->text);
     logged.trainableParameters = facts->trainableParameters;
     QString advice;
-    if (const auto sighting = findFailure(facts->text, facts->prose, diagnosis.imported.plan)) {
-        const Signature& signature = *sighting->signature;
+    if (const auto matched = findFailure(facts->text, facts->prose, diagnosis.imported.plan)) {
+        const Signature& signature = *matched->signature;
         if (signature.readsAllocator)
-            logged.allocator = readAllocatorMessage(facts->text, sighting->position);
+            logged.allocator = readAllocatorMessage(facts->text, matched->position);
         diagnosis.cause = logged.allocator ? logged.allocator->cause() : signature.cause;
         diagnosis.signature = signature.id;
-        diagnosis.shown = sighting->shown && diagnosis.cause != Cause::GpuFragmentation;
-        diagnosis.phase = sighting->phase;
-        diagnosis.evidence = logged.allocator ? sighting->evidence.first(1) : sighting->evidence;
+        diagnosis.shown = matched->shown && diagnosis.cause != Cause::GpuFragmentation;
+        diagnosis.phase = matched->phase;
+        diagnosis.evidence = logged.allocator ? matched->evidence.first(1) : matched->evidence;
         for (QString& line : diagnosis.evidence)
             line = withoutSecrets(line, facts->secretValues());
         advice = signature.advice;
@@ -103,7 +103,7 @@ Result<Diagnosis> diagnose(const std::vector<Source>& sources, const ImportOptio
         && (diagnosis.phase == Phase::Step || diagnosis.phase == Phase::Init || diagnosis.phase == Phase::Load))
         diagnosis.explanation +=
             ' ' + Tr::tr("No activations are alive at that point, so a smaller batch cannot help.");
-    reckon(logged, diagnosis);
+    crosscheckWithEstimate(logged, diagnosis);
     if (diagnosis.question.isEmpty() && !diagnosis.shown && words.question)
         diagnosis.question = Tr::tr(words.question);
     addFixes(words, diagnosis);
@@ -121,7 +121,7 @@ Json toJson(const Diagnosis& diagnosis)
     json["evidence"] = diagnosis.evidence;
     json["explanation"] = diagnosis.explanation;
     json["explained"] = diagnosis.explained ? Json(*diagnosis.explained) : Json();
-    json["reckoning"] = textOrNull(diagnosis.reckoning);
+    json["reckoning"] = textOrNull(diagnosis.crosscheck);
     json["figures"] = Json::array();
     for (const Comparison& row : diagnosis.comparisons)
         json["figures"].push_back(

@@ -73,7 +73,7 @@ struct Diagnosis {
 
     std::vector<Comparison> comparisons;
     std::optional<bool> explained; // whether the estimate runs out of the same thing; none where it cannot tell
-    QString reckoning; // the same as a sentence, with its figures
+    QString crosscheck; // the same as a sentence, with its figures
     QStringList otherReasons; // where the estimate does not explain the failure
     QString question; // the one missing fact that would settle most
     std::vector<Fix> fixes;

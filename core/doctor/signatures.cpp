@@ -129,15 +129,15 @@ bool planHas(const QString& condition, const Plan& plan)
     return condition != "fp16" || plan.training.precision == DType::Fp16;
 }
 
-std::optional<Sighting> sight(const Signature& signature, const QString& text)
+std::optional<SignatureMatch> matchSignature(const Signature& signature, const QString& text)
 {
-    constexpr int mostTries = 64; // each rank prints the same
-    constexpr qsizetype mostQuotes = 3;
+    constexpr int maxTries = 64; // each rank prints the same
+    constexpr qsizetype maxQuotes = 3;
     const auto holds = [&](const QRegularExpression& pattern) { return matchFrom(pattern, text, 0).hasMatch(); };
-    std::optional<Sighting> sighting;
+    std::optional<SignatureMatch> matched;
     const auto quote = [&](qsizetype position) {
-        if (const QString line = lineAround(text, position); !sighting->evidence.contains(line))
-            sighting->evidence << line;
+        if (const QString line = lineAround(text, position); !matched->evidence.contains(line))
+            matched->evidence << line;
     };
     for (const QRegularExpression& pattern : signature.match) {
         auto match = matchFrom(pattern, text, 0);
@@ -146,28 +146,28 @@ std::optional<Sighting> sight(const Signature& signature, const QString& text)
              match = matchFrom(pattern, text, match.capturedEnd())) {
             context =
                 lastMatchIn(*signature.after, text, tracebackStart(text, match.capturedStart()), match.capturedStart());
-            if (context >= 0 || ++tries == mostTries)
+            if (context >= 0 || ++tries == maxTries)
                 break;
         }
         if (!match.hasMatch() || (signature.after && context < 0))
             continue;
-        if (!sighting)
-            sighting = Sighting{&signature, match.capturedStart()};
+        if (!matched)
+            matched = SignatureMatch{&signature, match.capturedStart()};
         if (context >= 0)
             quote(context);
-        if (sighting->evidence.size() < mostQuotes)
+        if (matched->evidence.size() < maxQuotes)
             quote(match.capturedStart());
     }
-    if (!sighting || (signature.unless && holds(*signature.unless)) || (signature.with && !holds(*signature.with)))
+    if (!matched || (signature.unless && holds(*signature.unless)) || (signature.with && !holds(*signature.with)))
         return std::nullopt;
-    sighting->shown = signature.cause != Cause::Unknown
+    matched->shown = signature.cause != Cause::Unknown
         && (!signature.likely || (signature.certainWith && holds(*signature.certainWith)));
     if (const auto more = signature.evidence ? matchFrom(*signature.evidence, text, 0) : QRegularExpressionMatch();
         more.hasMatch())
         quote(more.capturedStart());
     if (!signature.inProse)
-        sighting->phase = phaseOf(signature, text, sighting->position);
-    return sighting;
+        matched->phase = phaseOf(signature, text, matched->position);
+    return matched;
 }
 
 } // namespace
@@ -195,13 +195,13 @@ QString lineAround(const QString& text, qsizetype position)
         + (end < lineEnd ? ellipsis : QString());
 }
 
-std::optional<Sighting> findFailure(const QString& text, const QString& prose, const Plan& plan)
+std::optional<SignatureMatch> findFailure(const QString& text, const QString& prose, const Plan& plan)
 {
     for (const Signature& signature : signatures()) {
         if (!planHas(signature.when, plan))
             continue;
-        if (auto sighting = sight(signature, signature.inProse ? prose : text))
-            return sighting;
+        if (auto matched = matchSignature(signature, signature.inProse ? prose : text))
+            return matched;
     }
     return std::nullopt;
 }

@@ -27,7 +27,7 @@ struct Signature {
 // Root causes come before their echoes.
 const std::vector<Signature>& signatures();
 
-struct Sighting {
+struct SignatureMatch {
     const Signature* signature = nullptr;
     qsizetype position = 0; // in the text, or in the prose
     bool shown = false;
@@ -36,7 +36,7 @@ struct Sighting {
 };
 
 // The first signature that the text matches.
-std::optional<Sighting> findFailure(const QString& text, const QString& prose, const Plan& plan);
+std::optional<SignatureMatch> findFailure(const QString& text, const QString& prose, const Plan& plan);
 
 // The line around a position, cut to a length that can be quoted.
 QString lineAround(const QString& text, qsizetype position);

@@ -54,8 +54,8 @@ QString toMarkdown(const Diagnosis& diagnosis)
         text += QStringLiteral("\n| | %1 | %2 |\n|---|---|---|\n").arg(Tr::tr("In the log"), Tr::tr("Estimated"));
     for (const Comparison& row : diagnosis.comparisons)
         text += QStringLiteral("| %1 | %2 | %3 |\n").arg(row.what, row.logged, row.estimated);
-    if (!diagnosis.reckoning.isEmpty())
-        text += '\n' + markdownText(diagnosis.reckoning) + '\n';
+    if (!diagnosis.crosscheck.isEmpty())
+        text += '\n' + markdownText(diagnosis.crosscheck) + '\n';
     text += markdownList(Tr::tr("What else does this"), diagnosis.otherReasons) + markdownFixes(diagnosis);
     QStringList findings;
     for (const Finding& finding : imported.findings) {

@@ -195,7 +195,7 @@ void adviseOnPrecision(const Run& run, Findings& findings)
 {
     const auto& training = run.training;
     const Gpu& gpu = run.hardware.gpu;
-    if (!keepsMasterWeights(run) && !isQuantised(training.weights))
+    if (!keepsMasterWeights(run) && !isQuantized(training.weights))
         findings.append({&noMasterWeights, {nameOf(training.weights)}});
     if (training.precision == DType::Fp16 && gpu.bf16 && run.shape().storedInBf16)
         findings.append({&narrowRange});

@@ -20,17 +20,17 @@ constexpr FindingType uncommonRam{
                       "Each node needs %1 of RAM, and the machines that Headroom knows with such GPUs have %2 at "
                       "most. State your RAM.")};
 
-Bytes leastNeed(const Estimate& estimate, Pool pool)
+Bytes minNeed(const Estimate& estimate, Pool pool)
 {
     if (pool == Pool::Gpu)
         return estimate.memory.gpu.least;
-    return pool == Pool::Host ? estimate.memory.leastHost : estimate.need(pool);
+    return pool == Pool::Host ? estimate.memory.minHost : estimate.need(pool);
 }
 
 Phase firstPhaseOver(const Estimate& estimate, Pool pool)
 {
     const Usage& usage = estimate.usage(pool);
-    const Bytes overhead = leastNeed(estimate, pool) - usage.peak().total;
+    const Bytes overhead = minNeed(estimate, pool) - usage.peak().total;
     // The replay is of a late step. Earlier ones are lighter, so within a step the run dies where it is fullest.
     const auto inStep = [](Phase phase) { return phase >= Phase::Forward && phase <= Phase::Step; };
     for (const Phase phase : allPhases) {
@@ -55,7 +55,7 @@ void judgePools(Estimate& estimate)
     for (const Pool pool : allPools) {
         const auto& capacity = estimate.usage(pool).capacity;
         if (capacity && comfortableCapacity(estimate, pool) > *capacity)
-            noteVerdict(estimate, pool, leastNeed(estimate, pool) > *capacity ? Verdict::Fails : Verdict::Tight,
+            noteVerdict(estimate, pool, minNeed(estimate, pool) > *capacity ? Verdict::Fails : Verdict::Tight,
                         firstPhaseOver(estimate, pool));
     }
 }
@@ -63,10 +63,10 @@ void judgePools(Estimate& estimate)
 // "Fits, given 1,440 GiB of RAM" is no promise where no such machine exists.
 void judgeUnstatedRam(const Run& run, Estimate& estimate)
 {
-    const Bytes need = estimate.memory.leastHost * hostMargin;
+    const Bytes need = estimate.memory.minHost * hostMargin;
     if (run.hardware.hostRam || need <= commonRam)
         return;
-    if (const Bytes most = mostRamWith(run.hardware.gpu, run.hardware.gpusInstalled); need > most) {
+    if (const Bytes most = maxRamWith(run.hardware.gpu, run.hardware.gpusInstalled); need > most) {
         estimate.findings.append({&uncommonRam, {comfortableCapacity(estimate, Pool::Host), most}});
         const auto isOver = [&](Phase phase) {
             return estimate.usage(Pool::Host).phases[phase].total * hostMargin > most;
@@ -87,7 +87,7 @@ Bytes comfortableCapacity(const Estimate& estimate, Pool pool)
 {
     if (pool == Pool::Gpu)
         return estimate.memory.gpu.leastHigh;
-    const Bytes possible = pool == Pool::Disk ? estimate.memory.notes.possibleOnDisk : Bytes{};
+    const Bytes possible = pool == Pool::Disk ? estimate.memory.notes.uncountedOnDisk : Bytes{};
     return (estimate.need(pool) + possible) * (pool == Pool::Host ? hostMargin : storageMargin);
 }
 

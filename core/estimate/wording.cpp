@@ -139,7 +139,7 @@ QString verdictDetail(const Estimate& estimate)
     const Bytes capacity = estimate.usage(pool).capacity.value_or(Bytes{});
     if (estimate.isUnchecked(pool))
         return marginSentence(estimate) + ' ' + Tr::tr("Few machines with these GPUs have that much.");
-    if (pool == Pool::Disk && estimate.verdict == Verdict::Tight && estimate.memory.notes.possibleOnDisk.count > 0)
+    if (pool == Pool::Disk && estimate.verdict == Verdict::Tight && estimate.memory.notes.uncountedOnDisk.count > 0)
         return Tr::tr("The run writes at least %1, and each further checkpoint takes %2. There is %3. Give the number "
                       "of samples to settle it.")
             .arg(formatBytes(estimate.need(pool)), formatBytes(estimate.memory.notes.checkpoint),
@@ -160,7 +160,7 @@ QString describeMethod(const Run& run)
     if (!run.isLora())
         return Tr::tr("full training");
     return Tr::tr("%1 of rank %2")
-        .arg(isQuantised(run.training.weights) ? "QLoRA" : "LoRA")
+        .arg(isQuantized(run.training.weights) ? "QLoRA" : "LoRA")
         .arg(run.training.lora.rank);
 }
 

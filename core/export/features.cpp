@@ -132,12 +132,12 @@ FeatureRule engineRule(Feature feature, const Run& run)
     case Feature::DeepSpeedAutocast:
         return {.wanted = run.isDeepSpeed() && training.autocast, .name = "training.autocast", .deepspeed = {0, 18, 3}};
     case Feature::PureHalf: // without autocast, the math runs in whatever the weights are
-        return {.wanted = !run.isDeepSpeed() && !training.autocast && !isQuantised(training.weights),
+        return {.wanted = !run.isDeepSpeed() && !training.autocast && !isQuantized(training.weights),
                 .name = "training.precision",
                 .lacks =
                     unless(training.weights == training.precision, "training.autocast, or the same training.weights")};
-    case Feature::QuantisedShards:
-        return {.wanted = isQuantised(training.weights) && (run.isFsdp() || run.isZero3()),
+    case Feature::QuantizedShards:
+        return {.wanted = isQuantized(training.weights) && (run.isFsdp() || run.isZero3()),
                 .name = "training.weights",
                 .lacks =
                     unless(training.weights == DType::Nf4, "training.weights=nf4, or weights that are not sharded"),

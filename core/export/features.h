@@ -22,7 +22,7 @@ enum class Feature {
     SdpaAttention,
     FlashAttention,
     Nf4,
-    QuantisedShards,
+    QuantizedShards,
     GroupedExperts,
     NewerOptimizer,
     StepInBackward,

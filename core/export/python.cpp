@@ -3,10 +3,10 @@
 #include "core/base/json.h"
 #include "core/export/features.h"
 #include "core/export/fsdpconfig.h"
-#include "core/export/pattern.h"
 #include "core/export/quoting.h"
 #include "core/export/requirements.h"
 #include "core/export/spelling.h"
+#include "core/export/template.h"
 #include "core/memory/habits.h"
 #include "core/model/family.h"
 #include "core/plan/checkpointschedule.h"
@@ -129,7 +129,7 @@ QHash<QString, bool> modelSwitches(const Run& run)
     const bool sharded = run.isFsdp() || run.isZero3();
     const bool towers = !run.shape().towers.matrices.empty();
     const bool nf4 = exports(Feature::Nf4, run);
-    const bool quantised = nf4 || training.weights == DType::Int8;
+    const bool quantized = nf4 || training.weights == DType::Int8;
     const bool checkpoints = training.checkpointing != Checkpointing::None;
     const bool efficient = training.attention == Attention::Efficient && exports(Feature::SdpaAttention, run);
     const bool offload = exports(Feature::OffloadedCheckpoints, run) && !checkpointsByFlags(run);
@@ -151,7 +151,7 @@ QHash<QString, bool> modelSwitches(const Run& run)
          run.shape().experts > 0 && run.shape().family->mixture != Mixture::EveryExpert
              && transformers >= Version{5, 0}},
         {"nf4", nf4},
-        {"dequantises", run.shape().storedFormat != StoredFormat::Plain && !quantised},
+        {"dequantises", run.shape().storedFormat != StoredFormat::Plain && !quantized},
         {"repairs_generation", !run.isLora() && transformers >= Version{4, 26}},
         {"ties_in_root", exports(Feature::Fsdp2, run) && run.shape().tied && Behaviour(run.software).fsdp2SplitsRoot()},
         {"towers", towers},
@@ -160,8 +160,8 @@ QHash<QString, bool> modelSwitches(const Run& run)
         {"packing", training.packing},
         {"padded", training.padded},
         {"int8", training.weights == DType::Int8},
-        {"quantised_shards", exports(Feature::QuantisedShards, run)},
-        {"own_gpu", quantised && !sharded && !split},
+        {"quantised_shards", exports(Feature::QuantizedShards, run)},
+        {"own_gpu", quantized && !sharded && !split},
         {"kbit_upcast", training.kbitUpcast},
         {"kbit_name", run.software.peft >= Version{0, 4}},
         {"split", split},
@@ -234,15 +234,15 @@ QHash<QString, bool> trainingSwitches(const Run& run)
     };
 }
 
-QString pythonFile(std::initializer_list<const char*> patterns, const Run& run)
+QString pythonFile(std::initializer_list<const char*> templates, const Run& run)
 {
-    PatternValues values{modelSwitches(run), pythonWords(run)};
+    TemplateValues values{modelSwitches(run), pythonWords(run)};
     values.switches.insert(trainingSwitches(run));
     values.words.insert(scriptWords(run));
     QString text;
-    for (const char* pattern : patterns)
-        text += fillPattern(pattern, values);
-    // The patterns import all that they might use.
+    for (const char* path : templates)
+        text += fillTemplate(path, values);
+    // The templates import all that they might use.
     QStringList lines = text.split('\n');
     lines.removeIf([&](const QString& line) {
         return line.startsWith(u"import ") && !text.contains(line.mid(7).section('.', 0, 0) + '.');

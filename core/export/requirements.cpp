@@ -41,7 +41,7 @@ const Companions& companionsOf(const Run& run)
 bool needsBitsAndBytes(const Run& run)
 {
     const Optimizer optimizer = run.training.optimizer;
-    return isQuantised(run.training.weights) || optimizer == Optimizer::AdamW8bit || optimizer == Optimizer::PagedAdamW
+    return isQuantized(run.training.weights) || optimizer == Optimizer::AdamW8bit || optimizer == Optimizer::PagedAdamW
         || optimizer == Optimizer::PagedAdamW8bit || optimizer == Optimizer::Lion;
 }
 

@@ -58,7 +58,7 @@ const std::vector<Offer>& machineCatalog()
     return catalog;
 }
 
-Bytes mostRamWith(const Gpu& gpu, Count gpus)
+Bytes maxRamWith(const Gpu& gpu, Count gpus)
 {
     struct Largest {
         const Gpu* gpu;

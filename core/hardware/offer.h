@@ -38,7 +38,7 @@ QStringList providers();
 Result<const Offer*> findOffer(const QString& name);
 
 // The most RAM that a machine in the catalog has with this GPU, or with the nearest GPU that it has servers for.
-Bytes mostRamWith(const Gpu& gpu, Count gpus);
+Bytes maxRamWith(const Gpu& gpu, Count gpus);
 
 // "list of 2026-07-20", "undated, indicative"
 QString describePriceSource(const Offer& offer);

@@ -41,15 +41,15 @@ const QStringList& pluginKeys()
     return keys;
 }
 
-void readDeepSpeedPlugin(const Json& plugin, Weight weight, Facts& facts)
+void readDeepSpeedPlugin(const Json& plugin, Precedence precedence, Facts& facts)
 {
     const auto read = [&](const char* key, Json (*convert)(const Json&)) { return facts.usable(plugin, key, convert); };
-    facts.plan.put("strategy.zero_stage", read("zero_stage", asNumber), weight);
-    facts.plan.put("strategy.offload_optimizer", read("offload_optimizer_device", asName), weight);
-    facts.plan.put("strategy.offload_param", read("offload_param_device", asName), weight);
-    facts.plan.put("training.grad_accum", read("gradient_accumulation_steps", asNumber), weight);
-    facts.options.put("zero3_init_flag", read("zero3_init_flag", asFlag), weight);
-    facts.options.put("deepspeed", jsonAt(plugin, "deepspeed_config_file"), Weight::Implied);
+    facts.plan.put("strategy.zero_stage", read("zero_stage", asNumber), precedence);
+    facts.plan.put("strategy.offload_optimizer", read("offload_optimizer_device", asName), precedence);
+    facts.plan.put("strategy.offload_param", read("offload_param_device", asName), precedence);
+    facts.plan.put("training.grad_accum", read("gradient_accumulation_steps", asNumber), precedence);
+    facts.options.put("zero3_init_flag", read("zero3_init_flag", asFlag), precedence);
+    facts.options.put("deepspeed", jsonAt(plugin, "deepspeed_config_file"), Precedence::Implied);
     facts.hasDeepSpeedConfig = facts.hasDeepSpeedConfig || plugin.contains("zero_stage");
     for (const auto& [key, value] :
          {std::pair{"gradient_clipping", asNumber(jsonAt(plugin, "gradient_clipping"))},
@@ -61,26 +61,27 @@ void readDeepSpeedPlugin(const Json& plugin, Weight weight, Facts& facts)
     }
 }
 
-void readParallelism(const Json& config, Weight weight, Facts& facts)
+void readParallelism(const Json& config, Precedence precedence, Facts& facts)
 {
     const auto size = [&](const char* name) {
         const Json& prefixed = jsonAt(config, std::string("parallelism_config_") + name);
         return wholeNumber(asNumber(prefixed.is_null() ? jsonAt(config, name) : prefixed)).value_or(1);
     };
     if (const Count group = std::max(size("cp_size"), size("sp_size")); group > 1)
-        facts.plan.put("strategy.sequence_parallel", group, weight);
+        facts.plan.put("strategy.sequence_parallel", group, precedence);
     if (size("tp_size") > 1)
-        facts.plan.put("strategy.tensor_parallel", size("tp_size"), weight);
+        facts.plan.put("strategy.tensor_parallel", size("tp_size"), precedence);
     if (size("dp_replicate_size") > 1)
-        facts.plan.put("strategy.sharding", size("dp_shard_size") > 1 ? "hybrid_shard" : "no_shard", Weight::Argument);
+        facts.plan.put("strategy.sharding", size("dp_shard_size") > 1 ? "hybrid_shard" : "no_shard",
+                       Precedence::Argument);
 }
 
-void readProcesses(const Json& config, Weight weight, Facts& facts)
+void readProcesses(const Json& config, Precedence precedence, Facts& facts)
 {
     const Json machines = facts.usable(config, "num_machines", asNumber);
-    facts.plan.put("hardware.nodes", machines, weight);
+    facts.plan.put("hardware.nodes", machines, precedence);
     if (const Json count = facts.usable(config, "num_processes", asNumber); wholeNumber(count) > 0)
-        facts.processes.offer(*wholeNumber(count), weight);
+        facts.processes.offer(*wholeNumber(count), precedence);
     else if (!count.is_null())
         facts.noteUnusable("num_processes", count);
     const auto rank = wholeNumber(asNumber(jsonAt(config, "machine_rank")));
@@ -88,7 +89,8 @@ void readProcesses(const Json& config, Weight weight, Facts& facts)
         facts.note({&rankOutOfRange, {*rank, *nodes, *nodes - 1}});
     if (const QString ids = asWord(jsonAt(config, "gpu_ids")); !ids.isEmpty() && ids.front().isDigit())
         facts.visibleGpus = ids.count(',') + 1;
-    facts.options.put("num_cpu_threads_per_process", asNumber(jsonAt(config, "num_cpu_threads_per_process")), weight);
+    facts.options.put("num_cpu_threads_per_process", asNumber(jsonAt(config, "num_cpu_threads_per_process")),
+                      precedence);
 }
 
 } // namespace
@@ -132,7 +134,7 @@ void noteUnknownAccelerateKeys(const Json& config, Facts& facts)
     check(jsonAt(config, "deepspeed_config"), pluginKeys());
 }
 
-void readFsdpConfig(const Json& config, Weight weight, Facts& facts)
+void readFsdpConfig(const Json& config, Precedence precedence, Facts& facts)
 {
     if (!config.is_object())
         return;
@@ -148,60 +150,61 @@ void readFsdpConfig(const Json& config, Weight weight, Facts& facts)
         return value;
     };
     if (const Json version = take("fsdp_version", asNumber); !version.is_null())
-        facts.options.put("fsdp_version", version, weight);
+        facts.options.put("fsdp_version", version, precedence);
     const QString sharding = asWord(take("fsdp_sharding_strategy", asName));
     const QString reshard = asWord(take("fsdp_reshard_after_forward", asName));
     const bool second = facts.options["fsdp_version"] == 2;
     const QString word = sharding.isEmpty() || (second && !reshard.isEmpty()) ? reshard : sharding;
     const bool hybridZero2 = word == "5" || word == "hybrid_shard_zero2";
-    facts.plan.put("strategy.sharding", shardingNamed(hybridZero2 ? "hybrid_shard" : word), weight);
+    facts.plan.put("strategy.sharding", shardingNamed(hybridZero2 ? "hybrid_shard" : word), precedence);
     if (hybridZero2)
         facts.notModelled("HYBRID_SHARD_ZERO2");
     for (const char* key : {"fsdp_offload_params", "fsdp_cpu_offload"}) {
         if (const Json offload = take(key, asFlag); !offload.is_null())
-            facts.plan.put("strategy.offload_param", offload == true ? "cpu" : "none", weight);
+            facts.plan.put("strategy.offload_param", offload == true ? "cpu" : "none", precedence);
     }
-    facts.plan.put("strategy.sharded_load", take("fsdp_cpu_ram_efficient_loading", asFlag), weight);
+    facts.plan.put("strategy.sharded_load", take("fsdp_cpu_ram_efficient_loading", asFlag), precedence);
     if (take("fsdp_activation_checkpointing", asFlag) == true)
-        facts.options.put("activation_checkpointing", true, Weight::Observed); // over --gradient_checkpointing False
+        facts.options.put("activation_checkpointing", true,
+                          Precedence::Observed); // over --gradient_checkpointing False
     for (const auto& [key, value] : keys.items())
         facts.fsdp[key] = value;
 }
 
-void readAccelerateConfig(const Json& config, Weight weight, Facts& facts)
+void readAccelerateConfig(const Json& config, Precedence precedence, Facts& facts)
 {
     const QString type = asWord(jsonAt(config, "distributed_type")).section('.', -1);
     const Json& plugin = jsonAt(config, "deepspeed_config");
     const Json& fsdp = jsonAt(config, "fsdp_config");
-    if (weight >= Weight::Config)
-        facts.plan.put("software.launcher", "accelerate", Weight::Implied);
+    if (precedence >= Precedence::Config)
+        facts.plan.put("software.launcher", "accelerate", Precedence::Implied);
     facts.hasAccelerateConfig = facts.hasAccelerateConfig || !type.isEmpty();
     if (type == "deepspeed" || (type.isEmpty() && plugin.is_object() && plugin.contains("zero_stage"))) {
-        facts.plan.put("strategy.engine", "deepspeed", weight);
-        readDeepSpeedPlugin(plugin, weight, facts);
+        facts.plan.put("strategy.engine", "deepspeed", precedence);
+        readDeepSpeedPlugin(plugin, precedence, facts);
     } else if (type == "fsdp" || (type.isEmpty() && !fsdp.empty())) {
-        facts.options.put("accelerate_fsdp", true, weight);
-        readFsdpConfig(fsdp, weight, facts);
+        facts.options.put("accelerate_fsdp", true, precedence);
+        readFsdpConfig(fsdp, precedence, facts);
     } else if (type == "multi_gpu" || type == "no" || type == "false") {
         // The script's own --deepspeed or --fsdp still counts.
-        facts.plan.put("strategy.engine", "ddp", Weight::Phrase);
-        facts.options.put("accelerate_ddp", true, weight);
+        facts.plan.put("strategy.engine", "ddp", Precedence::Phrase);
+        facts.options.put("accelerate_ddp", true, precedence);
     } else if (!type.isEmpty()) {
         facts.notModelled("distributed_type " + type.left(40).toUpper());
     }
-    readProcesses(config, weight, facts);
-    readParallelism(jsonAt(config, "parallelism_config"), weight, facts);
+    readProcesses(config, precedence, facts);
+    readParallelism(jsonAt(config, "parallelism_config"), precedence, facts);
 
     const Json& mixed = jsonAt(config, "mixed_precision");
     if (asWord(mixed) == "fp8")
         facts.notModelled("fp8");
     else if (asFlag(mixed) == false)
-        facts.options.put("mixed_precision", "no", Weight::Implied);
+        facts.options.put("mixed_precision", "no", Precedence::Implied);
     else
-        facts.plan.put("training.precision", facts.usable(config, "mixed_precision", asFloatType), weight);
+        facts.plan.put("training.precision", facts.usable(config, "mixed_precision", asFloatType), precedence);
     for (const char* key : {"dynamo_backend", "dynamo_config.dynamo_backend"}) {
         if (const Json& backend = jsonAt(config, key); !backend.is_null() && asFlag(backend) != false)
-            facts.plan.put("training.compile", true, weight);
+            facts.plan.put("training.compile", true, precedence);
     }
 }
 

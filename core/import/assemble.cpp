@@ -14,7 +14,7 @@ void setOrNote(Imported& imported, const std::string& path, const Json& value, F
     const auto set = setValue(imported.plan, path, value);
     if (!set)
         noteLeftOut(set.error(), facts);
-    if (!set || facts.plan.weight(path) == Weight::Assumed)
+    if (!set || facts.plan.precedence(path) == Precedence::Assumed)
         imported.assumed << QString::fromStdString(path == "hardware.gpu.name" ? "hardware.gpu" : path);
 }
 
@@ -25,7 +25,7 @@ void mergeObject(Statements& plan, const char* path, const Json& keys)
         return;
     Json merged = plan[path];
     mergeJson(merged, keys);
-    plan.put(path, merged, Weight::Observed);
+    plan.put(path, merged, Precedence::Observed);
 }
 
 void collectFreeKeys(Facts& facts)
@@ -34,17 +34,17 @@ void collectFreeKeys(Facts& facts)
     mergeObject(facts.plan, "strategy.fsdp", facts.fsdp);
     mergeObject(facts.plan, "launch.env", facts.environment);
     if (!facts.arguments.isEmpty())
-        facts.plan.put("launch.args", facts.arguments, Weight::Argument);
+        facts.plan.put("launch.args", facts.arguments, Precedence::Argument);
     if (!facts.secretVariables.isEmpty()) {
         QStringList names;
         for (const Json& name : facts.plan["launch.secrets"])
             names << asText(name);
-        facts.plan.put("launch.secrets", names + facts.secretVariables, Weight::Observed);
+        facts.plan.put("launch.secrets", names + facts.secretVariables, Precedence::Observed);
     }
     for (const Json& feature : facts.plan["training.unmodelled"])
         facts.notModelled(asText(feature));
     if (!facts.unmodelled.isEmpty())
-        facts.plan.put("training.unmodelled", facts.unmodelled, Weight::Observed);
+        facts.plan.put("training.unmodelled", facts.unmodelled, Precedence::Observed);
 }
 
 // Every secret of the sources gets one finding, also where the plan would not have kept it.
@@ -139,8 +139,8 @@ Result<Imported> assemblePlan(Facts& facts, const ImportOptions& options)
     imported.plan.model = facts.model;
     if (facts.modelIsAssumed)
         imported.assumed << "model";
-    for (const auto& [path, clue] : facts.plan.all())
-        setOrNote(imported, path, *clue.value, facts);
+    for (const auto& [path, ranked] : facts.plan.all())
+        setOrNote(imported, path, *ranked.value, facts);
     borrowMissing(options.lender, imported);
     for (const QString& assignment : options.assignments) {
         if (const auto set = setFromText(imported.plan, assignment); !set)

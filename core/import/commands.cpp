@@ -7,7 +7,7 @@
 namespace headroom {
 namespace {
 
-constexpr std::size_t mostCommands = 256;
+constexpr std::size_t maxCommands = 256;
 
 constexpr FindingType severalCommands{
     "several_commands", Severity::Note, "launch.script",
@@ -51,7 +51,7 @@ public:
                   R"(|(?<![^\s])(?<flag>--[a-z][\w-]+))",
             QRegularExpression::MultilineOption);
         m_facts.noteSecretsIn(m_original);
-        for (qsizetype at = 0; m_launches.size() < mostCommands;) {
+        for (qsizetype at = 0; m_launches.size() < maxCommands;) {
             const auto match = matchFrom(start, m_original, at);
             if (!match.hasMatch())
                 break;
@@ -210,15 +210,16 @@ private:
             if (other.typed && main->typed && other.launch.trainerOptions() >= 3) {
                 m_facts.note({&severalCommands});
             } else if (samePart) {
-                readLauncherFlags(other.launch, Weight::Code, m_facts);
-                readScriptFlags(other.launch, Weight::Phrase, m_facts);
+                readLauncherFlags(other.launch, Precedence::Code, m_facts);
+                readScriptFlags(other.launch, Precedence::Phrase, m_facts);
             }
         }
         if (chosen.launcher == Launcher::Python && merit(*main) < 4)
             return;
-        const Weight weight = chosen.script.isEmpty() && chosen.flags.size() <= 2 ? Weight::Phrase : Weight::Argument;
-        readLauncherFlags(chosen, weight, m_facts);
-        readScriptFlags(chosen, weight, m_facts);
+        const Precedence precedence =
+            chosen.script.isEmpty() && chosen.flags.size() <= 2 ? Precedence::Phrase : Precedence::Argument;
+        readLauncherFlags(chosen, precedence, m_facts);
+        readScriptFlags(chosen, precedence, m_facts);
         m_facts.hasAllArguments = m_facts.hasAllArguments || (!chosen.script.isEmpty() && chosen.trainerOptions() >= 3);
     }
 
@@ -237,11 +238,12 @@ private:
                 if (const auto match = devices.match(value.text); match.hasMatch())
                     m_facts.visibleGpus = match.captured().count(',') + 1;
             } else if (name == "OMP_NUM_THREADS") {
-                m_facts.plan.put("software.omp_threads", number, Weight::Argument);
+                m_facts.plan.put("software.omp_threads", number, Precedence::Argument);
             } else if (name == "NPROC_PER_NODE" || name == "NNODES") {
-                m_facts.plan.put(name == "NNODES" ? "hardware.nodes" : "hardware.gpus_per_node", number, Weight::Code);
+                m_facts.plan.put(name == "NNODES" ? "hardware.nodes" : "hardware.gpus_per_node", number,
+                                 Precedence::Code);
             } else if (const auto match = expandable.match(value.text); match.hasMatch()) {
-                m_facts.plan.put("software.expandable_segments", asFlag(match.captured(1)), Weight::Argument);
+                m_facts.plan.put("software.expandable_segments", asFlag(match.captured(1)), Precedence::Argument);
                 if (value.text.contains(','))
                     m_facts.environment[name.toStdString()] = value.text;
             } else if (name.startsWith("FSDP_") || name.startsWith("PARALLELISM_CONFIG_")) {
@@ -256,10 +258,10 @@ private:
                 m_facts.environment[name.toStdString()] = value.text;
             }
             if (name == "NCCL_P2P_DISABLE" && number == 1)
-                m_facts.plan.put("hardware.gpu_link", "pcie_no_p2p", Weight::Implied);
+                m_facts.plan.put("hardware.gpu_link", "pcie_no_p2p", Precedence::Implied);
         }
         if (!accelerate.empty())
-            readAccelerateConfig(nestAccelerateKeys(accelerate), Weight::Code, m_facts);
+            readAccelerateConfig(nestAccelerateKeys(accelerate), Precedence::Code, m_facts);
     }
 
     void noteSecretVariables()

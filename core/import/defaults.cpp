@@ -38,7 +38,7 @@ public:
 
 private:
     bool isLora() const { return m_plan["training.method"] == "lora"; }
-    bool isQuantised() const { return m_plan["training.weights"] == "nf4" || m_plan["training.weights"] == "int8"; }
+    bool isQuantized() const { return m_plan["training.weights"] == "nf4" || m_plan["training.weights"] == "int8"; }
     bool isZero3() const { return m_plan["strategy.zero_stage"] == 3; }
 
     // A log's date, or a spelling that has since changed, says which releases were current.
@@ -69,7 +69,7 @@ private:
             return;
         Json weights = m_plan["training.weights"];
         for (const char* name : {"dtype", "torch_dtype", "bnb_4bit_compute_dtype"})
-            weights = isQuantised() && m_facts.options.has(name) ? asFloatType(m_facts.options[name]) : weights;
+            weights = isQuantized() && m_facts.options.has(name) ? asFloatType(m_facts.options[name]) : weights;
         const bool choosesItself = m_facts.options["bf16"] == "auto" || m_framework == Framework::Swift
             || m_framework == Framework::Axolotl
             || (m_framework == Framework::Trl && !m_facts.options.has("bf16")
@@ -80,7 +80,7 @@ private:
         const bool off = (m_facts.hasAllArguments && !choosesItself && !configIsMissing)
             || m_facts.options["mixed_precision"] == "no";
         if (weights == "bf16" || weights == "fp16") {
-            m_plan.put("training.precision", weights, Weight::Implied);
+            m_plan.put("training.precision", weights, Precedence::Implied);
             if (off)
                 m_plan.assume("training.autocast", false);
         } else if (off && m_facts.hasAllArguments) {
@@ -109,7 +109,7 @@ private:
             m_plan.assume("training.lora.rank", 16);
         if (m_plan["training.weights"] == "nf4" && (factory || swift || axolotl))
             m_plan.assume("training.double_quant", true);
-        if (isQuantised() && axolotl)
+        if (isQuantized() && axolotl)
             m_plan.assume("training.kbit_upcast", true);
         if (m_plan["training.micro_batch"] > 1)
             m_plan.assume("training.padded", true);
@@ -167,7 +167,7 @@ private:
             m_plan.assume("strategy.pin_memory", true);
         if (!isZero3())
             return;
-        m_plan.put("strategy.sharded_load", m_facts.options["zero3_init_flag"], Weight::Config);
+        m_plan.put("strategy.sharded_load", m_facts.options["zero3_init_flag"], Precedence::Config);
         const Json& zero = jsonAt(m_facts.deepspeed, "zero_optimization");
         if (m_facts.hasDeepSpeedConfig && !zero.contains("stage3_gather_16bit_weights_on_model_save")
             && !zero.contains("gather_16bit_weights_on_model_save"))
@@ -202,9 +202,9 @@ void fillFrameworkDefaults(Facts& facts)
 {
     // accelerate passes its thread count on except under DeepSpeed.
     if (facts.plan["strategy.engine"] != "deepspeed")
-        facts.plan.put("software.omp_threads", facts.options["num_cpu_threads_per_process"], Weight::Config);
+        facts.plan.put("software.omp_threads", facts.options["num_cpu_threads_per_process"], Precedence::Config);
     // The Trainer's --max_steps overrides the epochs.
-    if (facts.plan.has("workload.steps") && facts.plan.weight("workload.steps") != Weight::Plan) {
+    if (facts.plan.has("workload.steps") && facts.plan.precedence("workload.steps") != Precedence::Plan) {
         facts.plan.remove("workload.epochs");
         facts.plan.remove("workload.samples");
     }

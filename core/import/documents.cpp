@@ -23,7 +23,7 @@ void readPlan(const Plan& plan, Facts& facts)
     facts.hasPlan = true;
     facts.model = plan.model ? plan.model : facts.model;
     for (const Setting& setting : settings())
-        facts.plan.put(setting.path, toJson(setting, setting.stated(plan)), Weight::Plan);
+        facts.plan.put(setting.path, toJson(setting, setting.stated(plan)), Precedence::Plan);
 }
 
 // Frameworks group their options in sections of their own choosing.
@@ -72,9 +72,9 @@ bool readTrainerDocument(const Json& document, Facts& facts)
         return false;
     const bool isAdapter = document.contains("peft_type");
     for (const auto& [key, value] : options.items())
-        facts.options.put(key, value, Weight::Config);
+        facts.options.put(key, value, Precedence::Config);
     if (document.contains("base_model") && (document.contains("sequence_len") || document.contains("micro_batch_size")))
-        facts.framework.offer(Framework::Axolotl, Weight::Config);
+        facts.framework.offer(Framework::Axolotl, Precedence::Config);
     constexpr std::size_t wholeConfig = 4;
     if (options.size() >= wholeConfig && !isAdapter) {
         facts.hasAllArguments = true;
@@ -114,7 +114,7 @@ Result<bool> readDocument(const Json& document, const QString& folder, Facts& fa
     }
     if (isAccelerateConfig(document)) {
         const Json config = withLostIndentation(document);
-        readAccelerateConfig(config, Weight::Config, facts);
+        readAccelerateConfig(config, Precedence::Config, facts);
         // In a paste, a trainer's own YAML may follow without a break.
         Json rest = document;
         for (const auto& item : document.items()) {
@@ -131,8 +131,8 @@ Result<bool> readDocument(const Json& document, const QString& folder, Facts& fa
             || item.key().ends_with("cpu_ram_efficient_loading");
     };
     if (!document.contains("fsdp") && std::any_of(items.begin(), items.end(), isFsdpKey)) {
-        facts.options.put("fsdp", "full_shard auto_wrap", Weight::Assumed);
-        facts.options.put("fsdp_config", document, Weight::Observed); // over the flag that names its file
+        facts.options.put("fsdp", "full_shard auto_wrap", Precedence::Assumed);
+        facts.options.put("fsdp_config", document, Precedence::Observed); // over the flag that names its file
         return true;
     }
     return readTrainerDocument(document, facts);

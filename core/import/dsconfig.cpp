@@ -19,7 +19,7 @@ public:
         if (m_config.value("zero_optimization", Json()).is_boolean()) // the form before there were stages
             m_config["zero_optimization"] = {{"stage", m_config["zero_optimization"] == true ? 1 : 0}};
         const bool automaticStage = jsonAt(m_config, "zero_optimization.stage") == "auto";
-        m_facts.plan.put("strategy.engine", "deepspeed", Weight::Config);
+        m_facts.plan.put("strategy.engine", "deepspeed", Precedence::Config);
         moveNumber("zero_optimization.stage", "strategy.zero_stage");
         if (!automaticStage && (!hasZero || jsonAt(m_config, "zero_optimization").is_object()))
             m_facts.plan.assume("strategy.zero_stage", 0);
@@ -39,10 +39,10 @@ public:
                "zero_optimization.stage3_gather_16bit_weights_on_model_save");
         rename("bfloat16", "bf16");
         readPrecision();
-        m_facts.plan.put("training.autocast", asFlag(jsonAt(m_config, "torch_autocast.enabled")), Weight::Config);
+        m_facts.plan.put("training.autocast", asFlag(jsonAt(m_config, "torch_autocast.enabled")), Precedence::Config);
         if (jsonAt(m_config, "torch_autocast.enabled") == true)
             m_facts.plan.put("training.precision", asFloatType(jsonAt(m_config, "torch_autocast.dtype")),
-                             Weight::Config);
+                             Precedence::Config);
         m_config.erase("torch_autocast");
         mergeJson(m_facts.deepspeed, m_config);
     }
@@ -58,7 +58,7 @@ private:
 
     void moveNumber(const std::string& key, std::string_view path)
     {
-        m_facts.plan.put(path, take(key, asNumber), Weight::Config);
+        m_facts.plan.put(path, take(key, asNumber), Precedence::Config);
     }
 
     void rename(std::string_view old, std::string_view key)
@@ -80,13 +80,13 @@ private:
             if (take(std::string("zero_optimization.") + old, asFlag) == true && device.is_null())
                 device = "cpu";
         }
-        m_facts.plan.put("strategy." + name, device, Weight::Config);
+        m_facts.plan.put("strategy." + name, device, Precedence::Config);
         if (hasZero)
-            m_facts.plan.put("strategy." + name, "none", Weight::Phrase);
+            m_facts.plan.put("strategy." + name, "none", Precedence::Phrase);
         // One plan key stands for both sections' switches, and pinning either is the dearer case.
         const Json pinned = take(section + ".pin_memory", asFlag);
         if (!device.is_null() && device != "none" && m_facts.plan["strategy.pin_memory"] != true)
-            m_facts.plan.put("strategy.pin_memory", pinned, Weight::Config);
+            m_facts.plan.put("strategy.pin_memory", pinned, Precedence::Config);
     }
 
     void readPrecision()
@@ -98,10 +98,10 @@ private:
             const Json enabled = take(type + ".enabled", asFlag);
             off += enabled == false ? 1 : 0;
             if (enabled == true)
-                m_facts.plan.put("training.precision", type, Weight::Config);
+                m_facts.plan.put("training.precision", type, Precedence::Config);
         }
         if (off == 2)
-            m_facts.plan.put("training.precision", "fp32", Weight::Implied);
+            m_facts.plan.put("training.precision", "fp32", Precedence::Implied);
         else if (off == 1 && !open)
             m_facts.plan.assume("training.precision", "fp32");
     }

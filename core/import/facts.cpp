@@ -6,7 +6,7 @@
 namespace headroom {
 namespace {
 
-constexpr qsizetype mostFindings = 100;
+constexpr qsizetype maxFindings = 100;
 
 constexpr FindingType unusableValue{
     "unusable_value", Severity::Warning, nullptr,
@@ -14,40 +14,40 @@ constexpr FindingType unusableValue{
 
 } // namespace
 
-void Statements::put(std::string_view key, const Json& value, Weight weight)
+void Statements::put(std::string_view key, const Json& value, Precedence precedence)
 {
     if (!value.is_null())
-        m_clues[std::string(key)].offer(value, weight);
+        m_ranked[std::string(key)].offer(value, precedence);
 }
 
 void Statements::assume(std::string_view key, const Json& value)
 {
     if (!has(key))
-        put(key, value, Weight::Assumed);
+        put(key, value, Precedence::Assumed);
 }
 
 void Statements::remove(std::string_view key)
 {
-    if (const auto found = m_clues.find(key); found != m_clues.end())
-        m_clues.erase(found);
+    if (const auto found = m_ranked.find(key); found != m_ranked.end())
+        m_ranked.erase(found);
 }
 
 const Json& Statements::operator[](std::string_view key) const
 {
     static const Json none;
-    const auto found = m_clues.find(key);
-    return found == m_clues.end() ? none : *found->second.value;
+    const auto found = m_ranked.find(key);
+    return found == m_ranked.end() ? none : *found->second.value;
 }
 
-Weight Statements::weight(std::string_view key) const
+Precedence Statements::precedence(std::string_view key) const
 {
-    const auto found = m_clues.find(key);
-    return found == m_clues.end() ? Weight::Assumed : found->second.weight;
+    const auto found = m_ranked.find(key);
+    return found == m_ranked.end() ? Precedence::Assumed : found->second.precedence;
 }
 
 void Facts::note(const Finding& finding)
 {
-    if (findings.size() >= mostFindings)
+    if (findings.size() >= maxFindings)
         return;
     const auto same = [&](const Finding& known) {
         return known.type == finding.type && known.arguments == finding.arguments;
@@ -59,7 +59,7 @@ void Facts::note(const Finding& finding)
 void Facts::noteSecretsIn(const QString& source)
 {
     for (const Secret& secret : findSecrets(source)) {
-        if (secret.certain && std::ssize(secrets) < mostFindings
+        if (secret.certain && std::ssize(secrets) < maxFindings
             && std::ranges::count(secrets, secret.value, &Secret::value) == 0)
             secrets.push_back(secret);
     }
@@ -75,7 +75,7 @@ QStringList Facts::secretValues() const
 
 void Facts::notModelled(const QString& feature)
 {
-    if (unmodelled.size() < mostFindings && !unmodelled.contains(feature))
+    if (unmodelled.size() < maxFindings && !unmodelled.contains(feature))
         unmodelled << feature;
 }
 

@@ -13,7 +13,7 @@
 namespace headroom {
 
 // How far a statement is trusted. Of two that disagree the heavier wins, and of two equals the later.
-enum class Weight {
+enum class Precedence {
     Assumed, // a default, or a guess from a file's name
     Phrase, // prose
     Implied, // follows from something else that is stated
@@ -25,16 +25,16 @@ enum class Weight {
 };
 
 template <class T>
-struct Clue {
+struct Ranked {
     std::optional<T> value;
-    Weight weight = Weight::Assumed;
+    Precedence precedence = Precedence::Assumed;
 
-    void offer(T offered, Weight offeredWeight)
+    void offer(T offered, Precedence offeredPrecedence)
     {
-        if (value && offeredWeight < weight)
+        if (value && offeredPrecedence < precedence)
             return;
         value.emplace(std::move(offered));
-        weight = offeredWeight;
+        precedence = offeredPrecedence;
     }
 };
 
@@ -42,19 +42,19 @@ struct Clue {
 class Statements {
 public:
     // Null states nothing.
-    void put(std::string_view key, const Json& value, Weight weight);
+    void put(std::string_view key, const Json& value, Precedence precedence);
     // Only where nothing is stated.
     void assume(std::string_view key, const Json& value);
     void remove(std::string_view key);
 
     const Json& operator[](std::string_view key) const;
     bool has(std::string_view key) const { return !(*this)[key].is_null(); }
-    bool isStated(std::string_view key) const { return weight(key) > Weight::Assumed; }
-    Weight weight(std::string_view key) const;
-    const auto& all() const { return m_clues; }
+    bool isStated(std::string_view key) const { return precedence(key) > Precedence::Assumed; }
+    Precedence precedence(std::string_view key) const;
+    const auto& all() const { return m_ranked; }
 
 private:
-    std::map<std::string, Clue<Json>, std::less<>> m_clues;
+    std::map<std::string, Ranked<Json>, std::less<>> m_ranked;
 };
 
 // The program whose defaults fill the gaps.
@@ -82,7 +82,7 @@ struct Facts {
     std::vector<Secret> secrets; // found in a source, whether or not the plan has a place for them
 
     ModelPtr model; // from a plan or a config.json
-    Clue<QString> modelName;
+    Ranked<QString> modelName;
     QString text; // of all sources that are not one document, made plain
     QString prose; // the user's own words in them
     std::vector<Count> parameterCounts; // each is some reading of the base model's size, the surest first
@@ -90,12 +90,12 @@ struct Facts {
 
     std::vector<GpuMention> gpus; // the surest first
     std::optional<Bytes> gpuMemory; // from an out-of-memory message
-    Clue<Count> processes; // over all nodes
+    Ranked<Count> processes; // over all nodes
     std::optional<Count> visibleGpus;
     std::optional<Count> installedGpus;
     std::optional<Count> globalBatch; // a ds_config's train_batch_size
     std::optional<int> month; // yymm, when the software was current
-    Clue<Framework> framework;
+    Ranked<Framework> framework;
     bool modelIsAssumed = false;
     bool hasPlan = false;
     bool hasDeepSpeedConfig = false;

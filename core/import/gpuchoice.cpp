@@ -55,10 +55,10 @@ const GpuMention* chooseGpuName(Facts& facts)
             continue; // some other machine's
         chosen = &mention;
         facts.plan.put("hardware.gpu.name", entries.front()->gpu.name,
-                       entries.size() == 1 ? Weight::Phrase : Weight::Assumed);
+                       entries.size() == 1 ? Precedence::Phrase : Precedence::Assumed);
         if (!sizeIsKnown && !facts.hasPlan)
             facts.plan.put("hardware.gpu.memory_gib", jsonNumber(facts.gpuMemory.value_or(*mention.memory) / GiB),
-                           Weight::Phrase);
+                           Precedence::Phrase);
         break;
     }
     if (const GpuEntry* entry = facts.gpuMemory ? commonestWithTotal(*facts.gpuMemory) : nullptr)
@@ -73,7 +73,7 @@ Count countAt(const Facts& facts, std::string_view path, Count otherwise = 0)
     return count > 0 ? std::min(count, most) : otherwise;
 }
 
-std::optional<Count> spokenGpus(const Facts& facts, const GpuMention* chosen)
+std::optional<Count> gpusInProse(const Facts& facts, const GpuMention* chosen)
 {
     if (chosen && chosen->count)
         return chosen->count;
@@ -82,34 +82,35 @@ std::optional<Count> spokenGpus(const Facts& facts, const GpuMention* chosen)
     return counted == facts.gpus.end() ? std::nullopt : counted->count;
 }
 
-void chooseGpuCount(Facts& facts, std::optional<Count> spoken)
+void chooseGpuCount(Facts& facts, std::optional<Count> inProse)
 {
     const Count nodes = countAt(facts, "hardware.nodes", 1);
     const bool plainPython = facts.plan["software.launcher"] == "python";
     if (facts.visibleGpus)
-        facts.plan.put("hardware.gpus_per_node", *facts.visibleGpus, Weight::Implied);
+        facts.plan.put("hardware.gpus_per_node", *facts.visibleGpus, Precedence::Implied);
     if (const auto processes = facts.processes.value; processes > 0) {
-        facts.plan.put("hardware.gpus_per_node", std::max<Count>(1, *processes / nodes), facts.processes.weight);
+        facts.plan.put("hardware.gpus_per_node", std::max<Count>(1, *processes / nodes), facts.processes.precedence);
         if (*processes % nodes != 0)
             facts.note({&unevenProcesses, {*processes, nodes}});
     }
     // "32 A100s on 4 nodes" counts them all, and "4 nodes of 8 A100s" those of one.
-    constexpr Count mostInNode = 8;
-    if (spoken > mostInNode && *spoken % nodes == 0)
-        *spoken /= nodes;
-    if (const auto found = facts.installedGpus ? facts.installedGpus : spoken;
+    constexpr Count maxInNode = 8;
+    if (inProse > maxInNode && *inProse % nodes == 0)
+        *inProse /= nodes;
+    if (const auto found = facts.installedGpus ? facts.installedGpus : inProse;
         found && !facts.plan.isStated("hardware.gpus_per_node"))
-        facts.plan.put("hardware.gpus_per_node", *found, plainPython && found > 1 ? Weight::Assumed : Weight::Phrase);
+        facts.plan.put("hardware.gpus_per_node", *found,
+                       plainPython && found > 1 ? Precedence::Assumed : Precedence::Phrase);
 
     const Count used = countAt(facts, "hardware.gpus_per_node");
     if (plainPython && used > 1 && !facts.processes.value && !facts.hasPlan)
         facts.notModelled("DataParallel");
     if (facts.visibleGpus && *facts.visibleGpus < used)
-        facts.plan.put("hardware.gpus_installed", *facts.visibleGpus, Weight::Implied);
+        facts.plan.put("hardware.gpus_installed", *facts.visibleGpus, Precedence::Implied);
     else if (facts.installedGpus && facts.installedGpus != used && (nodes == 1 || facts.installedGpus > used))
-        facts.plan.put("hardware.gpus_installed", *facts.installedGpus, Weight::Implied);
-    else if (spoken > used && nodes == 1 && spoken <= 2 * mostInNode)
-        facts.plan.put("hardware.gpus_installed", *spoken, Weight::Phrase);
+        facts.plan.put("hardware.gpus_installed", *facts.installedGpus, Precedence::Implied);
+    else if (inProse > used && nodes == 1 && inProse <= 2 * maxInNode)
+        facts.plan.put("hardware.gpus_installed", *inProse, Precedence::Phrase);
 }
 
 // DeepSpeed DeepSpeedConfig._set_batch_related_parameters: any two of the three give the third.
@@ -121,18 +122,18 @@ void splitGlobalBatch(Count batch, Facts& facts)
     const Count group = countAt(facts, "strategy.sequence_parallel", 1) * countAt(facts, "strategy.tensor_parallel", 1);
     if (!facts.plan.has("hardware.gpus_per_node") && micro > 0 && accumulation > 0 && group == 1
         && batch % (micro * accumulation * nodes) == 0)
-        facts.plan.put("hardware.gpus_per_node", batch / (micro * accumulation * nodes), Weight::Implied);
+        facts.plan.put("hardware.gpus_per_node", batch / (micro * accumulation * nodes), Precedence::Implied);
     const bool knowsGpus = facts.plan.isStated("hardware.gpus_per_node");
     const Count replicas = std::max<Count>(1, countAt(facts, "hardware.gpus_per_node", 1) * nodes / group);
-    const Weight weight = knowsGpus ? Weight::Implied : Weight::Assumed;
+    const Precedence precedence = knowsGpus ? Precedence::Implied : Precedence::Assumed;
     if (micro == 0)
         facts.plan.put("training.micro_batch", std::max<Count>(1, batch / replicas / std::max<Count>(1, accumulation)),
-                       weight);
+                       precedence);
     else if (accumulation == 0)
-        facts.plan.put("training.grad_accum", std::max<Count>(1, batch / replicas / micro), weight);
+        facts.plan.put("training.grad_accum", std::max<Count>(1, batch / replicas / micro), precedence);
     const double product = static_cast<double>(replicas)
         * static_cast<double>(countAt(facts, "training.micro_batch", 1) * countAt(facts, "training.grad_accum", 1));
-    const bool counted = facts.plan.weight("hardware.gpus_per_node") > Weight::Phrase;
+    const bool counted = facts.plan.precedence("hardware.gpus_per_node") > Precedence::Phrase;
     if (counted && group == 1 && product != static_cast<double>(batch) && facts.plan["strategy.engine"] == "deepspeed")
         facts.note({&batchDoesNotDivide, {batch, static_cast<Count>(std::min(product, 1e18))}});
 }
@@ -141,7 +142,7 @@ void splitGlobalBatch(Count batch, Facts& facts)
 
 void chooseGpus(Facts& facts)
 {
-    chooseGpuCount(facts, spokenGpus(facts, chooseGpuName(facts)));
+    chooseGpuCount(facts, gpusInProse(facts, chooseGpuName(facts)));
     if (facts.globalBatch > 0)
         splitGlobalBatch(*facts.globalBatch, facts);
 }

@@ -22,7 +22,7 @@ void readHardwareTools(const QString& text, Facts& facts)
     if (found.hardware.nodes == 1)
         found.hardware.nodes.reset();
     for (const Setting& setting : settings())
-        facts.plan.put(setting.path, toJson(setting, setting.stated(found)), Weight::Implied);
+        facts.plan.put(setting.path, toJson(setting, setting.stated(found)), Precedence::Implied);
 }
 
 } // namespace headroom

@@ -132,7 +132,7 @@ Result<Imported> importSources(const std::vector<Source>& sources, const ImportO
         return failInUndecoded(sources, decoded.error());
     const auto& found = facts->plan.all();
     const bool anyStated =
-        std::ranges::any_of(found, [](const auto& item) { return item.second.weight > Weight::Assumed; });
+        std::ranges::any_of(found, [](const auto& item) { return item.second.precedence > Precedence::Assumed; });
     if (anyStated || facts->model || facts->gpuMemory || facts->hasPlan)
         return imported;
     const Error nothing{Tr::tr("nothing in it describes a training run. Give a launch command or script, a ds_config, "

@@ -68,9 +68,9 @@ Json readEntries(const QString& text, qsizetype& at, bool& damaged, int depth = 
     static const QRegularExpression scalar(R"re("(?:[^"\\\n]|\\.)*+"|[\w.+-]{1,80}+(?=\s*[,}\n"#/]|\s*\z))re");
     static const QRegularExpression close(R"((?:[\s,]|\.\.\.|(?://|#)[^\n]*+)*+\})");
     constexpr int deepest = 4;
-    constexpr std::size_t mostEntries = 256;
+    constexpr std::size_t maxEntries = 256;
     Json entries = Json::object();
-    for (auto match = matchAt(key, text, at); match.hasMatch() && entries.size() < mostEntries;
+    for (auto match = matchAt(key, text, at); match.hasMatch() && entries.size() < maxEntries;
          match = matchAt(key, text, at)) {
         const qsizetype start = match.capturedEnd();
         const std::string name = match.captured(1).toStdString();

@@ -76,7 +76,7 @@ Framework frameworkNamed(const QString& program)
                                       : Framework::Unknown;
 }
 
-void putCount(const Flag& flag, std::string_view path, Weight weight, Facts& facts)
+void putCount(const Flag& flag, std::string_view path, Precedence precedence, Facts& facts)
 {
     if (flag.values.empty())
         return;
@@ -85,15 +85,15 @@ void putCount(const Flag& flag, std::string_view path, Weight weight, Facts& fac
     if (count.is_null())
         facts.note({&unresolvedFlag, {flag.name, quoted(flag.values.front().text)}});
     else if (count > 0)
-        facts.plan.put(path, count, weight);
+        facts.plan.put(path, count, precedence);
 }
 
 // "node1:0,1@node2:0,1"
-void readIncludedGpus(const QString& hosts, Weight weight, Facts& facts)
+void readIncludedGpus(const QString& hosts, Precedence precedence, Facts& facts)
 {
-    facts.plan.put("hardware.nodes", hosts.count('@') + 1, weight);
+    facts.plan.put("hardware.nodes", hosts.count('@') + 1, precedence);
     if (const QString first = hosts.section('@', 0, 0); first.contains(':'))
-        facts.plan.put("hardware.gpus_per_node", first.count(',') + 1, weight);
+        facts.plan.put("hardware.gpus_per_node", first.count(',') + 1, precedence);
 }
 
 Json valueOfFlag(const Flag& flag)
@@ -106,7 +106,7 @@ Json valueOfFlag(const Flag& flag)
     return values.size() == 1 ? values.front() : values;
 }
 
-void readAccelerateFlags(const Launch& launch, Weight weight, Facts& facts)
+void readAccelerateFlags(const Launch& launch, Precedence precedence, Facts& facts)
 {
     Json flat = Json::object();
     for (const Flag& flag : launch.launcherFlags) {
@@ -116,12 +116,12 @@ void readAccelerateFlags(const Launch& launch, Weight weight, Facts& facts)
         } else if (flag.name == "use_deepspeed" || flag.name == "use_fsdp" || flag.name == "multi_gpu") {
             flat["distributed_type"] = QString(flag.name).remove("use_");
         } else if (flag.name == "config_file") {
-            facts.options.put("accelerate_config_file", valueOfFlag(flag), weight);
+            facts.options.put("accelerate_config_file", valueOfFlag(flag), precedence);
         } else if (isAccelerateKey(flag.name)) {
             flat[flag.name.toStdString()] = valueOfFlag(flag);
         }
     }
-    readAccelerateConfig(nestAccelerateKeys(flat), weight, facts);
+    readAccelerateConfig(nestAccelerateKeys(flat), precedence, facts);
 }
 
 } // namespace
@@ -134,14 +134,13 @@ int Launch::trainerOptions() const
 std::vector<Flag> splitFlags(const Words& words, std::size_t from)
 {
     // More bare words in a row than any list has are prose.
-    constexpr std::size_t mostValues = 16;
+    constexpr std::size_t maxValues = 16;
     std::vector<Flag> flags;
     for (std::size_t at = from; at < words.size(); ++at) {
         const Word& word = words[at];
         if (isFlagWord(word)) {
             flags.push_back(flagFrom(word));
-        } else if (!flags.empty() && word.text != "$@" && word.text != "$*"
-                   && flags.back().values.size() < mostValues) {
+        } else if (!flags.empty() && word.text != "$@" && word.text != "$*" && flags.back().values.size() < maxValues) {
             flags.back().values.push_back(word);
             flags.back().written << word.text;
         }
@@ -176,47 +175,47 @@ Launch splitLaunch(const Words& words)
     return launch;
 }
 
-void readLauncherFlags(const Launch& launch, Weight weight, Facts& facts)
+void readLauncherFlags(const Launch& launch, Precedence precedence, Facts& facts)
 {
     // A job script puts torchrun in the place of DeepSpeed's launcher, which needs ssh.
     const bool standsIn = launch.launcher == Launcher::Torchrun && facts.plan["software.launcher"] == "deepspeed"
-        && facts.plan.weight("software.launcher") == weight && facts.plan["hardware.nodes"] > 1;
+        && facts.plan.precedence("software.launcher") == precedence && facts.plan["hardware.nodes"] > 1;
     if (launch.launcher && !standsIn)
         facts.plan.put("software.launcher", nameOf(*launch.launcher),
-                       *launch.launcher == Launcher::Python ? std::min(weight, Weight::Implied) : weight);
+                       *launch.launcher == Launcher::Python ? std::min(precedence, Precedence::Implied) : precedence);
     if (launch.launcher == Launcher::Accelerate) {
-        readAccelerateFlags(launch, weight, facts);
+        readAccelerateFlags(launch, precedence, facts);
         return;
     }
     if (launch.launcher == Launcher::DeepSpeed)
-        facts.plan.put("strategy.engine", "deepspeed", Weight::Implied);
+        facts.plan.put("strategy.engine", "deepspeed", Precedence::Implied);
     for (const Flag& flag : launch.launcherFlags) {
         const QString value = flag.values.empty() ? QString() : flag.values.front().text;
         if (flag.name == "num_gpus" || flag.name == "num_accelerators" || flag.name.startsWith("nproc"))
-            putCount(flag, "hardware.gpus_per_node", weight, facts);
+            putCount(flag, "hardware.gpus_per_node", precedence, facts);
         else if (flag.name == "num_nodes" || flag.name.startsWith("nnode"))
-            putCount(flag, "hardware.nodes", weight, facts);
+            putCount(flag, "hardware.nodes", precedence, facts);
         else if (flag.name == "standalone")
-            facts.plan.put("hardware.nodes", 1, weight);
+            facts.plan.put("hardware.nodes", 1, precedence);
         else if ((flag.name == "include" || flag.name == "i") && !value.isEmpty() && flag.values.front().resolved)
-            readIncludedGpus(value, weight, facts);
+            readIncludedGpus(value, precedence, facts);
         else if (flag.name == "world_info")
             readWorldInfo(QByteArray::fromBase64(value.toLatin1(), QByteArray::Base64UrlEncoding), facts);
     }
 }
 
-void readScriptFlags(const Launch& launch, Weight weight, Facts& facts)
+void readScriptFlags(const Launch& launch, Precedence precedence, Facts& facts)
 {
     if (launch.framework != Framework::Unknown)
-        facts.framework.offer(launch.framework, weight);
+        facts.framework.offer(launch.framework, precedence);
     // "trl dpo", "swift rlhf"
     if (launch.framework == Framework::Trl && !launch.script.endsWith(".py") && !launch.operands.isEmpty())
-        facts.options.put("stage", launch.operands.front(), Weight::Implied);
-    const bool isCommand = weight == Weight::Argument;
+        facts.options.put("stage", launch.operands.front(), Precedence::Implied);
+    const bool isCommand = precedence == Precedence::Argument;
     if (isCommand && !launch.script.isEmpty()) {
-        if (facts.plan.weight("launch.script") == weight) // of two whole commands, the later one stands
+        if (facts.plan.precedence("launch.script") == precedence) // of two whole commands, the later one stands
             facts.arguments.clear();
-        facts.plan.put("launch.script", launch.script, weight);
+        facts.plan.put("launch.script", launch.script, precedence);
         facts.arguments = launch.operands + facts.arguments;
     }
     for (const Flag& flag : launch.flags) {
@@ -224,7 +223,7 @@ void readScriptFlags(const Launch& launch, Weight weight, Facts& facts)
         const QString name = negated ? flag.name.sliced(3) : flag.name;
         const bool resolved = flag.values.empty() || flag.values.front().resolved;
         if (isTrainerOption(name))
-            facts.options.put(name.toStdString(), negated ? Json(false) : valueOfFlag(flag), weight);
+            facts.options.put(name.toStdString(), negated ? Json(false) : valueOfFlag(flag), precedence);
         if (!resolved && isTrainerOption(name)) {
             facts.unresolved << name;
             facts.note({&unresolvedFlag, {name, quoted(flag.values.front().text)}});
@@ -243,32 +242,32 @@ void readSlurmFlags(const std::vector<Flag>& flags, Shell& shell, Facts& facts)
         const QString value = flag.values.empty() ? QString() : flag.values.front().text;
         const auto gpu = gpus.match(value);
         if ((flag.name == "nodes" || flag.name == "N") && value.toInt() > 0) {
-            facts.plan.put("hardware.nodes", value.toInt(), Weight::Code);
+            facts.plan.put("hardware.nodes", value.toInt(), Precedence::Code);
             shell.define("SLURM_NNODES", value);
             shell.define("SLURM_JOB_NUM_NODES", value);
         } else if ((flag.name == "gres" || flag.name == "gpus_per_node" || flag.name == "gpus") && gpu.hasMatch()) {
             if (gpu.hasCaptured(1)) {
                 facts.gpus.push_back({gpu.captured(1)});
                 if (flag.name != "gres" || value.startsWith("gpu:")) // not some other resource
-                    facts.plan.put("launch.gpu_type", gpu.captured(1), Weight::Config);
+                    facts.plan.put("launch.gpu_type", gpu.captured(1), Precedence::Config);
             }
             if (flag.name == "gpus") {
-                facts.processes.offer(gpu.captured(2).toInt(), Weight::Implied);
+                facts.processes.offer(gpu.captured(2).toInt(), Precedence::Implied);
                 continue;
             }
-            facts.plan.put("hardware.gpus_per_node", gpu.captured(2).toInt(), Weight::Implied);
+            facts.plan.put("hardware.gpus_per_node", gpu.captured(2).toInt(), Precedence::Implied);
             shell.define("SLURM_GPUS_ON_NODE", gpu.captured(2));
             shell.define("SLURM_GPUS_PER_NODE", gpu.captured(2));
         } else if (const auto memory = size.match(value); flag.name == "mem" && memory.hasMatch()) {
             const QString unit = memory.captured(2).isEmpty() ? "M" : memory.captured(2);
             facts.plan.put("hardware.host_ram_gib", jsonNumber(sizeWithUnit(memory.captured(1), unit) / GiB),
-                           Weight::Code);
+                           Precedence::Code);
         } else if (flag.name == "cpus_per_task" || flag.name == "c") {
             shell.define("SLURM_CPUS_PER_TASK", value);
         } else if ((flag.name == "partition" || flag.name == "p") && value.contains(name)) {
-            facts.plan.put("launch.partition", value, Weight::Config);
+            facts.plan.put("launch.partition", value, Precedence::Config);
         } else if ((flag.name == "account" || flag.name == "A") && value.contains(name)) {
-            facts.plan.put("launch.account", value, Weight::Config);
+            facts.plan.put("launch.account", value, Precedence::Config);
         }
     }
 }
@@ -278,8 +277,8 @@ void readWorldInfo(const QString& literal, Facts& facts)
     const auto world = parseLiteral(literal);
     if (!world || !world->is_object() || world->empty() || !world->front().is_array())
         return;
-    facts.plan.put("hardware.nodes", world->size(), Weight::Observed);
-    facts.plan.put("hardware.gpus_per_node", world->front().size(), Weight::Observed);
+    facts.plan.put("hardware.nodes", world->size(), Precedence::Observed);
+    facts.plan.put("hardware.gpus_per_node", world->front().size(), Precedence::Observed);
 }
 
 } // namespace headroom

@@ -26,8 +26,8 @@ struct Launch {
 // From the launcher's name on. Words that start with a flag are a script's arguments alone.
 Launch splitLaunch(const Words& words);
 // How many processes start where, and what else the launcher's own flags say.
-void readLauncherFlags(const Launch& launch, Weight weight, Facts& facts);
-void readScriptFlags(const Launch& launch, Weight weight, Facts& facts);
+void readLauncherFlags(const Launch& launch, Precedence precedence, Facts& facts);
+void readScriptFlags(const Launch& launch, Precedence precedence, Facts& facts);
 // sbatch's and srun's.
 void readSlurmFlags(const std::vector<Flag>& flags, Shell& shell, Facts& facts);
 std::vector<Flag> splitFlags(const Words& words, std::size_t from = 0);

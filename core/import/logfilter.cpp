@@ -22,7 +22,7 @@ namespace {
 constexpr qsizetype chunkSize = 1 << 20;
 constexpr std::size_t partBudget = 256 << 10; // for each of: the start, the trouble between, the last repeats, the end
 constexpr std::size_t longestLine = 32 << 10;
-constexpr std::size_t mostShapes = 200'000;
+constexpr std::size_t maxShapes = 200'000;
 constexpr Count repeatsKept = 32;
 constexpr Count troubleRepeatsKept = 128; // every rank reports, and the one that died first may come last
 
@@ -134,7 +134,7 @@ private:
 
     bool isRepeat(std::string_view line, std::uint64_t shape)
     {
-        if (m_shapes.size() >= mostShapes && !m_shapes.contains(shape))
+        if (m_shapes.size() >= maxShapes && !m_shapes.contains(shape))
             return false;
         Repeats& repeats = m_shapes[shape];
         // Short lines such as "}," recur within one config.

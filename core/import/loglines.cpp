@@ -9,64 +9,67 @@ namespace {
 struct LogFact {
     const char* pattern;
     const char* path;
-    Weight weight;
+    Precedence precedence;
     const char* value = nullptr; // JSON
 };
 
 constexpr LogFact logFacts[] = {
     // The launchers
-    {R"(\bnnodes=(\d+), num_local_procs)", "hardware.nodes", Weight::Observed},
-    {R"(\bnum_local_procs=(\d+))", "hardware.gpus_per_node", Weight::Observed},
-    {R"(\bnproc_per_node +: (\d+))", "hardware.gpus_per_node", Weight::Observed},
+    {R"(\bnnodes=(\d+), num_local_procs)", "hardware.nodes", Precedence::Observed},
+    {R"(\bnum_local_procs=(\d+))", "hardware.gpus_per_node", Precedence::Observed},
+    {R"(\bnproc_per_node +: (\d+))", "hardware.gpus_per_node", Precedence::Observed},
     {R"(torch\.distributed\.(?:elastic|run)\b|torch/distributed/(?:elastic|run\.py))", "software.launcher",
-     Weight::Phrase, R"("torchrun")"},
-    {R"(accelerate/commands/launch\.py)", "software.launcher", Weight::Implied, R"("accelerate")"},
-    {R"(\[(?:launch|runner)\.py:\d+:\w+\])", "software.launcher", Weight::Implied, R"("deepspeed")"},
+     Precedence::Phrase, R"("torchrun")"},
+    {R"(accelerate/commands/launch\.py)", "software.launcher", Precedence::Implied, R"("accelerate")"},
+    {R"(\[(?:launch|runner)\.py:\d+:\w+\])", "software.launcher", Precedence::Implied, R"("deepspeed")"},
     // DeepSpeed
     {R"(\[(?:launch|runner)\.py:\d+:\w+\]|Backend in DeepSpeed|deepspeed/(?:runtime|comm)/|\[deepspeed\] OVERFLOW|DeepSpeed info: )"
      R"(|DeepSpeed(?:Zero\w*Config|CPUAdam|Engine)|DeepSpeed config values|ZeRO stage \d|partition count \[|see_memory_usage\]|module cpu_adam)",
-     "strategy.engine", Weight::Implied, R"("deepspeed")"},
-    {R"(zero/stage_1_and_2\.py|\[stage_1_and_2\.py:|partition count \[)", "strategy.zero_stage", Weight::Assumed, "2"},
+     "strategy.engine", Precedence::Implied, R"("deepspeed")"},
+    {R"(zero/stage_1_and_2\.py|\[stage_1_and_2\.py:|partition count \[)", "strategy.zero_stage", Precedence::Assumed,
+     "2"},
     {R"(zero/(?:stage3|partitioned_param_coordinator|partition_parameters|parameter_offload)\.py|\[stage3\.py:|Detected DeepSpeed ZeRO-3)"
      R"(|Total persistent parameters|DeepSpeedZeRoOffload initialize|After creating fp32 partitions)",
-     "strategy.zero_stage", Weight::Implied, "3"},
+     "strategy.zero_stage", Precedence::Implied, "3"},
     {R"((?:Creating \S+ ZeRO stage|logic of ZeRO stage|zero_optimization_stage \.*) +(\d))", "strategy.zero_stage",
-     Weight::Code},
-    {R"(activating zero\.init\(\))", "strategy.sharded_load", Weight::Observed, "true"},
+     Precedence::Code},
+    {R"(activating zero\.init\(\))", "strategy.sharded_load", Precedence::Observed, "true"},
     {R"(Loading extension module cpu_adam|Time to load cpu_adam|Adam Optimizer #0 is created|Optimizer = DeepSpeedCPUAdam)"
      R"(|CPU Offload: True|parameter cpu_offload is deprecated)",
-     "strategy.offload_optimizer", Weight::Implied, R"("cpu")"},
-    {R"(in _create_param_groups_fp16_flat_cpu_memory)", "strategy.offload_param", Weight::Implied, R"("cpu")"},
-    {R"(offload_optimizer=\w+\(device=\W?(?:\w+\.)?(cpu|nvme|none))", "strategy.offload_optimizer", Weight::Code},
-    {R"(offload_param=\w+\(device=\W?(?:\w+\.)?(cpu|nvme|none))", "strategy.offload_param", Weight::Code},
-    {R"(Offload\w+Config\(device=[^)\n]{0,200}pin_memory=True)", "strategy.pin_memory", Weight::Code, "true"},
-    {R"(\btrain_micro_batch_size_per_gpu [. ]+(\d+))", "training.micro_batch", Weight::Code},
-    {R"(\bgradient_accumulation_steps \.+ (\d+))", "training.grad_accum", Weight::Code},
+     "strategy.offload_optimizer", Precedence::Implied, R"("cpu")"},
+    {R"(in _create_param_groups_fp16_flat_cpu_memory)", "strategy.offload_param", Precedence::Implied, R"("cpu")"},
+    {R"(offload_optimizer=\w+\(device=\W?(?:\w+\.)?(cpu|nvme|none))", "strategy.offload_optimizer", Precedence::Code},
+    {R"(offload_param=\w+\(device=\W?(?:\w+\.)?(cpu|nvme|none))", "strategy.offload_param", Precedence::Code},
+    {R"(Offload\w+Config\(device=[^)\n]{0,200}pin_memory=True)", "strategy.pin_memory", Precedence::Code, "true"},
+    {R"(\btrain_micro_batch_size_per_gpu [. ]+(\d+))", "training.micro_batch", Precedence::Code},
+    {R"(\bgradient_accumulation_steps \.+ (\d+))", "training.grad_accum", Precedence::Code},
     {R"(\bfp16_enabled \.+ True|Creating (?:torch\.float16|fp16) (?:ZeRO|optimizer)|OVERFLOW! Rank|loss scale already at minimum|compute dtype: torch\.float16)",
-     "training.precision", Weight::Implied, R"("fp16")"},
+     "training.precision", Precedence::Implied, R"("fp16")"},
     {R"(\bbfloat16_enabled \.+ True|Creating (?:torch\.bfloat16|bf16) (?:ZeRO|optimizer)|compute dtype: torch\.bfloat16)",
-     "training.precision", Weight::Implied, R"("bf16")"},
-    {R"(world_size \d+ != (\d+) \* \d+ \* \d+)", "training.micro_batch", Weight::Code},
-    {R"(world_size \d+ != \d+ \* (\d+) \* \d+)", "training.grad_accum", Weight::Code},
+     "training.precision", Precedence::Implied, R"("bf16")"},
+    {R"(world_size \d+ != (\d+) \* \d+ \* \d+)", "training.micro_batch", Precedence::Code},
+    {R"(world_size \d+ != \d+ \* (\d+) \* \d+)", "training.grad_accum", Precedence::Code},
     // Tracebacks
-    {R"(torch/distributed/fsdp/(?!__init__)\w+\.py)", "strategy.engine", Weight::Implied, R"("fsdp")"},
-    {R"(fsdp/_fully_shard/_fsdp|_composable/fsdp/_fsdp)", "strategy.engine", Weight::Implied, R"("fsdp2")"},
+    {R"(torch/distributed/fsdp/(?!__init__)\w+\.py)", "strategy.engine", Precedence::Implied, R"("fsdp")"},
+    {R"(fsdp/_fully_shard/_fsdp|_composable/fsdp/_fsdp)", "strategy.engine", Precedence::Implied, R"("fsdp2")"},
     {R"(peft/tuners/lora(?:/layer|/bnb)?\.py", line \d+, in forward|Fine-tuning method: LoRA)", "training.method",
-     Weight::Implied, R"("lora")"},
-    {R"(Fine-tuning method: Full)", "training.method", Weight::Implied, R"("full")"},
-    {R"(in matmul_4bit|dequantize_4bit|Quantizing model to 4 bit)", "training.weights", Weight::Implied, R"("nf4")"},
-    {R"(MatMul8bitLt|Quantizing model to 8 bit)", "training.weights", Weight::Implied, R"("int8")"},
+     Precedence::Implied, R"("lora")"},
+    {R"(Fine-tuning method: Full)", "training.method", Precedence::Implied, R"("full")"},
+    {R"(in matmul_4bit|dequantize_4bit|Quantizing model to 4 bit)", "training.weights", Precedence::Implied,
+     R"("nf4")"},
+    {R"(MatMul8bitLt|Quantizing model to 8 bit)", "training.weights", Precedence::Implied, R"("int8")"},
     {R"(torch/utils/checkpoint\.py|Gradient checkpointing enabled|is incompatible with gradient checkpointing)",
-     "training.checkpointing", Weight::Implied, R"("full")"},
+     "training.checkpointing", Precedence::Implied, R"("full")"},
     {R"(Using FlashAttention-2|flash_attn_interface\.py", line \d+, in \w*(?:for|back)ward)", "training.attention",
-     Weight::Implied, R"("flash")"},
-    {R"(trainer/dpo_trainer\.py)", "training.objective", Weight::Implied, R"("dpo")"},
-    {R"(trainer/(?:grpo|ppo|rloo|kto|orpo|reward)_trainer\.py)", "training.objective", Weight::Implied, R"("other")"},
+     Precedence::Implied, R"("flash")"},
+    {R"(trainer/dpo_trainer\.py)", "training.objective", Precedence::Implied, R"("dpo")"},
+    {R"(trainer/(?:grpo|ppo|rloo|kto|orpo|reward)_trainer\.py)", "training.objective", Precedence::Implied,
+     R"("other")"},
     // The Trainer's banner
-    {R"(Running training \*+[^*]{0,200}?Num examples = ([\d,]+))", "workload.samples", Weight::Code},
-    {R"(Num Epochs = ([\d,]{1,5})\s)", "workload.epochs", Weight::Implied},
-    {R"(Instantaneous batch size per device = ([\d,]+))", "training.micro_batch", Weight::Code},
-    {R"(Gradient Accumulation steps = ([\d,]+))", "training.grad_accum", Weight::Code},
+    {R"(Running training \*+[^*]{0,200}?Num examples = ([\d,]+))", "workload.samples", Precedence::Code},
+    {R"(Num Epochs = ([\d,]{1,5})\s)", "workload.epochs", Precedence::Implied},
+    {R"(Instantaneous batch size per device = ([\d,]+))", "training.micro_batch", Precedence::Code},
+    {R"(Gradient Accumulation steps = ([\d,]+))", "training.grad_accum", Precedence::Code},
 };
 
 using LogMatch = const QRegularExpressionMatch&;
@@ -81,7 +84,7 @@ void readAdapterCounts(Count trainable, Count all, Facts& facts)
     facts.trainableParameters = trainable;
     facts.parameterCounts.push_back(trainable < all ? all - trainable : all);
     if (trainable == all || trainable < all / 10)
-        facts.plan.put("training.method", trainable < all ? "lora" : "full", Weight::Implied);
+        facts.plan.put("training.method", trainable < all ? "lora" : "full", Precedence::Implied);
 }
 
 // Each rank's share of each parameter group.
@@ -92,7 +95,7 @@ void readPartition(LogMatch match, Facts& facts)
     for (const auto& group : size.globalMatch(match.captured(2)))
         share += capturedCount(group);
     facts.parameterCounts.push_back(share * capturedCount(match));
-    facts.processes.offer(capturedCount(match), Weight::Implied);
+    facts.processes.offer(capturedCount(match), Precedence::Implied);
 }
 
 void readDeprecation(LogMatch match, Facts& facts)
@@ -105,7 +108,7 @@ const std::pair<const char*, void (*)(LogMatch, Facts&)> logReaders[] = {
     {R"(WORLD INFO DICT: (\{[^}\n]{1,4000}\}))",
      [](LogMatch match, Facts& facts) { readWorldInfo(match.captured(1), facts); }},
     {R"((?:dist_world_size=|\bworld_size \.+ |world size: |\bnranks |\bNum processes: |world_size \d+ != \d+ \* \d+ \* )(\d{1,6}))",
-     [](LogMatch match, Facts& facts) { facts.processes.offer(capturedCount(match), Weight::Code); }},
+     [](LogMatch match, Facts& facts) { facts.processes.offer(capturedCount(match), Precedence::Code); }},
     {R"((?:world_size (?=\d+ != )|Total train batch size \([^)\n]{0,80}\) = )([\d,]+))",
      [](LogMatch match, Facts& facts) { facts.globalBatch = capturedCount(match); }},
     {R"(trainable params: ([\d,]+) \|\| all params: ([\d,]+))",
@@ -124,7 +127,7 @@ const std::pair<const char*, void (*)(LogMatch, Facts&)> logReaders[] = {
      }},
     {R"(Config parameter (\w+) is deprecated)", readDeprecation},
     {R"(loading (?:configuration|weights) file (\S{1,400})/(?:config\.json|\S+\.index\.json))",
-     [](LogMatch match, Facts& facts) { facts.modelName.offer(match.captured(1), Weight::Implied); }},
+     [](LogMatch match, Facts& facts) { facts.modelName.offer(match.captured(1), Precedence::Implied); }},
     {R"((?|([\d.]+) ([GM])iB total capacity|total capaci?ty of ([\d.]+) ([GM])iB))",
      [](LogMatch match, Facts& facts) { facts.gpuMemory = sizeWithUnit(match.captured(1), match.captured(2)); }},
     {R"(\b\d{1,6}MiB / +(\d{4,6})MiB)",
@@ -148,7 +151,7 @@ const std::pair<const char*, void (*)(LogMatch, Facts&)> logReaders[] = {
     {R"(/(?:auto_gptq|gptqmodel)/)", [](LogMatch /*match*/, Facts& facts) { facts.notModelled("GPTQ"); }},
     {R"(/megatron/(?:core|training))", [](LogMatch /*match*/, Facts& facts) { facts.notModelled("Megatron"); }},
     {R"(/(?:llamafactory|llmtuner)/|`?llamafactory`? version)",
-     [](LogMatch /*match*/, Facts& facts) { facts.framework.offer(Framework::LlamaFactory, Weight::Implied); }},
+     [](LogMatch /*match*/, Facts& facts) { facts.framework.offer(Framework::LlamaFactory, Precedence::Implied); }},
 };
 
 } // namespace
@@ -173,7 +176,7 @@ void readLogLines(const QString& text, Facts& facts)
                        fact.value             ? Json::parse(fact.value)
                            : number.is_null() ? Json(match.captured(1))
                                               : number,
-                       fact.weight);
+                       fact.precedence);
     }
     for (const auto& reader : logReaders) {
         if (const auto match = matchFrom(*pattern++, text, 0); match.hasMatch())

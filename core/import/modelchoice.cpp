@@ -123,7 +123,7 @@ ModelPtr modelWithCount(Count count)
 void chooseModel(Facts& facts)
 {
     const QString written = facts.modelName.value.value_or(QString());
-    const bool given = facts.modelName.weight >= Weight::Code && !written.isEmpty();
+    const bool given = facts.modelName.precedence >= Precedence::Code && !written.isEmpty();
     if (!facts.model || (facts.hasPlan && given && catalogModel(written))) {
         static const QRegularExpression hubName(R"(\A(?:\w[\w.-]*/)?\w[\w.-]*\z)");
         const ModelPtr exact = written.contains(hubName) ? catalogModel(written) : nullptr;
@@ -147,13 +147,13 @@ void chooseModel(Facts& facts)
         facts.modelIsAssumed = model && model != exact;
     }
     if (given && (!facts.model || facts.model->name != written))
-        facts.plan.put("model_id", written, facts.modelName.weight);
+        facts.plan.put("model_id", written, facts.modelName.precedence);
 
-    static const auto prequantised = textPattern(R"(\b(GPTQ|AWQ|AQLM|HQQ)\b)");
-    if (const auto match = prequantised.match(written); match.hasMatch())
+    static const auto prequantized = textPattern(R"(\b(GPTQ|AWQ|AQLM|HQQ)\b)");
+    if (const auto match = prequantized.match(written); match.hasMatch())
         facts.notModelled(match.captured().toUpper());
     if (written.contains("bnb-4bit"))
-        facts.plan.put("training.weights", "nf4", Weight::Observed);
+        facts.plan.put("training.weights", "nf4", Precedence::Observed);
 }
 
 } // namespace headroom

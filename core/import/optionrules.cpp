@@ -63,7 +63,7 @@ void modulesRule(const GivenOption& option, const char* path)
 void modelRule(const GivenOption& option, const char* /*path*/)
 {
     if (option.scalar().is_string() && !option.word().isEmpty())
-        option.facts.modelName.offer(asText(option.scalar()), option.weight);
+        option.facts.modelName.offer(asText(option.scalar()), option.precedence);
 }
 
 void unmodelledRule(const GivenOption& option, const char* feature)
@@ -116,28 +116,28 @@ void methodRule(const GivenOption& option, const char* path)
     const bool full = word == "full" || word == "ft" || !option.isOn();
     option.set(path, adapts ? "lora" : "full");
     if (word == "qlora")
-        option.facts.plan.put("training.weights", "nf4", Weight::Observed);
+        option.facts.plan.put("training.weights", "nf4", Precedence::Observed);
     else if (!full && word != "lora" && asFlag(option.scalar()) != true)
         option.facts.notModelled(option.name + ' ' + word.left(40));
 }
 
 // Quantising wins over the type that the other weights are loaded in.
-void quantisedRule(const GivenOption& option, const char* type)
+void quantizedRule(const GivenOption& option, const char* type)
 {
     if (option.isOn())
-        option.facts.plan.put("training.weights", type, Weight::Observed);
+        option.facts.plan.put("training.weights", type, Precedence::Observed);
 }
 
 void bitsRule(const GivenOption& option, const char* /*path*/)
 {
     const QString word = option.word();
     if (word.contains('4') || word.contains('8') || option.value == true)
-        quantisedRule(option, word.contains('4') ? "nf4" : "int8");
+        quantizedRule(option, word.contains('4') ? "nf4" : "int8");
     else if (option.isOn() && word != "16" && word != "32")
         option.facts.notModelled(option.name + ' ' + word.left(40));
 }
 
-void quantiserRule(const GivenOption& option, const char* /*path*/)
+void quantizerRule(const GivenOption& option, const char* /*path*/)
 {
     if (option.isOn() && option.word() != "bnb" && option.word() != "bitsandbytes")
         option.facts.notModelled(option.word().left(40).toUpper());
@@ -216,7 +216,7 @@ void ligerRule(const GivenOption& option, const char* path)
 {
     option.set(path, option.isOn());
     if (option.isOn())
-        option.facts.plan.put("training.loss", "fused", Weight::Implied);
+        option.facts.plan.put("training.loss", "fused", Precedence::Implied);
 }
 
 void ligerPartsRule(const GivenOption& option, const char* /*path*/)
@@ -261,7 +261,8 @@ void saveRule(const GivenOption& option, const char* path)
 void acceleratorRule(const GivenOption& option, const char* path)
 {
     const Json config = option.object();
-    option.facts.plan.put(path, asFlag(jsonAt(config, "gradient_accumulation_kwargs.sync_each_batch")), option.weight);
+    option.facts.plan.put(path, asFlag(jsonAt(config, "gradient_accumulation_kwargs.sync_each_batch")),
+                          option.precedence);
 }
 
 void zeroStageRule(const GivenOption& option, const char* path)
@@ -278,7 +279,7 @@ void frameworkMarkRule(const GivenOption& option, const char* /*path*/)
                                         : Framework::Trl;
     // alpaca-lora has a cutoff_len too.
     if (option.name != "cutoff_len" || option.facts.options.has("stage"))
-        option.facts.framework.offer(framework, Weight::Implied);
+        option.facts.framework.offer(framework, Precedence::Implied);
 }
 
 constexpr OptionRule rules[] = {
@@ -314,10 +315,10 @@ constexpr OptionRule rules[] = {
     {"bnb_4bit_compute_dtype", nullptr, nullptr},
     {"pure_bf16", nullptr, pureRule},
     {"tf32", "training.tf32", switchRule},
-    {"load_in_8bit use_int8 int8", "int8", quantisedRule},
-    {"load_in_4bit use_4bit use_4bit_quantization", "nf4", quantisedRule},
+    {"load_in_8bit use_int8 int8", "int8", quantizedRule},
+    {"load_in_4bit use_4bit use_4bit_quantization", "nf4", quantizedRule},
     {"bits quantization quant_bits quantization_bit", nullptr, bitsRule},
-    {"quant_method quantization_method", nullptr, quantiserRule},
+    {"quant_method quantization_method", nullptr, quantizerRule},
     {"double_quant double_quantization use_nested_quant use_bnb_nested_quant bnb_4bit_use_double_quant",
      "training.double_quant", switchRule},
     {"upcast_layernorm", "training.kbit_upcast", switchRule},
@@ -326,7 +327,7 @@ constexpr OptionRule rules[] = {
      "tuner_type finetuning_type",
      "training.method", methodRule},
     {"use_qlora q_lora qlora", "training.method=lora", choiceRule},
-    {"use_qlora q_lora qlora", "nf4", quantisedRule},
+    {"use_qlora q_lora qlora", "nf4", quantizedRule},
     {"r lora_dim lora_r lora_rank", "training.lora.rank", countRule},
     {"lora_alpha", "training.lora.alpha", countRule},
     {"lora_dropout_p lora_dropout", "training.lora.dropout", numberRule},
@@ -418,9 +419,9 @@ Json GivenOption::object() const
 
 void GivenOption::set(std::string_view path, const Json& read) const
 {
-    if (read.is_null() && weight > Weight::Code && value != "auto")
+    if (read.is_null() && precedence > Precedence::Code && value != "auto")
         facts.noteUnusable(name, scalar());
-    facts.plan.put(path, read, weight);
+    facts.plan.put(path, read, precedence);
 }
 
 std::span<const OptionRule> optionRules()

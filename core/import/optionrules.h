@@ -10,7 +10,7 @@ namespace headroom {
 struct GivenOption {
     QString name;
     const Json& value;
-    Weight weight;
+    Precedence precedence;
     Facts& facts;
 
     // The first of several words: in a paste, prose may follow a flag's value.

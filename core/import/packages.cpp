@@ -13,15 +13,15 @@ void readPackageVersions(const QString& text, Facts& facts)
         + R"((?: ?={1,2} ?| {2,60}|\t+| ?[:\x{ff1a}] ?| (?:version|info)(?: \(GPU\?\))?(?: ?[:\x{ff1a}=]| \.{2,60}) *(?:version=)?))"
         + version);
     // In a sentence, unless it is one of a warning's "removed in" or "upgrade to".
-    static const auto spoken = textPattern(
+    static const auto inProse = textPattern(
         R"((?<!\bin )(?<!\bto )(?<!from )(?<!since )(?<!than )(?<!before )(?<!after )(?<!\.\. )(?<!requires )(?<!\bof ))"
         + package + R"((?:==| version(?: is)? |[ -])?)" + version
         + R"((?![\d.]*(?:\+\s| or | and (?:above|later|newer))))");
-    for (const auto& [pattern, weight] : {std::pair{&listed, Weight::Config}, {&spoken, Weight::Phrase}}) {
+    for (const auto& [pattern, precedence] : {std::pair{&listed, Precedence::Config}, {&inProse, Precedence::Phrase}}) {
         for (const auto& match : pattern->globalMatch(text)) {
             const std::string path = "software." + match.captured(1).toLower().toStdString();
-            if (facts.plan.weight(path) < weight)
-                facts.plan.put(path, match.captured(2), weight);
+            if (facts.plan.precedence(path) < precedence)
+                facts.plan.put(path, match.captured(2), precedence);
         }
     }
 }

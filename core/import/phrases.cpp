@@ -4,12 +4,12 @@
 namespace headroom {
 namespace {
 
-constexpr std::size_t mostMentions = 32;
+constexpr std::size_t maxMentions = 32;
 
 const QString countPattern = QStringLiteral(
     R"([1-9]\d{0,3}|single|one|two|dual|three|four|five|six|seven|eight|sixteen|[单一两双二三四五六七八])");
 
-std::optional<Count> spokenCount(const QString& text)
+std::optional<Count> countInProse(const QString& text)
 {
     static const QStringList words[] = {{"single", "one", "单", "一"},
                                         {"two", "dual", "两", "双", "二"},
@@ -32,7 +32,7 @@ std::optional<Count> agreedCount(const QRegularExpression& pattern, const QStrin
 {
     std::optional<Count> agreed;
     for (const auto& match : pattern.globalMatch(text)) {
-        const auto count = spokenCount(match.captured(1));
+        const auto count = countInProse(match.captured(1));
         if (agreed && count != agreed)
             return std::nullopt;
         agreed = count;
@@ -62,7 +62,7 @@ void readGpuMentions(const QString& text, Facts& facts)
             && !text.mid(match.capturedEnd(), 8).contains(confirmed))
             continue;
         GpuMention gpu{match.captured("name"),
-                       spokenCount(match.captured(match.hasCaptured("times") ? "times" : "count"))};
+                       countInProse(match.captured(match.hasCaptured("times") ? "times" : "count"))};
         gpu.name += after.contains("nvl", Qt::CaseInsensitive) ? " NVL"
             : after.contains("pci", Qt::CaseInsensitive)       ? " PCIe"
                                                                : "";
@@ -71,7 +71,7 @@ void readGpuMentions(const QString& text, Facts& facts)
             !gigabytes.isEmpty())
             gpu.memory = GiB * gigabytes.toDouble();
         facts.gpus.push_back(gpu);
-        if (facts.gpus.size() >= mostMentions)
+        if (facts.gpus.size() >= maxMentions)
             return;
     }
 }
@@ -108,7 +108,7 @@ void readCounts(const QString& text, Facts& facts)
     if (const auto count = agreedCount(labelled, text))
         facts.gpus.push_back({{}, count});
     if (const auto count = agreedCount(nodes, text))
-        facts.plan.put("hardware.nodes", *count, Weight::Phrase);
+        facts.plan.put("hardware.nodes", *count, Precedence::Phrase);
     if (const auto count = agreedCount(gpus, text))
         facts.gpus.push_back({{}, count});
     for (const auto& match : listed.globalMatch(text)) // torch.utils.collect_env
@@ -126,10 +126,10 @@ void readMemorySizes(const QString& text, Facts& facts)
     static const auto shm = textPattern(R"((?:shm[-_]size[=: "']{1,3}|/dev/shm\) size \.+ )(\d+(?:\.\d+)?) ?([KMGT]))");
     if (const auto match = hostRam.match(text); match.hasMatch())
         facts.plan.put("hardware.host_ram_gib", jsonNumber(sizeWithUnit(match.captured(1), match.captured(2)) / GiB),
-                       Weight::Phrase);
+                       Precedence::Phrase);
     if (const auto match = shm.match(text); match.hasMatch())
         facts.plan.put("hardware.shm_gib", jsonNumber(sizeWithUnit(match.captured(1), match.captured(2)) / GiB),
-                       Weight::Phrase);
+                       Precedence::Phrase);
 }
 
 void readStrategyWords(const QString& text, Facts& facts)
@@ -150,16 +150,16 @@ void readStrategyWords(const QString& text, Facts& facts)
                        zero                         ? "deepspeed"
                            : sharded.hasCaptured(1) ? "fsdp2"
                                                     : "fsdp",
-                       Weight::Phrase);
+                       Precedence::Phrase);
     if (named && facts.plan["strategy.engine"] == "deepspeed")
-        facts.plan.put("strategy.zero_stage", *named, Weight::Phrase);
+        facts.plan.put("strategy.zero_stage", *named, Precedence::Phrase);
     if (text.contains(offload) && facts.plan["strategy.engine"] == "deepspeed")
         facts.plan.assume("strategy.offload_optimizer", "cpu");
     const auto adapted = lora.match(text);
     if (adapted.hasMatch() != text.contains(full))
-        facts.plan.put("training.method", adapted.hasMatch() ? "lora" : "full", Weight::Phrase);
+        facts.plan.put("training.method", adapted.hasMatch() ? "lora" : "full", Precedence::Phrase);
     if (adapted.hasCaptured(1) && !text.contains(full))
-        facts.plan.put("training.weights", "nf4", Weight::Phrase);
+        facts.plan.put("training.weights", "nf4", Precedence::Phrase);
 }
 
 } // namespace

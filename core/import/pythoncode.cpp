@@ -77,7 +77,7 @@ private:
         // Scripts keep their settings in constants.
         for (const auto& [name, value] : m_variables.asKeyValueRange()) {
             if (name == name.toUpper() && isTrainerOption(name.toLower()))
-                m_facts.options.put(name.toLower().toStdString(), value, Weight::Code);
+                m_facts.options.put(name.toLower().toStdString(), value, Precedence::Code);
         }
     }
 
@@ -96,7 +96,7 @@ private:
         };
         for (const auto& [pattern, name, value] : statements) {
             if (m_text.contains(pattern))
-                m_facts.options.put(name, value, Weight::Code);
+                m_facts.options.put(name, value, Precedence::Code);
         }
         // What no flag can say, and so what the flags do not overrule.
         static const std::tuple<QRegularExpression, const char*, Json> idioms[] = {
@@ -130,13 +130,13 @@ private:
         };
         for (const auto& [pattern, path, value] : idioms) {
             if (m_text.contains(pattern))
-                m_facts.plan.put(path, value, Weight::Observed);
+                m_facts.plan.put(path, value, Precedence::Observed);
         }
         // A traceback through the Trainer shows the same call.
         if (m_text.contains("accelerator.backward(") && !m_text.contains("Trainer(")
             && !m_text.contains("trainer.py\"")) {
-            m_facts.plan.put("software.trainer", "loop", Weight::Code);
-            m_facts.plan.put("software.keeps_logits", m_text.contains("outputs = model("), Weight::Code);
+            m_facts.plan.put("software.trainer", "loop", Precedence::Code);
+            m_facts.plan.put("software.keeps_logits", m_text.contains("outputs = model("), Precedence::Code);
         }
     }
 
@@ -160,11 +160,11 @@ private:
             const bool printed = arguments.contains("_n_gpu=") || match.captured().startsWith("Namespace");
             if (const auto first = matchAt(firstArgument, arguments, 0);
                 first.hasMatch() && match.captured().startsWith("from"))
-                m_facts.options.put("model_name_or_path", valueOf(first.captured(1), false), Weight::Code);
+                m_facts.options.put("model_name_or_path", valueOf(first.captured(1), false), Precedence::Code);
             for (const auto& pair : keyword.globalMatch(arguments)) {
                 if (isTrainerOption(pair.captured(1)) && (printed || pair.captured(1) != "model"))
                     m_facts.options.put(pair.captured(1).toStdString(), valueOf(pair.captured(2), printed),
-                                        Weight::Code);
+                                        Precedence::Code);
             }
             m_facts.hasAllArguments = m_facts.hasAllArguments || arguments.contains("per_device_train_batch_size");
             blankOut(m_text, at, end);
@@ -179,7 +179,8 @@ private:
             R"((?<![\w`'"-])(?<!set )(?<!use )(?<!with )([a-z]+_\w{1,60}|[bf][fp]16) ?= ?)" + pythonValue);
         for (const auto& match : assignment.globalMatch(m_text)) {
             if (isTrainerOption(match.captured(1)) && match.captured(1) != "max_length")
-                m_facts.options.put(match.captured(1).toStdString(), valueOf(match.captured(2), false), Weight::Phrase);
+                m_facts.options.put(match.captured(1).toStdString(), valueOf(match.captured(2), false),
+                                    Precedence::Phrase);
         }
     }
 

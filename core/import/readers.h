@@ -32,13 +32,13 @@ void readDeepSpeedConfig(Json config, Facts& facts);
 
 // accelerateconfig.cpp
 bool isAccelerateConfig(const Json& document);
-void readAccelerateConfig(const Json& config, Weight weight, Facts& facts);
+void readAccelerateConfig(const Json& config, Precedence precedence, Facts& facts);
 void noteUnknownAccelerateKeys(const Json& config, Facts& facts);
 // Settings that have lost their nesting, as the launcher's flags and flattened YAML have, put back in it.
 Json nestAccelerateKeys(const Json& flat);
 bool isAccelerateKey(const QString& name);
 // accelerate's fsdp_config or the Trainer's, whose keys have no "fsdp_" prefix.
-void readFsdpConfig(const Json& config, Weight weight, Facts& facts);
+void readFsdpConfig(const Json& config, Precedence precedence, Facts& facts);
 
 // traineroptions.cpp: the Trainer, TRL, LLaMA-Factory, Axolotl, ms-swift and the scripts that follow them.
 bool isTrainerOption(const QString& name);

@@ -85,9 +85,9 @@ private:
 // A key that the rules refuse is dropped, with a finding, so that the rest of the plan can be used.
 Result<Estimate> estimateWithoutRefused(const StandIns& standIns, Imported& imported, Facts& facts)
 {
-    constexpr int mostRepairs = 32;
+    constexpr int maxRepairs = 32;
     auto result = estimate(standIns.complete(imported.plan));
-    for (int repairs = 0; !result && repairs < mostRepairs; ++repairs) {
+    for (int repairs = 0; !result && repairs < maxRepairs; ++repairs) {
         const Error error = result.error();
         if (error.key.isEmpty() || error.key == "hardware.gpu"
             || !setValue(imported.plan, error.key.toStdString(), nullptr))

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int deepestExpansion = 6;
 constexpr qsizetype longestQuote = 16'384;
-constexpr std::size_t mostWords = 4096;
+constexpr std::size_t maxWords = 4096;
 
 QChar charAt(const QString& text, qsizetype at)
 {
@@ -314,7 +314,7 @@ Words Shell::readCommand(const QString& text, qsizetype& at, int depth)
     static const QRegularExpression otherText(
         R"(\d>|\[(?:\d{4}-|[A-Za-z]+[ |\]\d])|[\w.]*:\s|Traceback|File "|\{\s|[^\x00-\x7f]+[:\x{ff1a}])");
     Words words;
-    for (qsizetype next = at; words.size() < mostWords;) {
+    for (qsizetype next = at; words.size() < maxWords;) {
         next = std::max(next, matchAt(gap, text, next).capturedEnd());
         if (next >= text.size() || matchAt(otherText, text, next).hasMatch())
             break;

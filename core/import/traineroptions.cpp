@@ -21,7 +21,7 @@ std::optional<GivenOption> givenOption(Facts& facts, const QString& name)
     const std::string key = name.toStdString();
     if (!facts.options.has(key) || (facts.unresolved.contains(name) && !name.startsWith("deepspeed")))
         return std::nullopt;
-    return GivenOption{name, facts.options[key], facts.options.weight(key), facts};
+    return GivenOption{name, facts.options[key], facts.options.precedence(key), facts};
 }
 
 std::optional<Count> countOption(Facts& facts, const char* name)
@@ -39,17 +39,17 @@ void guessFromConfigName(const QString& name, Facts& facts)
     const QString file = name.section('/', -1);
     const auto match = stage.match(file);
     const bool isPreset = match.hasMatch() && !name.contains('.');
-    const Weight weight = isPreset ? Weight::Implied : Weight::Assumed;
+    const Precedence precedence = isPreset ? Precedence::Implied : Precedence::Assumed;
     if (facts.hasDeepSpeedConfig)
         return;
     if (match.hasMatch())
-        facts.plan.put("strategy.zero_stage", match.captured(1).toInt(), weight);
+        facts.plan.put("strategy.zero_stage", match.captured(1).toInt(), precedence);
     if (file.contains(offload)) {
-        facts.plan.put("strategy.offload_optimizer", "cpu", weight);
+        facts.plan.put("strategy.offload_optimizer", "cpu", precedence);
         if (file.contains("param"))
             facts.plan.assume("strategy.zero_stage", 3);
         if (facts.plan["strategy.zero_stage"] == 3)
-            facts.plan.put("strategy.offload_param", "cpu", weight);
+            facts.plan.put("strategy.offload_param", "cpu", precedence);
     }
     if (!facts.plan.isStated("strategy.zero_stage"))
         facts.note({&missingDeepSpeedConfig});
@@ -62,7 +62,7 @@ void readDeepSpeedOption(Facts& facts)
         const auto option = givenOption(facts, name);
         if (!option || (!option->value.is_object() && (!option->isOn() || option->word().contains(versionNumber))))
             continue;
-        facts.plan.put("strategy.engine", "deepspeed", std::max(option->weight, Weight::Implied));
+        facts.plan.put("strategy.engine", "deepspeed", std::max(option->precedence, Precedence::Implied));
         if (const Json config = option->object(); config.is_object())
             readDeepSpeedConfig(config, facts);
     }
@@ -98,8 +98,8 @@ void readFsdpOptions(Facts& facts)
     const bool byConfig = facts.framework.value == Framework::Axolotl && !config.empty();
     if (!byFlag && !byConfig && !(enabled && enabled->isOn()) && !facts.options.has("accelerate_fsdp"))
         return;
-    readFsdpConfig(config, Weight::Config, facts);
-    if (const auto match = sharding.match(words); match.hasMatch() && flag->weight > Weight::Assumed)
+    readFsdpConfig(config, Precedence::Config, facts);
+    if (const auto match = sharding.match(words); match.hasMatch() && flag->precedence > Precedence::Assumed)
         flag->set("strategy.sharding", match.captured());
     if (words.contains("offload"))
         flag->set("strategy.offload_param", "cpu");
@@ -115,7 +115,7 @@ void readFsdpOptions(Facts& facts)
     const auto version = countOption(facts, "fsdp_version");
     const bool second =
         version ? version == 2 : byFlag && (transformers >= Version{5, 17} || (!transformers && words == "true"));
-    facts.plan.put("strategy.engine", second ? "fsdp2" : "fsdp", Weight::Argument);
+    facts.plan.put("strategy.engine", second ? "fsdp2" : "fsdp", Precedence::Argument);
     if (!facts.fsdp.contains("fsdp_auto_wrap_policy") && !facts.hasPlan) {
         const bool wraps = words.contains("auto_wrap") || enabled || (byFlag && second)
             || facts.fsdp.contains("fsdp_transformer_layer_cls_to_wrap");
@@ -135,20 +135,20 @@ void readOtherSizes(Facts& facts)
         if (batch && (hasMicro || name == std::string_view("global_batch_size")))
             facts.globalBatch = batch;
         else if (batch)
-            facts.plan.put("training.micro_batch", *batch, Weight::Phrase);
+            facts.plan.put("training.micro_batch", *batch, Precedence::Phrase);
     }
     for (const auto& [source, target] :
          {std::pair{"max_source_length", "max_target_length"}, {"source_max_len", "target_max_len"}}) {
         const auto prompt = countOption(facts, source);
         const auto answer = countOption(facts, target);
         if (prompt && answer)
-            facts.plan.put("training.seq_len", *prompt + *answer, Weight::Implied);
+            facts.plan.put("training.seq_len", *prompt + *answer, Precedence::Implied);
         else if (prompt)
             facts.plan.assume("training.seq_len", 2 * *prompt);
     }
 }
 
-void settleEvaluation(Facts& facts)
+void resolveEvaluation(Facts& facts)
 {
     auto strategy = givenOption(facts, "eval_strategy");
     if (const auto old = givenOption(facts, "evaluation_strategy"); old && !strategy) {
@@ -161,14 +161,14 @@ void settleEvaluation(Facts& facts)
     };
     const bool evaluates = strategy ? strategy->isOn() : !facts.hasAllArguments || facts.options.has("val_batch_size");
     if (!evaluates && !asks("do_eval") && !asks("val_size") && !asks("val_set_size")) {
-        if (facts.plan.weight("workload.eval_batch") != Weight::Plan)
+        if (facts.plan.precedence("workload.eval_batch") != Precedence::Plan)
             facts.plan.remove("workload.eval_batch");
     } else if (strategy && strategy->isOn()) {
         facts.plan.assume("workload.eval_batch", facts.framework.value == Framework::Swift ? 1 : 8);
     }
 }
 
-void settleMethod(Facts& facts)
+void resolveMethod(Facts& facts)
 {
     if (const auto off = givenOption(facts, "disable_gradient_checkpointing"); off && off->isOn())
         off->set("training.checkpointing", "none");
@@ -176,7 +176,7 @@ void settleMethod(Facts& facts)
     const bool hasSwitch = facts.framework.value == Framework::Axolotl
         || (facts.framework.value == Framework::Trl && facts.hasAllArguments);
     if (!hasSwitch && (facts.plan.has("training.lora.rank") || facts.plan.has("training.lora.targets")))
-        facts.plan.put("training.method", "lora", Weight::Implied);
+        facts.plan.put("training.method", "lora", Precedence::Implied);
     if (facts.plan["training.method"] != "lora" && !facts.hasPlan) {
         for (const char* key : {"rank", "alpha", "targets", "dropout", "dtype", "also_train"})
             facts.plan.remove(std::string("training.lora.") + key);
@@ -216,7 +216,7 @@ void applyTrainerOptions(Facts& facts)
 {
     // DeepSpeed's launcher starts plain DDP too.
     if (facts.options.has("accelerate_ddp") && !facts.hasDeepSpeedConfig)
-        facts.plan.put("strategy.engine", "ddp", Weight::Implied);
+        facts.plan.put("strategy.engine", "ddp", Precedence::Implied);
     readDeepSpeedOption(facts);
     const Statements configured = facts.plan;
     readFsdpOptions(facts);
@@ -228,12 +228,12 @@ void applyTrainerOptions(Facts& facts)
     }
     guessMissingConfig(facts);
     readOtherSizes(facts);
-    settleEvaluation(facts);
-    settleMethod(facts);
+    resolveEvaluation(facts);
+    resolveMethod(facts);
 
     // transformers HfTrainerDeepSpeedConfig.trainer_config_finalize
     for (const char* path : {"training.micro_batch", "training.grad_accum", "training.precision"}) {
-        if (facts.hasDeepSpeedConfig && configured.weight(path) == Weight::Config
+        if (facts.hasDeepSpeedConfig && configured.precedence(path) == Precedence::Config
             && configured[path] != facts.plan[path])
             facts.note({&flagAgainstConfig, {path, asText(configured[path]), asText(facts.plan[path])}});
     }

@@ -12,7 +12,7 @@ namespace headroom {
 namespace {
 
 constexpr qsizetype longestYaml = 256 << 10;
-constexpr int mostYamlValues = 20'000; // with aliases written out
+constexpr int maxYamlValues = 20'000; // with aliases written out
 
 constexpr FindingType oversizedBlock{"unreadable_config", Severity::Warning, nullptr,
                                      QT_TRANSLATE_NOOP("headroom::Tr", "A config in the text is left out: %1")};
@@ -57,7 +57,7 @@ Json yamlAsJson(const YAML::Node& node, int& budget, int depth = 0)
 tl::unexpected<Error> yamlTooLarge()
 {
     return fail(Error{Tr::tr("with its aliases written out, the YAML has more than %1 values or %2 levels.")
-                          .arg(formatCount(mostYamlValues))
+                          .arg(formatCount(maxYamlValues))
                           .arg(jsonDepthLimit),
                       pastLimitKey});
 }
@@ -137,12 +137,12 @@ void readLoosePairs(QString& text, Facts& facts)
             blankOut(text, match.capturedStart(), match.capturedEnd());
     }
     if (!accelerate.empty())
-        readAccelerateConfig(nestAccelerateKeys(accelerate), Weight::Config, facts);
+        readAccelerateConfig(nestAccelerateKeys(accelerate), Precedence::Config, facts);
     constexpr std::size_t flattenedConfig = 4;
     if (options.size() >= flattenedConfig && readDocument(options, {}, facts).value_or(false))
         return;
     for (const auto& [name, value] : options.items())
-        facts.options.put(name, value, Weight::Phrase);
+        facts.options.put(name, value, Precedence::Phrase);
 }
 
 } // namespace
@@ -175,7 +175,7 @@ Result<Json> parseYaml(const QString& text)
         return fail(
             Error{Tr::tr("a YAML file may have %1 characters at most.").arg(formatCount(longestYaml)), pastLimitKey});
     try {
-        int budget = mostYamlValues;
+        int budget = maxYamlValues;
         Json json = yamlAsJson(YAML::Load(QString(text).replace('\t', "  ").toStdString()), budget);
         if (budget < 0)
             return yamlTooLarge();

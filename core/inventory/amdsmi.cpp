@@ -1,6 +1,6 @@
 #include "core/base/jsonreader.h"
 #include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 #include <QRegularExpression>
 
@@ -18,7 +18,7 @@ SeenGpu amdGpu(const QString& name, const QString& deviceId, std::optional<Bytes
 
 // "| 0000:05:00.0  AMD Instinct MI300X | 0 %  40 °C  0  142/750 W |", then "| 0  0  7  SPX/NPS1 | 0 %  N/A  283/196592
 // MB |"
-void readAmdTable(const QStringList& lines, Reading& host)
+void readAmdTable(const QStringList& lines, NodeReport& host)
 {
     static const QRegularExpression named(
         QStringLiteral(R"(\| ?[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.\d ([^|]{1,80}?) ?\|)"));
@@ -34,7 +34,7 @@ void readAmdTable(const QStringList& lines, Reading& host)
     }
 }
 
-void readAmdText(const QStringList& lines, Reading& host)
+void readAmdText(const QStringList& lines, NodeReport& host)
 {
     std::map<int, QHash<QString, QString>> gpus;
     int index = 0;
@@ -52,7 +52,7 @@ void readAmdText(const QStringList& lines, Reading& host)
         host.see(at, amdGpu(fields["NAME"], fields["ID"], toolSize(fields["SIZE"], MiB)));
 }
 
-void readAmdJson(const QString& text, Reading& host)
+void readAmdJson(const QString& text, NodeReport& host)
 {
     static const QRegularExpression opens(QStringLiteral(R"(^\s*[\[{])"), QRegularExpression::MultilineOption);
     const qsizetype start = std::max<qsizetype>(0, text.indexOf(opens));
@@ -64,13 +64,13 @@ void readAmdJson(const QString& text, Reading& host)
         const Json& size = jsonAt(gpu, "vram.size");
         const QString total =
             size.is_object() ? unquoted(jsonAt(size, "value")) + unquoted(jsonAt(size, "unit")) : unquoted(size);
-        if (const Json& name = jsonAt(gpu, "asic.market_name"); index && *index < mostGpusInNode && name.is_string())
+        if (const Json& name = jsonAt(gpu, "asic.market_name"); index && *index < maxGpusInNode && name.is_string())
             host.see(static_cast<int>(*index),
                      amdGpu(unquoted(name), unquoted(jsonAt(gpu, "asic.device_id")), toolSize(total, MiB)));
     }
 }
 
-void readAmdCsv(const QStringList& lines, Reading& host)
+void readAmdCsv(const QStringList& lines, NodeReport& host)
 {
     QStringList header;
     for (const QString& line : lines) {
@@ -87,7 +87,7 @@ void readAmdCsv(const QStringList& lines, Reading& host)
 
 } // namespace
 
-void readAmdSmi(const Output& output, Reading& host)
+void readAmdSmi(const Output& output, NodeReport& host)
 {
     if (output.mentions(u"GPU-Name") || output.mentions(u"AMD-SMI"))
         readAmdTable(output.lines, host);

@@ -42,8 +42,8 @@ Result<std::size_t> addMachines(Inventory& inventory, const Inventory& more)
         if (!known)
             machines.push_back(machine);
     }
-    if (machines.size() > mostMachines)
-        return fail(Tr::tr("there are more than %1 kinds of machine.").arg(formatCount(mostMachines)));
+    if (machines.size() > maxMachines)
+        return fail(Tr::tr("there are more than %1 kinds of machine.").arg(formatCount(maxMachines)));
     inventory.machines = std::move(machines);
     inventory.prices.insert(more.prices);
     return first.value_or(0);

@@ -1,6 +1,6 @@
 #include "core/base/tr.h"
 #include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 #include <QFile>
 #include <QFileInfo>
@@ -79,7 +79,7 @@ std::optional<Bytes> spaceOn(const QString& path, qint64 (QStorageInfo::*measure
 
 Result<Inventory> detectMachine(const QString& root)
 {
-    Reading host{.name = QSysInfo::machineHostName()};
+    NodeReport host{.name = QSysInfo::machineHostName()};
     readSmiXml(ownTool("nvidia-smi", {"-q", "-x"}), host);
     if (host.gpus.size() > 1) {
         readSmiTopology(ownTool("nvidia-smi", {"topo", "-m"}), host);
@@ -110,7 +110,7 @@ Result<Inventory> detectMachine(const QString& root)
         inventory.findings.append({&coreQuota, {host.name, host.hardware.cpuCores.value_or(1)}});
     if (host.gpus.empty())
         inventory.findings.append({&noGpuFound, {host.name}});
-    inventory.machines.push_back(settle(host, inventory.findings));
+    inventory.machines.push_back(resolveMachine(host, inventory.findings));
     return inventory;
 }
 

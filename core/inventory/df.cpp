@@ -1,5 +1,5 @@
 #include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 #include <QRegularExpression>
 
@@ -17,7 +17,7 @@ std::optional<Bytes> blockSizeIn(const QString& header)
 
 } // namespace
 
-void readDf(const Output& output, Reading& host)
+void readDf(const Output& output, NodeReport& host)
 {
     static const QRegularExpression mounted(QStringLiteral(R"(/dev/shm (?:type )?tmpfs .*\bsize=(\d+[kmg]))"));
     constexpr qsizetype widestRow = 600;

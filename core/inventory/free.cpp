@@ -1,5 +1,5 @@
 #include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 #include <QRegularExpression>
 
@@ -52,7 +52,7 @@ bool isMemoryRow(const QString& label, const QStringList& figures, const QString
 
 } // namespace
 
-void readFree(const Output& output, Reading& host)
+void readFree(const Output& output, NodeReport& host)
 {
     static const QRegularExpression top(QStringLiteral(R"(^([KMG]iB) Mem ?: *([\d.,]{1,20})[ +]total)"));
     constexpr qsizetype widestRow = 200;

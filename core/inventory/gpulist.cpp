@@ -1,12 +1,12 @@
 #include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 #include <QRegularExpression>
 
 // A GPU on each line: nvidia-smi -L, PyTorch's collect_env and gpustat.
 namespace headroom {
 
-void readGpuList(const Output& output, Reading& host)
+void readGpuList(const Output& output, NodeReport& host)
 {
     static const QRegularExpression listed(
         QStringLiteral(R"(^GPU (\d{1,3}): ([^()]{2,80}?(?: \(nvgpu\))?)( ?\((?:UUID|S/N).*)?$)"));

@@ -1,4 +1,4 @@
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 #include <QMultiHash>
 
 namespace headroom {
@@ -43,25 +43,25 @@ void joinNodes(Machine& group, const Machine& node)
 
 } // namespace
 
-Inventory groupLikeNodes(std::vector<Reading> readings)
+Inventory groupLikeNodes(std::vector<NodeReport> reports)
 {
     Inventory inventory;
     auto& machines = inventory.machines;
     QMultiHash<QString, std::size_t> groups;
-    for (Reading& reading : readings) {
-        if (machines.size() > mostMachines)
+    for (NodeReport& report : reports) {
+        if (machines.size() > maxMachines)
             break;
-        if (reading.name.isEmpty())
-            reading.name = QStringLiteral("machine-%1").arg(machines.size() + 1);
+        if (report.name.isEmpty())
+            report.name = QStringLiteral("machine-%1").arg(machines.size() + 1);
         Findings findings;
-        const Machine machine = settle(reading, findings);
+        const Machine machine = resolveMachine(report, findings);
         // A node whose GPUs are time-sliced is not like one that gives them whole.
-        const Count shares = reading.gpus.empty() ? 1 : reading.gpus.begin()->second.timeShares;
+        const Count shares = report.gpus.empty() ? 1 : report.gpus.begin()->second.timeShares;
         const QString key = likeness(machine) + ' ' + QString::number(shares);
         const auto [first, last] = std::as_const(groups).equal_range(key);
         const auto group = std::find_if(first, last, [&](std::size_t at) {
             const Bytes ram = machines[at].hardware.hostRam.value_or(KiB);
-            return !reading.standsAlone && std::abs(machine.hardware.hostRam.value_or(KiB) / ram - 1) < 0.005;
+            return !report.standsAlone && std::abs(machine.hardware.hostRam.value_or(KiB) / ram - 1) < 0.005;
         });
         if (group != last) {
             joinNodes(machines[*group], machine);

@@ -1,5 +1,5 @@
 #include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 #include <QRegularExpression>
 
@@ -15,7 +15,7 @@ void readHostfile(const Output& output, Cluster& cluster)
             continue;
         const auto match = entry.match(line);
         const auto count = toolCount(match.capturedView(2));
-        if (Reading* node = count ? cluster.node(match.captured(1)) : nullptr)
+        if (NodeReport* node = count ? cluster.node(match.captured(1)) : nullptr)
             node->hardware.gpusPerNode = count;
     }
 }

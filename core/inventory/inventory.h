@@ -10,7 +10,7 @@
 namespace headroom {
 
 inline constexpr int inventoryFormat = 1;
-inline constexpr std::size_t mostMachines = 2000;
+inline constexpr std::size_t maxMachines = 2000;
 
 // One kind of node, and in hardware.nodes how many of them there are. It holds only what its source settles.
 struct Machine {

@@ -66,8 +66,8 @@ Result<Inventory> inventoryFromJson(const Json& json)
     if (!checked)
         return fail(checked.error());
     const Json& machines = jsonAt(json, "machines");
-    if (!machines.is_array() || machines.size() > mostMachines)
-        return failAt("machines", Tr::tr("give a list of at most %1 machines.").arg(formatCount(mostMachines)));
+    if (!machines.is_array() || machines.size() > maxMachines)
+        return failAt("machines", Tr::tr("give a list of at most %1 machines.").arg(formatCount(maxMachines)));
     Inventory inventory;
     for (const Json& entry : machines) {
         auto machine = machineFromJson(entry);

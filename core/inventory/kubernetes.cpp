@@ -1,7 +1,7 @@
 #include "core/base/json.h"
 #include "core/hardware/offer.h"
 #include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 #include <QRegularExpression>
 
@@ -82,14 +82,14 @@ void addKubeNode(const KubeNode& node, Cluster& cluster)
                     gpu.slice, toolSize(node.labels.value(key + ".memory"), MiB).value_or(*slice));
         }
     }
-    Reading* reading = cluster.node(node.name.isEmpty() ? node.labels.value("kubernetes.io/hostname") : node.name);
-    if (!reading)
+    NodeReport* report = cluster.node(node.name.isEmpty() ? node.labels.value("kubernetes.io/hostname") : node.name);
+    if (!report)
         return;
-    reading->needsGpu = true;
+    report->needsGpu = true;
     if (count || gpu.slice || (!product.isEmpty() && node.resource("memory").isEmpty()))
-        reading->see(0, gpu);
+        report->see(0, gpu);
     if (const auto ram = kubeQuantity(node.resource("memory")))
-        reading->seeRam(*ram);
+        report->seeRam(*ram);
 }
 
 KubeFields kubeFieldsOf(const Json& object)

@@ -1,5 +1,5 @@
 #include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 #include <QRegularExpression>
 #include <QSet>
@@ -35,7 +35,7 @@ QStringList fieldsOfLscpuJson(const QString& text)
 
 } // namespace
 
-void readLscpu(const Output& output, Reading& host)
+void readLscpu(const Output& output, NodeReport& host)
 {
     constexpr auto anyCase = QRegularExpression::CaseInsensitiveOption | QRegularExpression::UseUnicodePropertiesOption;
     static const QRegularExpression socketWord(

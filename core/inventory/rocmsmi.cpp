@@ -1,6 +1,6 @@
 #include "core/base/json.h"
 #include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 #include <QRegularExpression>
 
@@ -36,14 +36,14 @@ void readRocmJson(const Json& json, std::map<int, SeenGpu>& gpus)
 
 void readRocmCsv(const Output& output, std::map<int, SeenGpu>& gpus)
 {
-    constexpr qsizetype mostColumns = 200;
+    constexpr qsizetype maxColumns = 200;
     QStringList header;
     QChar delimiter;
     for (const QString& line : output.lines) {
         if (line.contains(u"device", Qt::CaseInsensitive)
             && splitCells(line, delimiterOf(line)).contains("device", Qt::CaseInsensitive)) {
             delimiter = delimiterOf(line);
-            header = splitCells(line.toLower(), delimiter).mid(0, mostColumns);
+            header = splitCells(line.toLower(), delimiter).mid(0, maxColumns);
         } else if (header.contains("device")) {
             // The vendor's name has a comma, and no quotes.
             const QStringList cells = splitCells(QString(line).replace(", Inc.", " Inc."), delimiter);
@@ -88,7 +88,7 @@ QString amdProduct(const QString& text)
     return gpusNamed(bracketed).empty() ? text : bracketed;
 }
 
-void readRocmSmi(const Output& output, Reading& host)
+void readRocmSmi(const Output& output, NodeReport& host)
 {
     std::map<int, SeenGpu> gpus;
     if (output.mentions(u"\"card0\"") || output.mentions(u"\"card1\""))

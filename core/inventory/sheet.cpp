@@ -132,9 +132,9 @@ const FindingType* doubtAboutPrice(const SheetColumn& column, const QString& cel
 }
 
 // The counts and sizes that a sheet gives for all GPUs together become those of one node and of one GPU.
-Result<void> settleRowGpus(const Sheet& sheet, const SheetRow& row, Reading& reading, Findings& findings)
+Result<void> resolveRowGpus(const Sheet& sheet, const SheetRow& row, NodeReport& report, Findings& findings)
 {
-    Hardware& hardware = reading.hardware;
+    Hardware& hardware = report.hardware;
     if (hardware.gpusPerNode && sheet.columnOf(SheetField::AllGpus) >= 0) {
         const Count nodes = hardware.nodes.value_or(1);
         if (*hardware.gpusPerNode % nodes != 0)
@@ -143,7 +143,7 @@ Result<void> settleRowGpus(const Sheet& sheet, const SheetRow& row, Reading& rea
                             .arg(nodes));
         *hardware.gpusPerNode /= nodes;
     }
-    const SeenGpu named = reading.gpus.empty() ? SeenGpu{.count = 0} : reading.gpus.begin()->second;
+    const SeenGpu named = report.gpus.empty() ? SeenGpu{.count = 0} : report.gpus.begin()->second;
     if (named.count > 0 && hardware.gpusPerNode.value_or(named.count) != named.count)
         return fail(
             Tr::tr("it gives both %1 and %2 GPUs per node. Keep one.").arg(named.count).arg(*hardware.gpusPerNode));
@@ -160,7 +160,7 @@ Result<void> settleRowGpus(const Sheet& sheet, const SheetRow& row, Reading& rea
         findings.append({&sharedOutMemory, {row.line, *memory}});
         memory = *memory / count;
     }
-    reading.see(0, {.total = memory, .count = 0});
+    report.see(0, {.total = memory, .count = 0});
     return {};
 }
 
@@ -174,13 +174,13 @@ Result<void> setSheetNumber(Plan& plan, const SheetColumn& column, const QString
     });
 }
 
-Result<Reading> readSheetRow(const Sheet& sheet, const SheetRow& row, const Conventions& conventions,
-                             Findings& findings)
+Result<NodeReport> readSheetRow(const Sheet& sheet, const SheetRow& row, const Conventions& conventions,
+                                Findings& findings)
 {
     const qsizetype width = std::ssize(sheet.columns);
     if (!row.cells.mid(width).join(QString()).isEmpty())
         return fail(Tr::tr("it has more cells than the header. Put quotes around a cell that holds the separator."));
-    Reading reading{.standsAlone = sheet.columnOf(SheetField::Nodes) >= 0};
+    NodeReport report{.standsAlone = sheet.columnOf(SheetField::Nodes) >= 0};
     Plan plan;
     std::optional<Finding> doubt;
     for (qsizetype at = 0; at < std::min(width, row.cells.size()); ++at) {
@@ -195,9 +195,9 @@ Result<Reading> readSheetRow(const Sheet& sheet, const SheetRow& row, const Conv
             ? doubtAboutPrice(column, cell, row.cells.value(sheet.columnOf(SheetField::Currency)), conventions)
             : nullptr;
         if (column.field == SheetField::Name)
-            reading.name = reading.name.isEmpty() ? cell : reading.name;
+            report.name = report.name.isEmpty() ? cell : report.name;
         else if (column.field == SheetField::Gpu)
-            reading.see(0, gpuInCell(cell));
+            report.see(0, gpuInCell(cell));
         else if (column.field == SheetField::Simd || column.field == SheetField::Link)
             set = setValue(plan, planKeyOf(column.field), cell.toLower().remove('-'));
         else if (priceDoubt)
@@ -207,44 +207,44 @@ Result<Reading> readSheetRow(const Sheet& sheet, const SheetRow& row, const Conv
         if (!set)
             return failIn(quoted(column.title), set.error());
     }
-    reading.hardware = plan.hardware;
+    report.hardware = plan.hardware;
     if (doubt && !plan.hardware.pricePerHour && !plan.hardware.pricePerGpuHour)
         findings.append(*doubt);
-    if (const auto settled = settleRowGpus(sheet, row, reading, findings); !settled)
-        return fail(settled.error());
-    if (reading.hardware.nodes == 1)
-        reading.hardware.nodes.reset();
-    return reading;
+    if (const auto resolved = resolveRowGpus(sheet, row, report, findings); !resolved)
+        return fail(resolved.error());
+    if (report.hardware.nodes == 1)
+        report.hardware.nodes.reset();
+    return report;
 }
 
 // An asset list has a row for each card, alike in all that is read. More rows than a node has GPUs are nodes.
-void joinRowsOfOneMachine(std::vector<Reading>& readings, Findings& findings)
+void joinRowsOfOneMachine(std::vector<NodeReport>& reports, Findings& findings)
 {
-    QHash<QString, std::vector<Reading*>> byName;
-    for (Reading& row : readings) {
+    QHash<QString, std::vector<NodeReport*>> byName;
+    for (NodeReport& row : reports) {
         if (!row.name.isEmpty() && !row.standsAlone && !row.hardware.gpusPerNode && row.gpus.at(0).count == 0)
             byName[row.name + '\n' + row.gpus.at(0).name].push_back(&row);
     }
-    for (Reading& row : readings) {
+    for (NodeReport& row : reports) {
         const auto rows =
-            row.gpus.empty() ? std::vector<Reading*>() : byName.take(row.name + '\n' + row.gpus.at(0).name);
-        const auto isAlike = [&](const Reading* other) {
+            row.gpus.empty() ? std::vector<NodeReport*>() : byName.take(row.name + '\n' + row.gpus.at(0).name);
+        const auto isAlike = [&](const NodeReport* other) {
             return toJson(other->hardware) == toJson(rows.front()->hardware)
                 && other->gpus.at(0).total == rows.front()->gpus.at(0).total;
         };
-        if (rows.size() < 2 || std::ssize(rows) > mostGpusInUsualNode || !std::ranges::all_of(rows, isAlike))
+        if (rows.size() < 2 || std::ssize(rows) > maxGpusInUsualNode || !std::ranges::all_of(rows, isAlike))
             continue;
         rows.front()->gpus.at(0).count = std::ssize(rows);
         findings.append({&rowForEachGpu, {quoted(row.name)}});
-        for (Reading* repeat : std::span(rows).subspan(1))
+        for (NodeReport* repeat : std::span(rows).subspan(1))
             repeat->gpus.clear();
     }
-    std::erase_if(readings, [](const Reading& row) { return row.gpus.empty() && !row.hardware.gpusPerNode; });
+    std::erase_if(reports, [](const NodeReport& row) { return row.gpus.empty() && !row.hardware.gpusPerNode; });
 }
 
 } // namespace
 
-Result<std::vector<Reading>> readSheet(const QString& text, AlignedColumns aligned, Findings& findings)
+Result<std::vector<NodeReport>> readSheet(const QString& text, AlignedColumns aligned, Findings& findings)
 {
     static const QRegularExpression sumRow(
         QStringLiteral("^(?:(?:grand |sub)?totals?|sum|summe|gesamt|[合总總小共][计計])[:：]?$"),
@@ -252,9 +252,9 @@ Result<std::vector<Reading>> readSheet(const QString& text, AlignedColumns align
     auto sheet = findSheet(text, aligned);
     if (!sheet)
         return fail(sheet.error());
-    std::vector<Reading> readings;
+    std::vector<NodeReport> reports;
     if (sheet->columns.empty())
-        return readings;
+        return reports;
     QStringList titles;
     for (const SheetColumn& column : sheet->columns) {
         if (const auto decoded = checkDecoded(column.title); !decoded)
@@ -269,20 +269,20 @@ Result<std::vector<Reading>> readSheet(const QString& text, AlignedColumns align
             || sumRow.match(row.cells.front().isEmpty() ? row.cells.value(1) : row.cells.front()).hasMatch();
     });
     Findings found;
-    settleColumns(*sheet, found);
+    resolveColumns(*sheet, found);
     const Conventions conventions{decimalMarkOf(*sheet), *otherCurrency};
     for (const SheetRow& row : sheet->rows) {
-        const auto reading = isRemarkRow(*sheet, row) ? Reading() : readSheetRow(*sheet, row, conventions, found);
-        if (!reading)
-            return failIn(Tr::tr("line %1").arg(row.line), reading.error());
-        if (reading->gpus.empty() && !reading->hardware.gpusPerNode)
+        const auto report = isRemarkRow(*sheet, row) ? NodeReport() : readSheetRow(*sheet, row, conventions, found);
+        if (!report)
+            return failIn(Tr::tr("line %1").arg(row.line), report.error());
+        if (report->gpus.empty() && !report->hardware.gpusPerNode)
             found.append({&unreadRow, {row.line, quoted(row.cells.join(' ').simplified())}});
         else
-            readings.push_back(*reading);
+            reports.push_back(*report);
     }
-    if (readings.empty())
-        return readings;
-    joinRowsOfOneMachine(readings, found);
+    if (reports.empty())
+        return reports;
+    joinRowsOfOneMachine(reports, found);
     QStringList unread;
     for (const SheetColumn& column : sheet->columns) {
         if (column.field == SheetField::None && !column.title.isEmpty())
@@ -291,7 +291,7 @@ Result<std::vector<Reading>> readSheet(const QString& text, AlignedColumns align
     if (!unread.isEmpty())
         found.append({&unreadColumns, {unread.join(", ")}});
     findings.append(found.constData(), found.size());
-    return readings;
+    return reports;
 }
 
 } // namespace headroom

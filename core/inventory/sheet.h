@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 #include "core/inventory/sheetcolumns.h"
 
 // The steps of readSheet(): find the table, settle what its columns mean, and read each row.
 namespace headroom {
 
-inline constexpr int mostGpusInUsualNode = 16;
+inline constexpr int maxGpusInUsualNode = 16;
 
 struct SheetRow {
     Count line = 0;
@@ -28,7 +28,7 @@ Result<Sheet> findSheet(const QString& text, AlignedColumns aligned);
 
 // Titles such as "Qty", "Memory" and "GPUs" mean different things in different sheets. This settles each by the other
 // columns and by its cells, and adds a finding where they leave it open.
-void settleColumns(Sheet& sheet, Findings& findings);
+void resolveColumns(Sheet& sheet, Findings& findings);
 
 bool isBlankCell(const QString& cell);
 

@@ -15,10 +15,10 @@ enum class SheetField {
     Gpu,
     Gpus,
     AllGpus, // of all the row's nodes
-    Quantity, // of GPUs or of nodes, until settleColumns()
+    Quantity, // of GPUs or of nodes, until resolveColumns()
     GpuMemory,
     AllGpuMemory,
-    Memory, // the GPU's or the node's, until settleColumns()
+    Memory, // the GPU's or the node's, until resolveColumns()
     Ram,
     Cores,
     Simd,

@@ -30,7 +30,7 @@ constexpr FindingType holdsRam{
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "The column %1 is read as the machine's RAM. If it is the GPUs' memory, title it \"VRAM\".")};
 
-constexpr double mostCoresInUsualNode = 1024;
+constexpr double maxCoresInUsualNode = 1024;
 constexpr Bytes largestGpuMemory = GiB * 300;
 
 double figureIn(const Sheet& sheet, const SheetRow& row, qsizetype at)
@@ -54,7 +54,7 @@ SeenGpu gpuOfRow(const Sheet& sheet, const SheetRow& row)
 
 // "GPUs" may head names, and "GPU" counts. Of several columns of names, such as "Model" and "GPU", the GPU's is the
 // one that the catalog knows best.
-void settleGpuColumns(Sheet& sheet)
+void resolveGpuColumns(Sheet& sheet)
 {
     std::pair<qsizetype, bool> best{-1, false};
     SheetColumn* chosen = nullptr;
@@ -88,7 +88,7 @@ void settleGpuColumns(Sheet& sheet)
         chosen->field = SheetField::Gpu;
 }
 
-void settleQuantity(Sheet& sheet, qsizetype at, Findings& findings)
+void resolveQuantity(Sheet& sheet, qsizetype at, Findings& findings)
 {
     SheetColumn& column = sheet.columns[at];
     const bool hasNodes = sheet.columnOf(SheetField::Nodes) >= 0;
@@ -99,27 +99,27 @@ void settleQuantity(Sheet& sheet, qsizetype at, Findings& findings)
     }
     const bool cellsCountGpus =
         std::ranges::any_of(sheet.rows, [&](const SheetRow& row) { return gpuOfRow(sheet, row).count > 0; });
-    const bool ofMachines = cellsCountGpus || largestIn(sheet, at) > mostGpusInUsualNode
+    const bool ofMachines = cellsCountGpus || largestIn(sheet, at) > maxGpusInUsualNode
         || std::ranges::any_of(sheet.rows, [&](const SheetRow& row) { return row.cells.value(at).endsWith(u'台'); });
     column.field = ofMachines ? SheetField::Nodes : SheetField::Gpus;
     findings.append({ofMachines ? &countsNodes : &countsGpus, {quoted(column.title)}});
 }
 
 // "Nodes 4, GPUs 32"
-void settleGpuCount(Sheet& sheet, Findings& findings)
+void resolveGpuCount(Sheet& sheet, Findings& findings)
 {
     const qsizetype gpus = sheet.columnOf(SheetField::Gpus);
     const qsizetype nodes = sheet.columnOf(SheetField::Nodes);
     if (gpus >= 0 && nodes >= 0 && !sheet.columns[gpus].isPerNode
         && std::ranges::any_of(sheet.rows, [&](const SheetRow& row) {
-               return figureIn(sheet, row, nodes) > 1 && figureIn(sheet, row, gpus) > mostGpusInUsualNode;
+               return figureIn(sheet, row, nodes) > 1 && figureIn(sheet, row, gpus) > maxGpusInUsualNode;
            })) {
         sheet.columns[gpus].field = SheetField::AllGpus;
         findings.append({&countsAllGpus, {quoted(sheet.columns[gpus].title)}});
     }
 }
 
-void settleMemoryColumn(Sheet& sheet, qsizetype at, Findings& findings)
+void resolveMemoryColumn(Sheet& sheet, qsizetype at, Findings& findings)
 {
     SheetColumn& column = sheet.columns[at];
     const bool hasRam = sheet.columnOf(SheetField::Ram) >= 0;
@@ -178,7 +178,7 @@ void dropRepeatedColumns(Sheet& sheet)
         SheetField& field = sheet.columns[at].field;
         // More than a CPU has are the GPU's CUDA cores.
         if ((field == SheetField::Cores && !sheet.columns[at].title.contains(u"cpu", Qt::CaseInsensitive)
-             && largestIn(sheet, at) > mostCoresInUsualNode)
+             && largestIn(sheet, at) > maxCoresInUsualNode)
             || (!mayRepeat(field) && sheet.columnOf(field) < at)
             || yieldsTo(field, SheetField::AllGpus, SheetField::Gpus)
             || yieldsTo(field, SheetField::AllGpuMemory, SheetField::GpuMemory))
@@ -194,15 +194,15 @@ qsizetype Sheet::columnOf(SheetField field) const
     return found == columns.end() ? -1 : found - columns.begin();
 }
 
-void settleColumns(Sheet& sheet, Findings& findings)
+void resolveColumns(Sheet& sheet, Findings& findings)
 {
-    settleGpuColumns(sheet);
+    resolveGpuColumns(sheet);
     for (qsizetype at = 0; (at = sheet.columnOf(SheetField::Quantity)) >= 0;)
-        settleQuantity(sheet, at, findings);
+        resolveQuantity(sheet, at, findings);
     for (qsizetype at = 0; (at = sheet.columnOf(SheetField::Memory)) >= 0;)
-        settleMemoryColumn(sheet, at, findings);
+        resolveMemoryColumn(sheet, at, findings);
     dropRepeatedColumns(sheet);
-    settleGpuCount(sheet, findings);
+    resolveGpuCount(sheet, findings);
     doubtRamColumn(sheet, findings);
 }
 

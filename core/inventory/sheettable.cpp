@@ -10,7 +10,7 @@
 namespace headroom {
 namespace {
 
-constexpr qsizetype mostSheetColumns = 500;
+constexpr qsizetype maxSheetColumns = 500;
 constexpr QChar alignedColumns = u' ';
 
 QStringList cellsOfRow(const QString& row, QChar delimiter)
@@ -25,7 +25,7 @@ std::vector<SheetColumn> columnsOfHeader(const QStringList& titles)
     std::vector<SheetColumn> columns;
     int known = 0;
     bool namesGpu = false;
-    for (const QString& title : titles.mid(0, mostSheetColumns)) {
+    for (const QString& title : titles.mid(0, maxSheetColumns)) {
         const SheetField field = columns.emplace_back(sheetColumn(title)).field;
         known += field == SheetField::None ? 0 : 1;
         namesGpu = namesGpu || field == SheetField::Gpu || field == SheetField::Gpus || field == SheetField::AllGpus;
@@ -58,11 +58,11 @@ bool isSheetComment(const QString& line)
 // A title may hold a line break, in quotes. `at` moves to the header's last line.
 std::vector<SheetColumn> headerAt(const QStringList& lines, qsizetype& at, QChar delimiter)
 {
-    constexpr qsizetype mostHeaderLines = 40;
+    constexpr qsizetype maxHeaderLines = 40;
     QString header = lines[at];
     qsizetype last = at;
     for (bool open = endsInsideQuotes(header, delimiter, false);
-         open && last + 1 < std::min(lines.size(), at + mostHeaderLines) && header.size() <= longestSourceLine;) {
+         open && last + 1 < std::min(lines.size(), at + maxHeaderLines) && header.size() <= longestSourceLine;) {
         header += ' ' + lines[++last];
         open = endsInsideQuotes(lines[last], delimiter, true);
     }
@@ -135,10 +135,10 @@ Result<Sheet> findSheet(const QString& text, AlignedColumns aligned)
                           {Tr::tr("longer than the limit of %1.").arg(formatBytes(Bytes{longestSourceLine}))});
         sheet.rows.push_back({first, cellsOfRow(row, sheet.delimiter)});
         cells += sheet.rows.back().cells.size();
-        if (cells > mostSourceCells)
-            return fail(Tr::tr("it has more than %1 values.").arg(formatCount(mostSourceCells)));
-        if (std::ssize(sheet.rows) > mostNodes)
-            return fail(Tr::tr("it names more than %1 nodes.").arg(formatCount(mostNodes)));
+        if (cells > maxSourceCells)
+            return fail(Tr::tr("it has more than %1 values.").arg(formatCount(maxSourceCells)));
+        if (std::ssize(sheet.rows) > maxNodes)
+            return fail(Tr::tr("it names more than %1 nodes.").arg(formatCount(maxNodes)));
     }
     return sheet;
 }

@@ -28,8 +28,8 @@ void expandHosts(const QString& pattern, qsizetype most, QStringList& names)
 {
     const qsizetype open = pattern.indexOf('[');
     const qsizetype close = pattern.indexOf(']', open);
-    constexpr qsizetype mostRanges = 8;
-    if (open < 0 || close < 0 || pattern.count('[') > mostRanges) {
+    constexpr qsizetype maxRanges = 8;
+    if (open < 0 || close < 0 || pattern.count('[') > maxRanges) {
         names << pattern.left(255);
         return;
     }
@@ -62,8 +62,8 @@ SeenGpu gpuOfType(QString type, const QString& features, Count count)
     // Many sites name the model, or its memory, among the node's features.
     if (!type.isEmpty() && gpusNamed(type).size() <= 1)
         return {.name = type, .slice = slice, .count = count};
-    constexpr qsizetype mostFeatures = 64;
-    for (const QString& feature : features.left(1000).split(',').mid(0, mostFeatures)) {
+    constexpr qsizetype maxFeatures = 64;
+    for (const QString& feature : features.left(1000).split(',').mid(0, maxFeatures)) {
         for (const QString& spelling : {feature, QString(type + ' ' + feature)}) {
             if (spelling.contains(type, Qt::CaseInsensitive) && gpusNamed(spelling).size() == 1)
                 return {.name = spelling, .slice = slice, .count = count};
@@ -87,8 +87,8 @@ std::map<int, SeenGpu> gpusInGres(const QString& gres, const QString& features)
         const Count count = parts.isEmpty() ? 0 : parts.back().toInt(&counted);
         if (counted)
             parts.pop_back();
-        constexpr std::size_t mostTypes = 16; // MIG makes several
-        if ((!counted || count > 0) && gpus.size() < mostTypes)
+        constexpr std::size_t maxTypes = 16; // MIG makes several
+        if ((!counted || count > 0) && gpus.size() < maxTypes)
             gpus.emplace(static_cast<int>(gpus.size()), gpuOfType(parts.value(0), features, counted ? count : 1));
     }
     return gpus;
@@ -123,34 +123,34 @@ Count reservedCoresIn(const SlurmRecord& record)
     const Count threads = toolCount(record.value("threadspercore")).value_or(1);
     return list.isEmpty() || !list.front().isDigit()
         ? 0
-        : (hostsIn('[' + list + ']', mostNodes).size() + threads - 1) / threads;
+        : (hostsIn('[' + list + ']', maxNodes).size() + threads - 1) / threads;
 }
 
-Reading nodeInRecord(const SlurmRecord& record)
+NodeReport nodeInRecord(const SlurmRecord& record)
 {
     // sinfo marks the least of several values with a plus.
     const auto figure = [&](const char* key) { return toolCount(record.value(key).remove('+')); };
-    Reading node{.gpus = gpusInRecord(record),
-                 .reservedRam = MiB * static_cast<double>(figure("memspeclimit").value_or(0)),
-                 .reservedCores = reservedCoresIn(record)};
+    NodeReport node{.gpus = gpusInRecord(record),
+                    .reservedRam = MiB * static_cast<double>(figure("memspeclimit").value_or(0)),
+                    .reservedCores = reservedCoresIn(record)};
     if (record.value("name") == "gpu") { // gres.conf
-        const Count count = figure("count").value_or(hostsIn(record.value("file"), mostGpusInNode).size());
+        const Count count = figure("count").value_or(hostsIn(record.value("file"), maxGpusInNode).size());
         node.gpus = {{0, gpuOfType(record.value("type"), {}, count)}};
     }
     if (const auto mebibytes = figure("realmemory"); mebibytes > 1) // 1 is Slurm's default
         node.hardware.hostRam = MiB * static_cast<double>(*mebibytes);
     auto sockets = figure("sockets");
     if (const auto perBoard = figure("socketsperboard"))
-        sockets = std::min(*perBoard * figure("boards").value_or(1), mostNodes);
+        sockets = std::min(*perBoard * figure("boards").value_or(1), maxNodes);
     if (const auto cores = figure("corespersocket"); cores && sockets)
         node.hardware.cpuCores = *cores * *sockets;
     return node;
 }
 
-void addSlurmNodes(const QStringList& names, const Reading& shown, bool namesType, Cluster& cluster)
+void addSlurmNodes(const QStringList& names, const NodeReport& shown, bool namesType, Cluster& cluster)
 {
     for (const QString& name : names) {
-        Reading* node = cluster.node(name);
+        NodeReport* node = cluster.node(name);
         if (!node)
             return;
         // gres.conf may have a line for each device, and may come before or after slurm.conf.
@@ -176,9 +176,9 @@ void addSlurmNodes(const QStringList& names, const Reading& shown, bool namesTyp
 // Spends the cluster's allowance, so that a short text cannot ask for endless work.
 QStringList hostsWithin(const QString& list, Cluster& cluster)
 {
-    const QStringList names = hostsIn(list, mostNodes);
+    const QStringList names = hostsIn(list, maxNodes);
     cluster.mentions += names.size();
-    cluster.overflowed = cluster.overflowed || cluster.mentions > 10 * mostNodes;
+    cluster.overflowed = cluster.overflowed || cluster.mentions > 10 * maxNodes;
     return names;
 }
 
@@ -259,7 +259,7 @@ void addSlurmRecord(const SlurmRecord& record, Cluster& cluster)
 {
     if (cluster.overflowed)
         return;
-    Reading shown = nodeInRecord(record);
+    NodeReport shown = nodeInRecord(record);
     shown.needsGpu = true;
     addSlurmNodes(hostsWithin(record.value("nodename"), cluster), shown, record.value("name") == "gpu", cluster);
 }
@@ -303,7 +303,7 @@ void readSinfo(const Output& output, Cluster& cluster)
         if (titles.isEmpty() || cluster.overflowed)
             continue;
         const SlurmRecord record = recordOfSinfoRow(titles, sinfoCells(line, header));
-        Reading shown = nodeInRecord(record);
+        NodeReport shown = nodeInRecord(record);
         shown.needsGpu = titles.contains("GRES");
         if (shown.gpus.empty() && !shown.hardware.hostRam)
             continue;
@@ -313,7 +313,7 @@ void readSinfo(const Output& output, Cluster& cluster)
         if (count ? *count != names.size() : names.isEmpty()) {
             shown.hardware.nodes = count;
             shown.name = names.value(0, sinfoCells(line, header).front()).section('[', 0, 0);
-            if (Reading* group = cluster.node({}))
+            if (NodeReport* group = cluster.node({}))
                 *group = shown;
         } else {
             addSlurmNodes(names, shown, false, cluster);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 namespace headroom {
 

@@ -1,5 +1,5 @@
 #include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 #include <QDateTime>
 #include <QRegularExpression>
@@ -76,7 +76,7 @@ SeenGpu gpuInQueryRow(const QStringList& fields, const QStringList& cells)
 
 } // namespace
 
-void readSmiCsv(const Output& output, Reading& host)
+void readSmiCsv(const Output& output, NodeReport& host)
 {
     static const QRegularExpression query(QStringLiteral(R"(--query-gpu[= ]['"]?([\w.,]+))"));
     constexpr qsizetype widestRow = 8000;

@@ -1,5 +1,5 @@
 #include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 #include <QRegularExpression>
 #include <QXmlStreamReader>
@@ -27,7 +27,7 @@ void takeReportField(const QStringList& path, const QString& value, SeenGpu& gpu
 }
 
 // A report that is cut short, or asked of one GPU, still says how many there are.
-void countAttached(std::optional<Count> attached, int listed, Reading& host)
+void countAttached(std::optional<Count> attached, int listed, NodeReport& host)
 {
     if (listed > 0 && attached > listed)
         host.hardware.gpusPerNode = attached;
@@ -35,7 +35,7 @@ void countAttached(std::optional<Count> attached, int listed, Reading& host)
 
 } // namespace
 
-void readSmiReport(const Output& output, Reading& host)
+void readSmiReport(const Output& output, NodeReport& host)
 {
     static const QRegularExpression heading(QStringLiteral(R"(^\s{0,8}GPU [0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:\S+\s*$)"));
     constexpr qsizetype deepest = 8;
@@ -47,7 +47,7 @@ void readSmiReport(const Output& output, Reading& host)
     for (const QString& line : output.lines) {
         if (line.contains(u"Attached GPUs"))
             attached = toolCount(splitAtColon(line).second);
-        if (line.contains(u"GPU ") && heading.match(line).hasMatch() && gpus.size() < mostGpusInNode) {
+        if (line.contains(u"GPU ") && heading.match(line).hasMatch() && gpus.size() < maxGpusInNode) {
             // A report in a loop lists each GPU again.
             if (buses.contains(line.trimmed()))
                 break;
@@ -72,7 +72,7 @@ void readSmiReport(const Output& output, Reading& host)
     countAttached(attached, index, host);
 }
 
-void readSmiXml(const Output& output, Reading& host)
+void readSmiXml(const Output& output, NodeReport& host)
 {
     constexpr QStringView root = u"<nvidia_smi_log>";
     if (!output.mentions(root))

@@ -1,5 +1,5 @@
 #include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 #include <QRegularExpression>
 
@@ -46,7 +46,7 @@ void readUsageRow(const QStringList& cells, SeenGpu& gpu)
 }
 
 // "|  0    5   0   0  |     13MiB / 19968MiB | 28      0 |"
-void readSliceRow(const QStringList& cells, Reading& host)
+void readSliceRow(const QStringList& cells, NodeReport& host)
 {
     static const QRegularExpression ids(QStringLiteral(R"(^(\d{1,3})(?: \d{1,3}){3}$)"));
     const auto match = ids.match(cells[1]);
@@ -55,7 +55,7 @@ void readSliceRow(const QStringList& cells, Reading& host)
 }
 
 // A laptop's or WSL's desktop shows only among the processes. A headless server's Xorg takes 4 MiB.
-void readProcessRow(const QString& cell, Reading& host)
+void readProcessRow(const QString& cell, NodeReport& host)
 {
     static const QRegularExpression graphics(QStringLiteral(R"(^(\d{1,3}) (?:\S+ ){1,3}(?:C\+)?G )"));
     const auto match = graphics.match(cell);
@@ -66,7 +66,7 @@ void readProcessRow(const QString& cell, Reading& host)
 
 } // namespace
 
-void readSmiTable(const Output& output, Reading& host)
+void readSmiTable(const Output& output, NodeReport& host)
 {
     constexpr qsizetype widestRow = 400;
     std::optional<int> pending;

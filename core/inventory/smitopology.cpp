@@ -1,5 +1,5 @@
 #include "core/inventory/figures.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 #include <QRegularExpression>
 
@@ -26,7 +26,7 @@ struct LinkTally {
 
 } // namespace
 
-void readSmiTopology(const Output& output, Reading& host)
+void readSmiTopology(const Output& output, NodeReport& host)
 {
     static const QRegularExpression label(QStringLiteral(R"(^(?:\[4m)?GPU\d{1,3}$)"));
     const auto isLabel = [](const QString& word) { return label.match(word).hasMatch(); };

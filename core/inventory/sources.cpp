@@ -2,20 +2,20 @@
 #include "core/base/jsonreader.h"
 #include "core/base/text.h"
 #include "core/base/tr.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 #include "core/plan/planjson.h"
 
 namespace headroom {
 namespace {
 
-bool showsNothing(const Reading& reading)
+bool showsNothing(const NodeReport& report)
 {
-    const Hardware& hardware = reading.hardware;
-    return reading.gpus.empty() && !reading.guessedRam && !reading.ramLimit && !hardware.gpusPerNode
-        && !hardware.hostRam && !hardware.shm && !hardware.disk && !hardware.cpuCores && !hardware.cpuSimd;
+    const Hardware& hardware = report.hardware;
+    return report.gpus.empty() && !report.guessedRam && !report.ramLimit && !hardware.gpusPerNode && !hardware.hostRam
+        && !hardware.shm && !hardware.disk && !hardware.cpuCores && !hardware.cpuSimd;
 }
 
-void readHostCommands(const Output& output, Reading& host)
+void readHostCommands(const Output& output, NodeReport& host)
 {
     for (const auto read : {readSmiTable, readGpuList, readSmiCsv, readSmiReport, readSmiXml, readSmiTopology,
                             readRocmSmi, readAmdSmi, readFree, readLscpu, readDf})
@@ -33,7 +33,7 @@ public:
                 m_firstName = output.host;
             if (!output.host.isEmpty())
                 m_host = output.host;
-            Reading* host = currentHost();
+            NodeReport* host = currentHost();
             if (overflowed())
                 return;
             if (output.text.isEmpty())
@@ -51,26 +51,26 @@ public:
     bool isUnused() const { return m_hosts.nodes.empty(); }
     bool sawNodes() const { return !m_cluster.nodes.empty(); }
 
-    std::vector<Reading> hosts() const
+    std::vector<NodeReport> hosts() const
     {
-        auto readings = m_hosts.nodes;
-        if (!readings.empty())
-            readings[m_unnamed].name = m_firstName;
-        std::erase_if(readings, showsNothing);
-        return readings;
+        auto reports = m_hosts.nodes;
+        if (!reports.empty())
+            reports[m_unnamed].name = m_firstName;
+        std::erase_if(reports, showsNothing);
+        return reports;
     }
 
-    std::vector<Reading> nodes() const
+    std::vector<NodeReport> nodes() const
     {
-        auto readings = m_cluster.nodes;
-        std::erase_if(readings, [](const Reading& node) {
+        auto reports = m_cluster.nodes;
+        std::erase_if(reports, [](const NodeReport& node) {
             return node.needsGpu && node.gpus.empty() && !node.hardware.gpusPerNode;
         });
-        return readings;
+        return reports;
     }
 
 private:
-    Reading* currentHost()
+    NodeReport* currentHost()
     {
         if (m_host != m_firstName)
             return m_hosts.node(m_host);
@@ -78,16 +78,16 @@ private:
     }
 
     // Where no prompt names the host, other cards in the same places are the only sign of another machine.
-    void readUnnamedHost(const Output& output, Reading& host)
+    void readUnnamedHost(const Output& output, NodeReport& host)
     {
-        Reading joined = host;
+        NodeReport joined = host;
         readHostCommands(output, joined);
-        Reading alone;
+        NodeReport alone;
         if (joined.conflicts)
             readHostCommands(output, alone);
         if (!host.contradicts(alone)) {
             host = std::move(joined);
-        } else if (Reading* next = m_hosts.node({})) {
+        } else if (NodeReport* next = m_hosts.node({})) {
             *next = std::move(alone);
             m_unnamed = m_hosts.nodes.size() - 1;
         }
@@ -155,10 +155,10 @@ Result<void> checkRanges(const Machine& machine)
 
 Result<void> checkNamesDecoded(const Terminals& terminals)
 {
-    for (const auto& readings : {terminals.hosts(), terminals.nodes()}) {
-        for (const Reading& reading : readings) {
-            auto decoded = checkDecoded(reading.name);
-            for (const auto& [index, gpu] : reading.gpus)
+    for (const auto& reports : {terminals.hosts(), terminals.nodes()}) {
+        for (const NodeReport& report : reports) {
+            auto decoded = checkDecoded(report.name);
+            for (const auto& [index, gpu] : report.gpus)
                 decoded = decoded ? checkDecoded(gpu.name) : decoded;
             if (!decoded)
                 return decoded;
@@ -188,16 +188,16 @@ Result<void> readSource(const InventorySource& source, Terminals& terminals, Inv
         const auto json = source.isValidUtf8 ? parseJsonAsIs(document) : parseJson(document);
         return json.and_then(inventoryFromJson).map([&](const Inventory& file) { append(listed, file); });
     }
-    if (text.count('\n') > mostSourceLines)
-        return fail(Tr::tr("it has more than %1 lines.").arg(formatCount(mostSourceLines)));
+    if (text.count('\n') > maxSourceLines)
+        return fail(Tr::tr("it has more than %1 lines.").arg(formatCount(maxSourceLines)));
     // Several readers look at every cell, so the cells are counted before any does.
-    if (text.count(',') + text.count(';') + text.count('\t') > mostSourceCells)
-        return fail(Tr::tr("it has more than %1 values.").arg(formatCount(mostSourceCells)));
+    if (text.count(',') + text.count(';') + text.count('\t') > maxSourceCells)
+        return fail(Tr::tr("it has more than %1 values.").arg(formatCount(maxSourceCells)));
     Terminals alone;
     alone.read(text);
     const bool showsHost = !alone.hosts().empty();
     const auto aligned = showsHost ? AlignedColumns::Ignored : AlignedColumns::Read;
-    const auto sheet = alone.sawNodes() ? std::vector<Reading>() : readSheet(text, aligned, listed.findings);
+    const auto sheet = alone.sawNodes() ? std::vector<NodeReport>() : readSheet(text, aligned, listed.findings);
     if (!sheet)
         return fail(sheet.error());
     if (!sheet->empty()) {
@@ -205,7 +205,7 @@ Result<void> readSource(const InventorySource& source, Terminals& terminals, Inv
         return {};
     }
     if (alone.overflowed())
-        return fail(Tr::tr("it names more than %1 nodes.").arg(formatCount(mostNodes)));
+        return fail(Tr::tr("it names more than %1 nodes.").arg(formatCount(maxNodes)));
     if (!alone.sawNodes() && !showsHost)
         return nothingDescribed(text);
     if (auto decoded = checkNamesDecoded(alone); !decoded)
@@ -231,8 +231,8 @@ Result<Inventory> readInventory(const std::vector<InventorySource>& sources)
     }
     append(inventory, machinesIn(terminals));
     const QString place = names.join(", ");
-    if (inventory.machines.size() > mostMachines || terminals.overflowed())
-        return failIn(place, {Tr::tr("there are more than %1 kinds of machine.").arg(formatCount(mostMachines))});
+    if (inventory.machines.size() > maxMachines || terminals.overflowed())
+        return failIn(place, {Tr::tr("there are more than %1 kinds of machine.").arg(formatCount(maxMachines))});
     if (inventory.machines.empty() && terminals.sawNodes())
         return failIn(place, {Tr::tr("none of these nodes has a GPU.")});
     for (const Machine& machine : inventory.machines) {

@@ -18,8 +18,8 @@ constexpr double fatal = 1.3;
 constexpr double fatalWithExpandableSegments = 0.5;
 
 // The slack's tenth and ninetieth percentiles, against its estimate, in the same runs.
-constexpr double leastSlack = 0.4;
-constexpr double mostSlack = 1.75;
+constexpr double minSlack = 0.4;
+constexpr double maxSlack = 1.75;
 
 constexpr std::array trainingPhases{Phase::Forward, Phase::Backward, Phase::Step, Phase::Eval};
 
@@ -44,7 +44,7 @@ Bytes ncclBuffers(const Run& run)
 }
 
 // How far allocated bytes may be off, as a share: little where traces check the replay, more where none does.
-double doubt(const Run& run)
+double relativeError(const Run& run)
 {
     const auto& training = run.training;
     double share = run.isZero3() ? 0.04 : run.strategy.engine == Engine::Ddp ? 0.01 : 0.02;
@@ -104,7 +104,7 @@ DeviceUsage deviceUsage(const Run& run, const Memory& memory, const SlackShares&
         std::max({usage.phases[Phase::Load].total, usage.phases[Phase::Init].total - notes.optionalAtInit,
                   usage.phases[Phase::Save].total});
     const Bytes fixed = deviceOverhead(run);
-    const double error = doubt(run);
+    const double error = relativeError(run);
     const auto reservedWith = [&](double scale, double slackShare) {
         return std::max(allocated * scale, training * scale + slack * slackShare);
     };
@@ -113,13 +113,13 @@ DeviceUsage deviceUsage(const Run& run, const Memory& memory, const SlackShares&
     device.outside = fixed + notes.paged; // paged state moves to the host when the GPU is full
     device.reserved = reservedWith(1, 1);
     device.device = device.reserved + device.outside;
-    device.low = std::max(allocated, reservedWith(1 - error, leastSlack) + device.outside);
-    device.high = reservedWith(1 + error, mostSlack) + device.outside + notes.possible;
+    device.low = std::max(allocated, reservedWith(1 - error, minSlack) + device.outside);
+    device.high = reservedWith(1 + error, maxSlack) + device.outside + notes.unmodelledAllowance;
     device.least =
         std::max(unavoidable, training + split * (expandable ? strandedWithExpandableSegments : stranded)) + fixed;
     device.leastHigh = std::max(unavoidable * (1 + error),
                                 training * (1 + error) + slack * (expandable ? fatalWithExpandableSegments : fatal))
-        + fixed + notes.possible;
+        + fixed + notes.unmodelledAllowance;
 
     // Short of room, the allocator gives its cache back and tries again.
     const Bytes capacity = usage.capacity.value_or(Bytes{});

@@ -43,10 +43,11 @@ public:
         // DynamicLayer.update. Checkpointing turns the cache off.
         if (m_run.training.useCache && m_run.training.checkpointing == Checkpointing::None && !m_kind.sharesKeys) {
             m_key = m_blocks.copy("keys and values", m_key);
-            m_value = m_tape.apply({.name = "keys and values", .elements = m_value.elements(), .each = m_key.each()},
-                                   m_value);
-            m_tape.keepInForward(m_key);
-            m_tape.keepInForward(m_value);
+            m_value = m_tape.apply(
+                {.name = "keys and values", .elements = m_value.elements(), .elementSize = m_key.elementSize()},
+                m_value);
+            m_tape.holdUntilForwardEnds(m_key);
+            m_tape.holdUntilForwardEnds(m_value);
         }
         return m_blocks.project(Role::Output, m_gate ? gated(attend()) : attend());
     }
@@ -71,7 +72,7 @@ private:
         if (norms)
             m_query = m_blocks.norm(m_query);
         if (m_kind.sharesKeys) { // an earlier layer holds their storage
-            const Tensor held = m_tape.input(0, m_query.each(), x.needsGradient());
+            const Tensor held = m_tape.input(0, m_query.elementSize(), x.needsGradient());
             m_key = m_tape.view(held, m_query.elements() / m_groups);
             m_value = m_tape.view(held, m_key.elements());
             return;
@@ -89,8 +90,11 @@ private:
 
     Tensor gated(const Tensor& output)
     {
-        const Tensor sigmoid = m_tape.apply(
-            {.name = "output gate", .elements = m_gate.elements(), .each = m_gate.each(), .saves = Output}, m_gate);
+        const Tensor sigmoid = m_tape.apply({.name = "output gate",
+                                             .elements = m_gate.elements(),
+                                             .elementSize = m_gate.elementSize(),
+                                             .saves = Output},
+                                            m_gate);
         return m_blocks.multiply("output gate", output, sigmoid);
     }
 
@@ -103,22 +107,22 @@ private:
         m_fused = m_blocks.project(Role::KvUp,
                                    m_blocks.norm(m_tape.view(compressed, m_tokens * m_blocks.local(Role::KvUp).in)));
         m_value = m_tape.view(m_fused, m_tokens * m_heads * static_cast<double>(m_kind.valueHeadSize));
-        m_key =
-            m_tape.apply({.name = "keys and values", .elements = m_query.elements(), .each = m_fused.each()}, m_fused);
+        m_key = m_tape.apply(
+            {.name = "keys and values", .elements = m_query.elements(), .elementSize = m_fused.elementSize()}, m_fused);
     }
 
     // apply_rotary_pos_emb. cos and sin have the hidden states' type, which widens the result.
     Tensor rotate(const Tensor& t)
     {
-        const Bytes each = m_blocks.fusedKernels || m_shape.family->softmax == Softmax::Fp32Scores
-            ? t.each()
-            : std::max(t.each(), m_blocks.sizes.weight);
+        const Bytes elementSize = m_blocks.fusedKernels || m_shape.family->softmax == Softmax::Fp32Scores
+            ? t.elementSize()
+            : std::max(t.elementSize(), m_blocks.sizes.weight);
         const double rotated =
             t.elements() * static_cast<double>(m_shape.rotarySize) / static_cast<double>(m_shape.headSize);
-        const Bytes temporaries = m_blocks.fusedKernels ? Bytes{} : each * rotated * 3;
+        const Bytes temporaries = m_blocks.fusedKernels ? Bytes{} : elementSize * rotated * 3;
         return m_tape.apply({.name = "rotated queries and keys",
                              .elements = t.elements(),
-                             .each = each,
+                             .elementSize = elementSize,
                              .forwardNeed = temporaries,
                              .backwardNeed = temporaries},
                             t);
@@ -133,29 +137,30 @@ private:
     double scoreCount() const { return m_tokens * m_heads * m_keyLength; }
 
     // torch.matmul folds batch and heads, which copies a strided operand unless there is one sequence.
-    Tensor matmulOperand(const Tensor& t, Bytes each)
+    Tensor matmulOperand(const Tensor& t, Bytes elementSize)
     {
-        return t.each() == each && t.isView() && m_blocks.batch.sequences > 1 ? m_blocks.copy("keys and values", t)
-                                                                              : m_blocks.cast(t, each);
+        return t.elementSize() == elementSize && t.isView() && m_blocks.batch.sequences > 1
+            ? m_blocks.copy("keys and values", t)
+            : m_blocks.cast(t, elementSize);
     }
 
-    Tensor matmul(const char* name, const Tensor& a, const Tensor& b, double elements, Bytes each)
+    Tensor matmul(const char* name, const Tensor& a, const Tensor& b, double elements, Bytes elementSize)
     {
         const unsigned saves = (b.needsGradient() ? FirstInput : 0U) | (a.needsGradient() ? SecondInput : 0U);
-        const Tensor left = matmulOperand(a, each);
-        return m_tape.apply({.name = name, .elements = elements, .each = each, .saves = saves}, left,
-                            matmulOperand(b, each));
+        const Tensor left = matmulOperand(a, elementSize);
+        return m_tape.apply({.name = name, .elements = elements, .elementSize = elementSize, .saves = saves}, left,
+                            matmulOperand(b, elementSize));
     }
 
     // Backward makes grad * output before its result.
-    Tensor softmax(const Tensor& scores, Bytes each, Bytes workspace = {})
+    Tensor softmax(const Tensor& scores, Bytes elementSize, Bytes workspace = {})
     {
-        const bool widensItself = m_run.training.precision == DType::Fp16 && each == fp32Size;
-        const Tensor input = widensItself ? scores : m_blocks.cast(scores, each);
-        const Bytes output = each * scores.elements();
+        const bool widensItself = m_run.training.precision == DType::Fp16 && elementSize == fp32Size;
+        const Tensor input = widensItself ? scores : m_blocks.cast(scores, elementSize);
+        const Bytes output = elementSize * scores.elements();
         return m_tape.apply({.name = "attention probabilities",
                              .elements = scores.elements(),
-                             .each = each,
+                             .elementSize = elementSize,
                              .saves = Output,
                              .forwardNeed = output + workspace,
                              .backwardNeed = output + input.bytes()},
@@ -167,22 +172,23 @@ private:
     // eager_attention_forward
     Tensor eager()
     {
-        const Sizes& sizes = m_blocks.sizes;
+        const ElementSizes& sizes = m_blocks.sizes;
         const Softmax style = m_shape.family->softmax;
         const Tensor key = repeated(m_key);
         const Tensor value = repeated(m_value);
         Tensor scores = matmul("attention scores", m_query, key, scoreCount(),
-                               sizes.matmul(style == Softmax::Fp32Scores ? fp32Size : m_query.each()));
+                               sizes.matmul(style == Softmax::Fp32Scores ? fp32Size : m_query.elementSize()));
         scores = m_blocks.copy("attention scores", scores);
         if (m_shape.capsScores)
-            scores = m_blocks.copy(
-                "attention scores",
-                m_tape.apply(
-                    {.name = "attention scores", .elements = scoreCount(), .each = scores.each(), .saves = Output},
-                    scores));
+            scores = m_blocks.copy("attention scores",
+                                   m_tape.apply({.name = "attention scores",
+                                                 .elements = scoreCount(),
+                                                 .elementSize = scores.elementSize(),
+                                                 .saves = Output},
+                                                scores));
         scores = m_tape.apply({.name = "attention scores",
                                .elements = scoreCount(),
-                               .each = std::max(scores.each(), sizes.weight),
+                               .elementSize = std::max(scores.elementSize(), sizes.weight),
                                .passesGradientTo = FirstInput},
                               scores);
         // With sinks, the scores stay alive beside their joined and shifted copy.
@@ -190,25 +196,28 @@ private:
             ? std::exchange(scores, m_blocks.copy("attention scores", m_blocks.copy("attention scores", scores)))
             : Tensor();
         const bool inFp32 = style == Softmax::Fp32 || (sizes.autocast && style != Softmax::WithSinks);
-        scores = m_blocks.cast(softmax(scores, inFp32 ? fp32Size : scores.each()),
-                               (style == Softmax::Fp32 ? m_query : value).each());
+        scores = m_blocks.cast(softmax(scores, inFp32 ? fp32Size : scores.elementSize()),
+                               (style == Softmax::Fp32 ? m_query : value).elementSize());
         m_blocks.attentionWeights = scores = dropped(scores);
-        return m_blocks.copy("attention output",
-                             matmul("attention output", scores, value, value.elements(), sizes.matmul(value.each())));
+        return m_blocks.copy(
+            "attention output",
+            matmul("attention output", scores, value, value.elements(), sizes.matmul(value.elementSize())));
     }
 
     // aten _scaled_dot_product_attention_math
     Tensor math()
     {
-        const Bytes given = m_blocks.sizes.matmul(m_query.each());
-        const Bytes each = m_blocks.behaviour.mathAttentionUpcasts() ? fp32Size : given;
-        const Tensor query = m_blocks.copy("keys and values", m_blocks.cast(m_query, each));
-        const Tensor key = repeated(m_blocks.cast(m_key, each));
-        const Tensor value = repeated(m_blocks.cast(m_value, each));
-        Tensor scores = matmul("attention scores", query, m_blocks.copy("keys and values", key), scoreCount(), each);
-        scores = dropped(softmax(scores, each, maskSize * scoreCount()));
-        return m_blocks.copy("attention output",
-                             m_blocks.cast(matmul("attention output", scores, value, value.elements(), each), given));
+        const Bytes given = m_blocks.sizes.matmul(m_query.elementSize());
+        const Bytes elementSize = m_blocks.behaviour.mathAttentionUpcasts() ? fp32Size : given;
+        const Tensor query = m_blocks.copy("keys and values", m_blocks.cast(m_query, elementSize));
+        const Tensor key = repeated(m_blocks.cast(m_key, elementSize));
+        const Tensor value = repeated(m_blocks.cast(m_value, elementSize));
+        Tensor scores =
+            matmul("attention scores", query, m_blocks.copy("keys and values", key), scoreCount(), elementSize);
+        scores = dropped(softmax(scores, elementSize, maskSize * scoreCount()));
+        return m_blocks.copy(
+            "attention output",
+            m_blocks.cast(matmul("attention output", scores, value, value.elements(), elementSize), given));
     }
 
     // The flash and memory-efficient kernels. Backward accumulates the queries' gradient in fp32.
@@ -216,17 +225,17 @@ private:
     {
         const bool grouped = keepsHeadsGrouped(m_run, m_kind) || m_kind.kvHeads == 1;
         const bool narrows = m_run.training.attention == Attention::Flash;
-        const Bytes each = narrows ? m_blocks.sizes.precision : m_blocks.sizes.matmul(m_query.each());
-        const bool expands = !grouped || (m_key.each() != each && !keepsHeadsGrouped(m_run, m_kind));
+        const Bytes elementSize = narrows ? m_blocks.sizes.precision : m_blocks.sizes.matmul(m_query.elementSize());
+        const bool expands = !grouped || (m_key.elementSize() != elementSize && !keepsHeadsGrouped(m_run, m_kind));
         const Tensor wideKey = expands ? repeated(m_key) : m_key;
         const Tensor wideValue = grouped ? m_value : repeated(m_value);
-        const Tensor query = m_blocks.cast(m_query, each);
-        const Tensor key = m_blocks.cast(wideKey, each);
-        const Tensor value = m_blocks.cast(wideValue, each);
+        const Tensor query = m_blocks.cast(m_query, elementSize);
+        const Tensor key = m_blocks.cast(wideKey, elementSize);
+        const Tensor value = m_blocks.cast(wideValue, elementSize);
 
         const Batch& batch = m_blocks.batch;
         const auto headSize = static_cast<double>(m_kind.headSize);
-        const Bytes mask = needsMask(m_run, m_kind) ? each * m_tokens * m_keyLength : Bytes{};
+        const Bytes mask = needsMask(m_run, m_kind) ? elementSize * m_tokens * m_keyLength : Bytes{};
         const Bytes workspace = fp32Size * batch.sequences * m_heads * roundUpTo(batch.length, 128)
             * (roundUpTo(headSize, headSize <= 128 ? 32 : 64) + 1);
         // Context parallelism gathers every rank's keys and values, and sums all three gradients in fp32. Those of the
@@ -239,7 +248,7 @@ private:
         const Tensor output =
             m_tape.apply({.name = "attention output",
                           .elements = m_tokens * m_heads * static_cast<double>(m_kind.valueHeadSize),
-                          .each = each,
+                          .elementSize = elementSize,
                           .saves = FirstInput | SecondInput | ThirdInput | Output,
                           .keeps = fp32Size * m_tokens * m_heads + mask,
                           .backwardNeed = query.bytes() + key.bytes() + value.bytes() + workspace + ungrouped + ring},

@@ -35,7 +35,7 @@ struct Behaviour {
     constexpr bool copiesShiftedLogits() const { return m_transformers < Version{4, 49}; }
     constexpr bool reentrantCheckpoints() const { return m_transformers < Version{5, 0}; }
     constexpr bool makesAdditiveMasks() const { return m_transformers < Version{5, 0}; }
-    constexpr bool widensQuantisedNorms() const { return within(m_transformers, {4, 36}, {5, 0}); }
+    constexpr bool widensQuantizedNorms() const { return within(m_transformers, {4, 36}, {5, 0}); }
     constexpr bool solvesDeltaRule() const { return m_transformers >= Version{5, 17}; }
     constexpr bool fusesExperts() const { return m_transformers >= Version{5, 0}; }
     constexpr bool rmsNormCopiesInput() const { return m_transformers >= Version{4, 31}; }

@@ -4,7 +4,7 @@
 
 namespace headroom {
 
-Blocks::Blocks(Tape& tape, const Run& run, const Sizes& sizes, Batch batch)
+Blocks::Blocks(Tape& tape, const Run& run, const ElementSizes& sizes, Batch batch)
     : tape(tape)
     , run(run)
     , shape(run.shape())
@@ -16,21 +16,23 @@ Blocks::Blocks(Tape& tape, const Run& run, const Sizes& sizes, Batch batch)
 {
 }
 
-Tensor Blocks::cast(const Tensor& x, Bytes each)
+Tensor Blocks::cast(const Tensor& x, Bytes elementSize)
 {
-    return x.each() == each ? x : tape.apply({.name = "casts", .elements = x.elements(), .each = each}, x);
+    return x.elementSize() == elementSize
+        ? x
+        : tape.apply({.name = "casts", .elements = x.elements(), .elementSize = elementSize}, x);
 }
 
 Tensor Blocks::copy(const char* name, const Tensor& x, double growth)
 {
-    return tape.apply({.name = name, .elements = x.elements() * growth, .each = x.each()}, x);
+    return tape.apply({.name = name, .elements = x.elements() * growth, .elementSize = x.elementSize()}, x);
 }
 
 Tensor Blocks::add(const Tensor& residual, const Tensor& branch)
 {
     return tape.apply({.name = "residual",
                        .elements = residual.elements(),
-                       .each = std::max(residual.each(), branch.each()),
+                       .elementSize = std::max(residual.elementSize(), branch.elementSize()),
                        .passesGradientTo = FirstInput | SecondInput},
                       residual, branch);
 }
@@ -38,13 +40,13 @@ Tensor Blocks::add(const Tensor& residual, const Tensor& branch)
 Tensor Blocks::multiply(const char* name, const Tensor& a, const Tensor& b)
 {
     const unsigned saves = (b.needsGradient() ? FirstInput : 0U) | (a.needsGradient() ? SecondInput : 0U);
-    const Bytes each = std::max(a.each(), b.each());
+    const Bytes elementSize = std::max(a.elementSize(), b.elementSize());
     const double gradients = (a.needsGradient() ? 1 : 0) + (b.needsGradient() ? 1 : 0);
     return tape.apply({.name = name,
                        .elements = a.elements(),
-                       .each = each,
+                       .elementSize = elementSize,
                        .saves = saves,
-                       .backwardNeed = each * a.elements() * gradients},
+                       .backwardNeed = elementSize * a.elements() * gradients},
                       a, b);
 }
 
@@ -53,8 +55,9 @@ Tensor Blocks::dropout(const Tensor& x)
 {
     if (!drops)
         return x;
-    return tape.apply({.name = "dropout", .elements = x.elements(), .each = x.each(), .keeps = maskSize * x.elements()},
-                      x);
+    return tape.apply(
+        {.name = "dropout", .elements = x.elements(), .elementSize = x.elementSize(), .keeps = maskSize * x.elements()},
+        x);
 }
 
 Tensor Blocks::norm(const Tensor& x)
@@ -66,7 +69,7 @@ Tensor Blocks::norm(const Tensor& x)
     const Tensor input = sizes.autocast && !fusedKernels ? cast(x, fp32Size) : x;
     return tape.apply({.name = "norms",
                        .elements = x.elements(),
-                       .each = input.each(),
+                       .elementSize = input.elementSize(),
                        .saves = FirstInput,
                        .keeps = fp32Size * 2 * batch.tokens(),
                        .weightGradient = trainable ? sizes.weight * static_cast<double>(shape.hidden) : Bytes{}},
@@ -78,35 +81,36 @@ Tensor Blocks::rmsNorm(const Tensor& x, Norm style, bool trainable)
 {
     const double n = x.elements();
     const bool scalesInFp32 = style == Norm::RmsFp32;
-    const bool upcasts = x.each() != fp32Size;
-    const Bytes each = scalesInFp32 ? x.each() : std::max(x.each(), sizes.norm);
-    const Bytes normalised = (scalesInFp32 ? fp32Size : x.each()) * n;
-    const Bytes keptNormalised = trainable ? normalised : Bytes{};
-    const Bytes keptInput = x.needsGradient() && upcasts ? fp32Size * n : Bytes{};
+    const bool upcasts = x.elementSize() != fp32Size;
+    const Bytes elementSize = scalesInFp32 ? x.elementSize() : std::max(x.elementSize(), sizes.norm);
+    const Bytes normalized = (scalesInFp32 ? fp32Size : x.elementSize()) * n;
+    const Bytes savedNormalized = trainable ? normalized : Bytes{};
+    const Bytes savedInput = x.needsGradient() && upcasts ? fp32Size * n : Bytes{};
     const bool keepsOriginal = x.needsGradient() && (!upcasts || !behaviour.rmsNormCopiesInput());
-    return tape.apply({.name = "norms",
-                       .elements = n,
-                       .each = each,
-                       .saves = keepsOriginal ? FirstInput : 0U,
-                       .keeps = keptInput + keptNormalised + fp32Size * batch.tokens(),
-                       .forwardNeed = (upcasts ? fp32Size * n : Bytes{}) + normalised - keptNormalised + each * n,
-                       .backwardNeed = x.needsGradient() ? fp32Size * 5 * n - each * n - keptNormalised : each * n,
-                       .weightGradient = trainable ? sizes.weight * static_cast<double>(shape.hidden) : Bytes{}},
-                      x);
+    return tape.apply(
+        {.name = "norms",
+         .elements = n,
+         .elementSize = elementSize,
+         .saves = keepsOriginal ? FirstInput : 0U,
+         .keeps = savedInput + savedNormalized + fp32Size * batch.tokens(),
+         .forwardNeed = (upcasts ? fp32Size * n : Bytes{}) + normalized - savedNormalized + elementSize * n,
+         .backwardNeed = x.needsGradient() ? fp32Size * 5 * n - elementSize * n - savedNormalized : elementSize * n,
+         .weightGradient = trainable ? sizes.weight * static_cast<double>(shape.hidden) : Bytes{}},
+        x);
 }
 
 // transformers activations.py: a formula in Python keeps its steps, and autocast runs pow() in fp32.
 Tensor Blocks::activation(const Tensor& x)
 {
-    Op op{.name = "activation", .elements = x.elements(), .each = x.each(), .saves = FirstInput};
+    Op op{.name = "activation", .elements = x.elements(), .elementSize = x.elementSize(), .saves = FirstInput};
     switch (run.training.compile ? Activation::Kernel : shape.activation) {
     case Activation::Kernel: break;
     case Activation::Relu: op.saves = Output; break;
     case Activation::GeluNew:
-        op.each = sizes.autocast ? fp32Size : x.each();
-        op.saves = op.each == x.each() ? FirstInput : 0U;
-        op.keeps = x.bytes() + op.each * op.elements * (op.each == x.each() ? 2 : 3);
-        op.backwardNeed = op.each * op.elements * 2;
+        op.elementSize = sizes.autocast ? fp32Size : x.elementSize();
+        op.saves = op.elementSize == x.elementSize() ? FirstInput : 0U;
+        op.keeps = x.bytes() + op.elementSize * op.elements * (op.elementSize == x.elementSize() ? 2 : 3);
+        op.backwardNeed = op.elementSize * op.elements * 2;
         break;
     case Activation::GeluFast:
         op.keeps = x.bytes() * 6;
@@ -125,14 +129,16 @@ Tensor Blocks::gated(const Tensor& gate, const Tensor& up)
     if (!fusedKernels)
         return multiply("gated product", activation(gate), up);
     // LigerSiLUMulFunction writes its gradients over the two tensors that it saved.
-    return tape.apply(
-        {.name = "gated product", .elements = up.elements(), .each = up.each(), .saves = FirstInput | SecondInput},
-        gate, up);
+    return tape.apply({.name = "gated product",
+                       .elements = up.elements(),
+                       .elementSize = up.elementSize(),
+                       .saves = FirstInput | SecondInput},
+                      gate, up);
 }
 
 Tensor Blocks::linear(const char* name, const Tensor& x, const LocalMatrix& matrix, bool trainable, bool adapted)
 {
-    const Tensor result = matrix.quantised ? quantisedLinear(name, x, matrix) : plainLinear(name, x, matrix, trainable);
+    const Tensor result = matrix.quantized ? quantizedLinear(name, x, matrix) : plainLinear(name, x, matrix, trainable);
     matmulOutputs += result.bytes();
     return adapted ? adapter(x, result, matrix) : result;
 }
@@ -140,12 +146,12 @@ Tensor Blocks::linear(const char* name, const Tensor& x, const LocalMatrix& matr
 // aten linear. Autocast casts the input anew for each module, and the weight once.
 Tensor Blocks::plainLinear(const char* name, const Tensor& x, const LocalMatrix& matrix, bool trainable)
 {
-    const Bytes each = sizes.matmul(sizes.weight);
+    const Bytes elementSize = sizes.matmul(sizes.weight);
     const double weights = matrix.in * matrix.out;
-    const Bytes weightCopy = each == sizes.weight ? Bytes{} : each * weights;
-    Op op{.name = name, .elements = x.elements() / matrix.in * matrix.out, .each = each};
+    const Bytes weightCopy = elementSize == sizes.weight ? Bytes{} : elementSize * weights;
+    Op op{.name = name, .elements = x.elements() / matrix.in * matrix.out, .elementSize = elementSize};
     op.keeps = x.needsGradient() || trainable ? weightCopy : Bytes{};
-    op.forwardNeed = each * op.elements + weightCopy - op.keeps;
+    op.forwardNeed = elementSize * op.elements + weightCopy - op.keeps;
     if (trainable) {
         op.saves = FirstInput;
         op.weightGradient = sizes.weight * weights;
@@ -155,26 +161,27 @@ Tensor Blocks::plainLinear(const char* name, const Tensor& x, const LocalMatrix&
                && (usesZeroInit(run) || behaviour.freesGatheredWithoutInit())) {
         op.saves = FirstInput; // LinearFunctionForZeroStage3 keeps its input for a frozen weight too
     }
-    return tape.apply(op, cast(x, each));
+    return tape.apply(op, cast(x, elementSize));
 }
 
 // bitsandbytes MatMul4Bit and MatMul8bitLt: the matrix is dequantised for each use. The result has the input's type.
-Tensor Blocks::quantisedLinear(const char* name, const Tensor& x, const LocalMatrix& matrix)
+Tensor Blocks::quantizedLinear(const char* name, const Tensor& x, const LocalMatrix& matrix)
 {
     const Bytes math = sizes.precision;
     const double outputs = x.elements() / matrix.in * matrix.out;
-    const Bytes dequantised = math * matrix.in * matrix.out;
-    const Bytes castInput = x.each() == math ? Bytes{} : math * x.elements();
-    const Bytes castOutput = x.each() == math ? Bytes{} : math * outputs;
-    Op op{.name = name, .elements = outputs, .each = x.each()};
-    op.forwardNeed = castInput + std::max(dequantised + math * outputs, castOutput + x.each() * outputs);
-    op.backwardNeed = std::max(
-        castOutput, dequantised + math * x.elements() + castOutput - (x.each() == math ? Bytes{} : x.each() * outputs));
+    const Bytes dequantized = math * matrix.in * matrix.out;
+    const Bytes castInput = x.elementSize() == math ? Bytes{} : math * x.elements();
+    const Bytes castOutput = x.elementSize() == math ? Bytes{} : math * outputs;
+    Op op{.name = name, .elements = outputs, .elementSize = x.elementSize()};
+    op.forwardNeed = castInput + std::max(dequantized + math * outputs, castOutput + x.elementSize() * outputs);
+    op.backwardNeed = std::max(castOutput,
+                               dequantized + math * x.elements() + castOutput
+                                   - (x.elementSize() == math ? Bytes{} : x.elementSize() * outputs));
     if (run.training.weights == DType::Int8) {
-        op.each = math;
+        op.elementSize = math;
         op.saves = FirstInput;
         op.forwardNeed = castInput + maskSize * x.elements() + (fp32Size + math) * outputs;
-        op.backwardNeed = dequantised + math * x.elements();
+        op.backwardNeed = dequantized + math * x.elements();
     }
     return tape.apply(op, x);
 }
@@ -187,35 +194,35 @@ Tensor Blocks::adapter(const Tensor& x, const Tensor& result, const LocalMatrix&
     const auto rank = static_cast<double>(run.training.lora.rank);
     const bool dropsInput = drops && run.training.lora.dropout > 0;
     // Under autocast, lora.Linear4bit leaves the input as it is.
-    const Bytes held = matrix.quantised && sizes.autocast ? x.each() : sizes.adapter;
+    const Bytes held = matrix.quantized && sizes.autocast ? x.elementSize() : sizes.adapter;
     const Bytes math = sizes.matmul(held);
     const bool recast = math != held;
-    const bool shared = held == x.each() && !dropsInput && !recast;
-    const Bytes keptInput = shared ? Bytes{} : math * in;
-    const Bytes passingCast = held != x.each() && (dropsInput || recast) ? held * in : Bytes{};
+    const bool shared = held == x.elementSize() && !dropsInput && !recast;
+    const Bytes savedInput = shared ? Bytes{} : math * in;
+    const Bytes passingCast = held != x.elementSize() && (dropsInput || recast) ? held * in : Bytes{};
     const Bytes passingDropout = dropsInput && recast ? held * in : Bytes{};
     const Bytes mask = dropsInput && x.needsGradient() ? maskSize * in : Bytes{};
     const Bytes weightCopies = math == sizes.adapter ? Bytes{} : math * rank * (matrix.in + matrix.out);
     cachedCopies += weightCopies;
 
-    const Bytes sum = std::max(math, result.each());
-    const Bytes outputSide = math * out * (math > result.each() ? 2 : 1);
+    const Bytes sum = std::max(math, result.elementSize());
+    const Bytes outputSide = math * out * (math > result.elementSize() ? 2 : 1);
     // The input's gradient meets the one before it (through dropout or autocast), or the one after (cast back).
-    const Bytes neighbour = dropsInput ? held : recast ? math : shared ? Bytes{} : x.each();
-    const Bytes inputSide = std::max(math * in, (held + neighbour) * in - keptInput);
+    const Bytes neighbour = dropsInput ? held : recast ? math : shared ? Bytes{} : x.elementSize();
+    const Bytes inputSide = std::max(math * in, (held + neighbour) * in - savedInput);
     return tape.apply({.name = "LoRA inputs",
                        .elements = out,
-                       .each = result.each(),
+                       .elementSize = result.elementSize(),
                        .saves = shared ? SecondInput : 0U,
                        .passesGradientTo = FirstInput,
-                       .keeps = keptInput + mask + math * rank * in / matrix.in + weightCopies,
+                       .keeps = savedInput + mask + math * rank * in / matrix.in + weightCopies,
                        .forwardNeed = passingCast + std::max(passingDropout, (math + sum) * out),
                        .backwardNeed = x.needsGradient() ? std::max(outputSide, inputSide) : outputSide,
                        .weightGradient = sizes.adapter * rank * (matrix.in + matrix.out)},
                       result, x);
 }
 
-LayerBlocks::LayerBlocks(Tape& tape, const Run& run, const Sizes& sizes, Batch batch, std::size_t kindIndex)
+LayerBlocks::LayerBlocks(Tape& tape, const Run& run, const ElementSizes& sizes, Batch batch, std::size_t kindIndex)
     : Blocks(tape, run, sizes, batch)
     , kindIndex(kindIndex)
     , kind(shape.kinds[kindIndex])

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/memory/census.h"
+#include "core/memory/parametertally.h"
 #include "core/memory/tape.h"
 
 namespace headroom {
@@ -16,9 +16,9 @@ struct Batch {
 // The modules that all families are made of, on a tape. Each names the code that it mirrors.
 class Blocks {
 public:
-    Blocks(Tape& tape, const Run& run, const Sizes& sizes, Batch batch);
+    Blocks(Tape& tape, const Run& run, const ElementSizes& sizes, Batch batch);
 
-    Tensor cast(const Tensor& x, Bytes each);
+    Tensor cast(const Tensor& x, Bytes elementSize);
     Tensor copy(const char* name, const Tensor& x, double growth = 1);
     Tensor add(const Tensor& residual, const Tensor& branch);
     Tensor multiply(const char* name, const Tensor& a, const Tensor& b);
@@ -34,7 +34,7 @@ public:
     Tape& tape;
     const Run& run;
     const Shape& shape;
-    const Sizes& sizes;
+    const ElementSizes& sizes;
     const Behaviour behaviour;
     const Batch batch;
     const bool fusedKernels;
@@ -44,14 +44,14 @@ public:
 
 private:
     Tensor plainLinear(const char* name, const Tensor& x, const LocalMatrix& matrix, bool trainable);
-    Tensor quantisedLinear(const char* name, const Tensor& x, const LocalMatrix& matrix);
+    Tensor quantizedLinear(const char* name, const Tensor& x, const LocalMatrix& matrix);
     Tensor adapter(const Tensor& x, const Tensor& result, const LocalMatrix& matrix);
 };
 
 // The blocks of one kind of layer.
 class LayerBlocks : public Blocks {
 public:
-    LayerBlocks(Tape& tape, const Run& run, const Sizes& sizes, Batch batch, std::size_t kindIndex);
+    LayerBlocks(Tape& tape, const Run& run, const ElementSizes& sizes, Batch batch, std::size_t kindIndex);
 
     // The layer's matrix in that role, with its adapter.
     Tensor project(Role role, const Tensor& x);

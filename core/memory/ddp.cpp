@@ -11,8 +11,8 @@ public:
     explicit DdpReplay(Replay& replay)
         : EngineReplay(replay)
         , m_optimizer(optimizerCost(replay, {}))
-        , m_trainable(m_census.all.trainable())
-        , m_trainableBytes(m_census.trainableBytes(m_census.all))
+        , m_trainable(m_tally.all.trainable())
+        , m_trainableBytes(m_tally.trainableBytes(m_tally.all))
     {
     }
 
@@ -20,8 +20,8 @@ public:
     {
         loadEverywhere(m_replay);
         holdWholeModel();
-        if (m_census.all.quantised > 0) // Params4bit._quantize takes one matrix at a time
-            m_gpu.flash(Item::Scratch, m_census.largestMatrix, halfSize);
+        if (m_tally.all.quantized > 0) // Params4bit._quantize takes one matrix at a time
+            m_gpu.holdTransient(Item::Scratch, m_tally.largestMatrix, halfSize);
         dropLoadedModel(m_replay);
     }
 
@@ -31,9 +31,9 @@ public:
             return;
         // _sync_module_states has two chunks in flight, each closed once it passes 250 MiB.
         const Bytes chunk = MiB * 250;
-        m_gpu.flash(
+        m_gpu.holdTransient(
             Item::Scratch, 1,
-            std::min(m_census.bytes(m_census.all), chunk + std::max(chunk, m_census.sizes.weight * m_census.largest)));
+            std::min(m_tally.bytes(m_tally.all), chunk + std::max(chunk, m_tally.sizes.weight * m_tally.largest)));
         // Without gradient_as_bucket_view, the buckets are a second copy of every gradient.
         m_gpu.hold(Item::Buckets, m_trainable, m_trainableBytes / m_trainable);
     }
@@ -50,31 +50,32 @@ public:
     {
         const bool looksForUnused = m_run.isLora() || m_run.training.checkpointing == Checkpointing::None;
         if (m_replay.ranks() > 1 && looksForUnused && m_run.software.trainer == Trainer::Transformers)
-            m_gpu.flash(Item::ReturnedLogits, 2,
-                        returnedLogits * (m_census.sizes.autocast && !m_behaviour.returnsFp32Logits() ? 2 : 1));
+            m_gpu.holdTransient(Item::ReturnedLogits, 2,
+                                returnedLogits * (m_tally.sizes.autocast && !m_behaviour.returnsFp32Logits() ? 2 : 1));
     }
 
-    bool pilesGradients() const override { return !m_replay.accumulates() && !m_run.training.optimizerInBackward; }
+    bool keepsNewGradients() const override { return !m_replay.accumulates() && !m_run.training.optimizerInBackward; }
 
-    void leaveBackward(const Visit& visit) override
+    void leaveBackward(const ModuleVisit& visit) override
     {
-        if (pilesGradients()) {
-            m_made += visit.unit.trainable() * visit.layers;
-            m_madeBytes += m_census.trainableBytes(visit.unit) * visit.layers;
+        if (keepsNewGradients()) {
+            m_made += visit.parameters.trainable() * visit.layers;
+            m_madeBytes += m_tally.trainableBytes(visit.parameters) * visit.layers;
             m_gpu.hold(Item::Gradients, m_made, m_made > 0 ? m_madeBytes / m_made : Bytes{});
-        } else if (m_run.training.optimizerInBackward && visit.place != Visit::Place::Layer
-                   && visit.unit.trainable() > 0) {
-            m_gpu.hold(Item::NewGradients, m_census.trainableBytes(visit.unit));
-            m_gpu.flash(Item::StepTemporaries, 1,
-                        m_optimizer.temporariesPerTensor
-                            * std::min(1.0, visit.unit.trainable() / m_census.largestTrainable));
+        } else if (m_run.training.optimizerInBackward && visit.place != ModuleVisit::Place::Layer
+                   && visit.parameters.trainable() > 0) {
+            m_gpu.hold(Item::NewGradients, m_tally.trainableBytes(visit.parameters));
+            m_gpu.holdTransient(Item::StepTemporaries, 1,
+                                m_optimizer.temporariesPerTensor
+                                    * std::min(1.0, visit.parameters.trainable() / m_tally.largestTrainable));
             m_gpu.release(Item::NewGradients);
         }
     }
 
     void step() override
     {
-        m_gpu.flash(Item::StepTemporaries, 1, m_run.training.optimizerInBackward ? Bytes{} : m_optimizer.temporaries);
+        m_gpu.holdTransient(Item::StepTemporaries, 1,
+                            m_run.training.optimizerInBackward ? Bytes{} : m_optimizer.temporaries);
         m_gpu.release(Item::Gradients);
     }
 
@@ -86,8 +87,9 @@ public:
         if (m_run.modelParallel() == 1) {
             m_host.holdOnce(Item::SavedWeights, 1, std::min(largestFile, model));
         } else { // gather_state_dict_for_save makes each tensor whole on the GPU, and keeps them all on one host
-            m_gpu.flash(Item::GatheredWeights, m_census.largestMatrix * static_cast<double>(m_run.modelParallel()),
-                        m_census.sizes.weight);
+            m_gpu.holdTransient(Item::GatheredWeights,
+                                m_tally.largestMatrix * static_cast<double>(m_run.modelParallel()),
+                                m_tally.sizes.weight);
             m_host.holdOnce(Item::SavedWeights, 1, model);
         }
         const auto ranksWithState = static_cast<double>(m_run.modelParallel());

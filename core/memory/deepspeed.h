@@ -20,7 +20,7 @@ protected:
     void moveModelToGpu();
 
     // Holds `count` elements in `buffers` equal pinned buffers, with what rounding adds.
-    void holdOnHost(Item item, double count, Bytes each, bool pinned, double buffers = 1);
+    void holdOnHost(Item item, double count, Bytes elementSize, bool pinned, double buffers = 1);
 
     // Below stage 2, gradients stay whole: each module adds its own, until all are there.
     void addWholeGradients(double count);
@@ -29,7 +29,7 @@ protected:
     OptimizerCost partitionCost(double piece) const;
 
     const DeepSpeedOptions& m_options;
-    const Bytes m_each; // of the model's weights and gradients
+    const Bytes m_elementSize; // of the model's weights and gradients
     const Bytes m_reducedSize; // Ulysses reduces in fp32
     const double m_trainable;
     const double m_shards;

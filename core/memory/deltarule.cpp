@@ -24,8 +24,8 @@ public:
 
     Tensor run(const Tensor& mixed, const Tensor& gates)
     {
-        Tensor query = normalised(mixed);
-        Tensor key = normalised(mixed);
+        Tensor query = normalized(mixed);
+        Tensor key = normalized(mixed);
         const Tensor value = step({.elements = m_values}, mixed);
         const Tensor scaledValue = step({.elements = m_values, .saves = FirstInput}, value, gates);
         const Tensor scaledKey = step({.elements = m_keys, .saves = FirstInput}, key, gates);
@@ -53,7 +53,7 @@ public:
         return m_blocks.tape.apply(
             {.name = "linear attention",
              .elements = m_blocks.batch.tokens() * static_cast<double>(m_blocks.shape.deltaRule.valueWidth()),
-             .each = mixed.each()},
+             .elementSize = mixed.elementSize()},
             output);
     }
 
@@ -63,14 +63,14 @@ private:
     Tensor step(Op op, const Tensor& first, const Tensor& second = {}, const Tensor& third = {})
     {
         op.name = "linear attention";
-        op.each = fp32Size;
+        op.elementSize = fp32Size;
         return m_blocks.tape.apply(op, first, second, third);
     }
 
     Bytes copies(double elements) const { return m_casts ? m_product * elements : Bytes{}; }
 
     // l2norm keeps its fp32 input.
-    Tensor normalised(const Tensor& mixed)
+    Tensor normalized(const Tensor& mixed)
     {
         return step({.elements = m_keys, .keeps = fp32Size * m_keys, .backwardNeed = fp32Size * 3 * m_keys}, mixed);
     }
@@ -126,13 +126,14 @@ Tensor gatedDeltaNet(LayerBlocks& blocks, const Tensor& input)
     if (blocks.has(Role::Decay))
         gates = blocks.add(gates, blocks.project(Role::Decay, x));
     mixed = blocks.activation(tape.apply(
-        {.name = "convolution", .elements = mixed.elements(), .each = mixed.each(), .saves = FirstInput}, mixed));
+        {.name = "convolution", .elements = mixed.elements(), .elementSize = mixed.elementSize(), .saves = FirstInput},
+        mixed));
 
     const Tensor attended = DeltaRule(blocks).run(mixed, gates);
     // Qwen3_5RMSNormGated
     Tensor output = blocks.rmsNorm(attended, Norm::Rms, blocks.trainsNorms());
     output = blocks.multiply("output gate", output, blocks.activation(blocks.cast(gate, fp32Size)));
-    output = blocks.cast(output, attended.each());
+    output = blocks.cast(output, attended.elementSize());
     return blocks.project(Role::Output, output);
 }
 

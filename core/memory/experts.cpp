@@ -10,10 +10,10 @@ Tensor gateExperts(Blocks& blocks, const Tensor& gateAndUp)
 {
     const double width = gateAndUp.elements() / 2;
     if (blocks.shape.family->clampsExpertGate) {
-        const Bytes one = gateAndUp.each() * width;
+        const Bytes one = gateAndUp.elementSize() * width;
         return blocks.tape.apply({.name = "experts",
                                   .elements = width,
-                                  .each = gateAndUp.each(),
+                                  .elementSize = gateAndUp.elementSize(),
                                   .saves = FirstInput,
                                   .keeps = one * 4,
                                   .backwardNeed = one * 3},
@@ -26,12 +26,12 @@ Tensor gateExperts(Blocks& blocks, const Tensor& gateAndUp)
 // The routing weights need the experts' outputs for their own gradient.
 Tensor weigh(Blocks& blocks, const Tensor& outputs)
 {
-    const Bytes each = blocks.shape.family->routesInFp32 ? fp32Size : outputs.each();
+    const Bytes elementSize = blocks.shape.family->routesInFp32 ? fp32Size : outputs.elementSize();
     return blocks.tape.apply({.name = "experts",
                               .elements = outputs.elements(),
-                              .each = each,
+                              .elementSize = elementSize,
                               .saves = FirstInput,
-                              .backwardNeed = each * outputs.elements() * 2},
+                              .backwardNeed = elementSize * outputs.elements() * 2},
                              outputs);
 }
 
@@ -39,18 +39,18 @@ Tensor weigh(Blocks& blocks, const Tensor& outputs)
 Tensor groupedExperts(LayerBlocks& blocks, const Tensor& x, double rows)
 {
     const auto multiply = [&](const Tensor& input, const LocalMatrix& matrix, double stacked) {
-        Op op{.name = "experts", .elements = rows * matrix.out * stacked, .each = blocks.sizes.weight};
+        Op op{.name = "experts", .elements = rows * matrix.out * stacked, .elementSize = blocks.sizes.weight};
         if (!blocks.run.isLora()) {
             op.saves = FirstInput;
-            op.weightGradient = op.each * matrix.in * matrix.out * matrix.copies * stacked;
+            op.weightGradient = op.elementSize * matrix.in * matrix.out * matrix.copies * stacked;
         }
-        return blocks.copy("experts", blocks.tape.apply(op, blocks.cast(input, op.each)));
+        return blocks.copy("experts", blocks.tape.apply(op, blocks.cast(input, op.elementSize)));
     };
     const Tensor selected = blocks.copy("experts", x, rows / blocks.batch.tokens());
     Tensor inner = gateExperts(blocks, multiply(selected, blocks.local(Role::ExpertUp), 2));
     inner = multiply(inner, blocks.local(Role::ExpertDown), 1);
     const Tensor ordered = blocks.copy("experts", weigh(blocks, inner));
-    return blocks.tape.apply({.name = "experts", .elements = x.elements(), .each = x.each()}, ordered);
+    return blocks.tape.apply({.name = "experts", .elements = x.elements(), .elementSize = x.elementSize()}, ordered);
 }
 
 // DeepSpeed's AutoEPMoELayer.forward. As many rows arrive as were sent, and they are summed in fp32.
@@ -58,7 +58,7 @@ Tensor dispatchedExperts(LayerBlocks& blocks, const Tensor& x, double rows)
 {
     const auto multiply = [&](Role role, const Tensor& input) {
         const LocalMatrix matrix = blocks.local(role);
-        Op op{.name = "experts", .elements = rows * matrix.out, .each = x.each()};
+        Op op{.name = "experts", .elements = rows * matrix.out, .elementSize = x.elementSize()};
         if (!blocks.run.isLora()) {
             op.saves = FirstInput;
             op.weightGradient = blocks.sizes.weight * matrix.in * matrix.out * matrix.copies;
@@ -77,7 +77,7 @@ Tensor dispatchedExperts(LayerBlocks& blocks, const Tensor& x, double rows)
     const Tensor widened = blocks.cast(ordered, fp32Size);
     return blocks.tape.apply({.name = "experts",
                               .elements = x.elements(),
-                              .each = x.each(),
+                              .elementSize = x.elementSize(),
                               .saves = FirstInput,
                               .forwardNeed = widened.bytes() + fp32Size * x.elements(),
                               .backwardNeed = widened.bytes() * 2},
@@ -92,7 +92,7 @@ Tensor eagerExperts(LayerBlocks& blocks, const Tensor& x, double rows)
     const bool stacked = blocks.behaviour.fusesExperts();
     Tape tape;
     LayerBlocks one(tape, blocks.run, blocks.sizes, {1, rows / experts}, blocks.kindIndex);
-    Tensor inner = tape.input(rows / experts * up.in, x.each(), x.needsGradient());
+    Tensor inner = tape.input(rows / experts * up.in, x.elementSize(), x.needsGradient());
     if (stacked) {
         up.out *= 2;
         inner = gateExperts(one, one.linear("experts", inner, up, !blocks.run.isLora(), false));
@@ -100,14 +100,15 @@ Tensor eagerExperts(LayerBlocks& blocks, const Tensor& x, double rows)
         const Tensor gate = one.project(Role::ExpertGate, inner);
         inner = one.gated(gate, one.project(Role::ExpertUp, inner));
     }
-    inner = one.cast(weigh(one, one.project(Role::ExpertDown, inner)), x.each());
+    inner = one.cast(weigh(one, one.project(Role::ExpertDown, inner)), x.elementSize());
     // index_add_ keeps what it adds.
-    inner = tape.apply({.name = "experts", .elements = 0, .each = x.each(), .saves = FirstInput}, inner);
+    inner = tape.apply({.name = "experts", .elements = 0, .elementSize = x.elementSize(), .saves = FirstInput}, inner);
     const Profile profile = tape.finish(std::move(inner));
 
-    Op op{.name = "experts", .elements = x.elements(), .each = x.each(), .keeps = profile.kept * experts};
-    op.forwardNeed = x.bytes() + profile.forwardPeak - profile.kept;
-    op.backwardNeed = x.bytes() * 2 + profile.draining.activations - profile.kept;
+    Op op{
+        .name = "experts", .elements = x.elements(), .elementSize = x.elementSize(), .keeps = profile.saved * experts};
+    op.forwardNeed = x.bytes() + profile.forwardPeak - profile.saved;
+    op.backwardNeed = x.bytes() * 2 + profile.gradientsFreed.activations - profile.saved;
     op.weightGradient = profile.weightGradients * experts;
     // The gradient of one slice of a stacked tensor is a whole tensor of zeros around it.
     op.rawGradient =
@@ -121,24 +122,24 @@ Tensor eagerExperts(LayerBlocks& blocks, const Tensor& x, double rows)
 // Llama4TextMoe.forward repeats the tokens for every expert, and runs them all in two batched products.
 Tensor everyExpert(LayerBlocks& blocks, const Tensor& x, const Tensor& scores)
 {
-    const Sizes& sizes = blocks.sizes;
+    const ElementSizes& sizes = blocks.sizes;
     const auto batched = [&](const Tensor& input, const LocalMatrix& matrix, double stacked) {
         const double weights = matrix.in * matrix.out * matrix.copies * stacked;
         Op op{.name = "experts",
               .elements = input.elements() / matrix.in * matrix.out * stacked,
-              .each = sizes.matmul(sizes.weight)};
-        op.keeps = op.each == sizes.weight ? Bytes{} : op.each * weights;
+              .elementSize = sizes.matmul(sizes.weight)};
+        op.keeps = op.elementSize == sizes.weight ? Bytes{} : op.elementSize * weights;
         if (!blocks.run.isLora()) {
             op.saves = FirstInput;
             op.weightGradient = sizes.weight * weights;
             op.rawGradient = op.keeps;
             blocks.cachedCopies += op.keeps;
         }
-        return blocks.tape.apply(op, blocks.cast(input, op.each));
+        return blocks.tape.apply(op, blocks.cast(input, op.elementSize));
     };
     const LocalMatrix up = blocks.local(Role::ExpertUp);
     Tensor scaled = blocks.copy("experts", x, up.copies);
-    scaled = blocks.multiply("experts", scaled, blocks.cast(scores, x.each()));
+    scaled = blocks.multiply("experts", scaled, blocks.cast(scores, x.elementSize()));
     const Tensor gateAndUp = batched(scaled, up, 2);
     const Tensor outputs = batched(gateExperts(blocks, gateAndUp), blocks.local(Role::ExpertDown), 1);
     return blocks.copy("experts", outputs, 1 / up.copies);
@@ -147,8 +148,8 @@ Tensor everyExpert(LayerBlocks& blocks, const Tensor& x, const Tensor& scores)
 Tensor routedExperts(LayerBlocks& blocks, const Tensor& x, const Tensor& routerInput)
 {
     const Tensor logits = blocks.project(Role::Router, routerInput);
-    const Tensor routing =
-        blocks.tape.apply({.name = "router", .elements = logits.elements(), .each = fp32Size, .saves = Output}, logits);
+    const Tensor routing = blocks.tape.apply(
+        {.name = "router", .elements = logits.elements(), .elementSize = fp32Size, .saves = Output}, logits);
     if (blocks.shape.family->mixture == Mixture::EveryExpert)
         return everyExpert(blocks, x, routing);
     const double rows = blocks.batch.tokens() * static_cast<double>(blocks.shape.expertsPerToken);

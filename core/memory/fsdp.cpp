@@ -16,25 +16,25 @@ public:
         , m_shards(shardCount())
         , m_keepsGathered(m_run.strategy.sharding == Sharding::ShardGradOp)
         , m_unsynced(replay.accumulates() && defersReduction(m_run))
-        , m_trainable(m_census.all.trainable())
+        , m_trainable(m_tally.all.trainable())
         , m_trainedSize(trainedShardSize())
-        , m_home(m_offloads ? m_host : m_gpu)
+        , m_shardAccount(m_offloads ? m_host : m_gpu)
     {
         if (m_run.fsdp.wrapsLayers) {
-            m_root = m_census.embedding;
-            m_root.add(m_census.head);
-            m_root.add(m_census.towers);
+            m_root = m_tally.embedding;
+            m_root.add(m_tally.head);
+            m_root.add(m_tally.towers);
         } else {
-            m_root = m_census.all;
+            m_root = m_tally.all;
         }
-        for (const Unit& layer : m_census.layers)
-            m_widestLayer = std::max(m_widestLayer, m_run.fsdp.wrapsLayers ? m_census.bytes(layer) : Bytes{});
-        const double piece = std::max(m_root.trainable(), m_census.layers[0].trainable()) / m_shards;
-        m_optimizer = optimizerCost(
-            replay,
-            {m_fsdp2 ? Stepped::Layout::Shards : Stepped::Layout::Flat, m_shards, m_trainedSize, piece, m_offloads});
+        for (const ModuleParameters& layer : m_tally.layers)
+            m_widestLayer = std::max(m_widestLayer, m_run.fsdp.wrapsLayers ? m_tally.bytes(layer) : Bytes{});
+        const double piece = std::max(m_root.trainable(), m_tally.layers[0].trainable()) / m_shards;
+        m_optimizer = optimizerCost(replay,
+                                    {m_fsdp2 ? OptimizerInput::Layout::Shards : OptimizerInput::Layout::Flat, m_shards,
+                                     m_trainedSize, piece, m_offloads});
         // FSDP1 without sharding or casting uses its flat parameters where they lie.
-        m_gathers = m_fsdp2 || m_shards > 1 || m_offloads || m_trainedSize != m_census.sizes.weight;
+        m_gathers = m_fsdp2 || m_shards > 1 || m_offloads || m_trainedSize != m_tally.sizes.weight;
     }
 
     void load() override
@@ -44,19 +44,19 @@ public:
         const bool fills = m_run.strategy.shardedLoad && m_behaviour.zeroFillsOtherRanks()
             && m_run.software.trainer == Trainer::Transformers;
         m_host.holdOnce(Item::Placeholders, fills ? processes - 1 : 0,
-                        m_census.sizes.asLoaded(m_census.bytes(m_census.all)));
+                        m_tally.sizes.asLoaded(m_tally.bytes(m_tally.all)));
         loadOnHost(m_replay, m_run.strategy.shardedLoad && !fills ? 1 : processes);
     }
 
     // Units go to the GPU one at a time; FSDP1 flattens a copy of each.
     void init() override
     {
-        const Sizes& sizes = m_census.sizes;
+        const ElementSizes& sizes = m_tally.sizes;
         holdShards(m_run.isLora() ? m_trainedSize : sizes.loaded);
         const Bytes unit = sizes.asLoaded(widestUnit());
         const double leavingShard = m_offloads ? 1 / m_shards : 0; // cut on the GPU, and then moved
-        m_gpu.flash(Item::Scratch, m_fsdp2 ? 1 : 2 + leavingShard,
-                    m_fsdp2 && m_run.strategy.shardedLoad ? sizes.loaded * m_census.largest : unit);
+        m_gpu.holdTransient(Item::Scratch, m_fsdp2 ? 1 : 2 + leavingShard,
+                            m_fsdp2 && m_run.strategy.shardedLoad ? sizes.loaded * m_tally.largest : unit);
         m_host.release(Item::Placeholders);
         if (!m_run.strategy.shardedLoad || m_behaviour.zeroFillsOtherRanks()) // a rank's shards replace its own copy
             m_host.release(Item::LoadedModel);
@@ -64,17 +64,17 @@ public:
         holdShards(m_trainedSize);
         // accelerate 1.13 fails to upcast, but its development builds and TRL's fp32 loading give fp32 shards.
         if (m_fsdp2 && hasFsdpMixedPrecision(m_run) && !m_offloads && m_run.software.trainer == Trainer::Transformers)
-            m_replay.notes.possible = (fp32Size - m_trainedSize) * 4 * m_trainable / m_shards;
-        m_replay.notes.otherStreams = m_shards > 1 ? (m_census.bytes(m_root) + m_widestLayer * 2) : Bytes{};
+            m_replay.notes.unmodelledAllowance = (fp32Size - m_trainedSize) * 4 * m_trainable / m_shards;
+        m_replay.notes.otherStreams = m_shards > 1 ? (m_tally.bytes(m_root) + m_widestLayer * 2) : Bytes{};
     }
 
     void beginTraining() override
     {
-        holdOptimizerState(m_replay, m_home, m_optimizer, m_trainable / m_shards);
+        holdOptimizerState(m_replay, m_shardAccount, m_optimizer, m_trainable / m_shards);
         if (m_unsynced)
-            m_gpu.hold(Item::UnsyncedGradients, m_trainable, m_census.trainableBytes(m_census.all) / m_trainable);
+            m_gpu.hold(Item::UnsyncedGradients, m_trainable, m_tally.trainableBytes(m_tally.all) / m_trainable);
         if (m_offloads || (m_replay.accumulates() && !m_unsynced))
-            m_home.hold(Item::GradientShards, m_trainable / m_shards, m_trainedSize);
+            m_shardAccount.hold(Item::GradientShards, m_trainable / m_shards, m_trainedSize);
         if (m_offloads) // init_flat_param_attributes pins each unit's shard and gradient
             m_host.hold(
                 Item::PinnedRounding,
@@ -82,12 +82,13 @@ public:
                     / static_cast<double>(m_run.hardware.gpusPerNode) * pinnedGrowth());
     }
 
-    void enterForward(const Visit& visit) override
+    void enterForward(const ModuleVisit& visit) override
     {
         const Bytes root = gathered(m_root);
-        if (visit.place != Visit::Place::Layer) {
-            m_gpu.hold(Item::GatheredRoot, splitsRoot() ? gathered(visit.unit) : root);
-            m_gpu.hold(Item::GatheredWeights, m_fsdp2 && visit.place == Visit::Place::Head ? m_widestLayer : Bytes{});
+        if (visit.place != ModuleVisit::Place::Layer) {
+            m_gpu.hold(Item::GatheredRoot, splitsRoot() ? gathered(visit.parameters) : root);
+            m_gpu.hold(Item::GatheredWeights,
+                       m_fsdp2 && visit.place == ModuleVisit::Place::Head ? m_widestLayer : Bytes{});
             return;
         }
         const Bytes unit = layerBytes(visit);
@@ -98,10 +99,10 @@ public:
         if (splitsRoot())
             m_gpu.release(Item::GatheredRoot);
         if (m_keepsGathered)
-            m_gpu.hold(Item::UnreleasedWeights, m_kept += unit * visit.layers);
+            m_gpu.hold(Item::UnreleasedWeights, m_unreleased += unit * visit.layers);
         m_gpu.hold(Item::GatheredWeights, buffers + (m_keepsGathered ? Bytes{} : unit));
         if (m_keepsGathered && m_unsynced && !m_fsdp2) // _should_free_in_backward: not until gradients are reduced
-            m_gpu.hold(Item::UnreleasedWeights, gathered(m_census.all) - root);
+            m_gpu.hold(Item::UnreleasedWeights, gathered(m_tally.all) - root);
     }
 
     // accelerate has FSDP2 reshard the root too.
@@ -112,15 +113,15 @@ public:
             m_gpu.release(Item::GatheredRoot);
     }
 
-    void enterBackward(const Visit& visit) override
+    void enterBackward(const ModuleVisit& visit) override
     {
         const bool prefetches = m_run.fsdp.backwardPrefetch && !m_keepsGathered;
-        if (visit.place == Visit::Place::Head) {
-            m_gpu.hold(Item::GatheredRoot, gathered(splitsRoot() ? visit.unit : m_root));
+        if (visit.place == ModuleVisit::Place::Head) {
+            m_gpu.hold(Item::GatheredRoot, gathered(splitsRoot() ? visit.parameters : m_root));
             if (m_fsdp2 && !m_keepsGathered)
-                m_gpu.flash(Item::Scratch, 1, m_gpu.held(Item::GatheredRoot));
+                m_gpu.holdTransient(Item::Scratch, 1, m_gpu.held(Item::GatheredRoot));
             m_gpu.hold(Item::GatheredWeights, prefetches ? m_widestLayer : Bytes{});
-        } else if (visit.place == Visit::Place::Layer) {
+        } else if (visit.place == ModuleVisit::Place::Layer) {
             // A frozen unit is freed only when its input's gradient arrives.
             const bool holdsTwo = (prefetches && !visit.first) || (m_run.isLora() && !m_fsdp2 && !retainsInputs());
             // Recomputation prefetches forward too, which gathers a finished unit again and delays its reduction.
@@ -131,38 +132,38 @@ public:
         } else {
             m_gpu.release(Item::GatheredWeights);
             if (splitsRoot())
-                m_gpu.hold(Item::GatheredRoot, gathered(visit.unit));
+                m_gpu.hold(Item::GatheredRoot, gathered(visit.parameters));
         }
     }
 
     // trl prepare_fsdp: FSDP1 keeps the reference's root gathered, and FSDP2 makes the whole of it one unit.
     Bytes referenceWeights() const override
     {
-        const Bytes shard = m_census.sizes.asLoaded(EngineReplay::referenceWeights()) / m_shards;
+        const Bytes shard = m_tally.sizes.asLoaded(EngineReplay::referenceWeights()) / m_shards;
         return shard + (m_fsdp2 ? Bytes{} : gathered(m_root));
     }
 
     Bytes gatheredReference() const override { return m_fsdp2 ? EngineReplay::referenceWeights() * 2 : m_widestLayer; }
 
-    bool pilesGradients() const override { return !(m_fsdp2 && m_unsynced); }
+    bool keepsNewGradients() const override { return !(m_fsdp2 && m_unsynced); }
 
-    void leaveBackward(const Visit& visit) override
+    void leaveBackward(const ModuleVisit& visit) override
     {
-        const Bytes gradients = m_census.trainableBytes(visit.unit) * visit.layers;
-        const bool ownUnit = visit.place == Visit::Place::Layer ? m_run.fsdp.wrapsLayers : splitsRoot();
+        const Bytes gradients = m_tally.trainableBytes(visit.parameters) * visit.layers;
+        const bool ownUnit = visit.place == ModuleVisit::Place::Layer ? m_run.fsdp.wrapsLayers : splitsRoot();
         if (ownUnit) {
-            reduce(visit, gradients, visit.unit.trainable() * visit.layers);
-        } else if (pilesGradients()) {
+            reduce(visit, gradients, visit.parameters.trainable() * visit.layers);
+        } else if (keepsNewGradients()) {
             m_gpu.add(Item::Gradients, gradients);
         }
-        if (visit.place == Visit::Place::Layer && retainsInputs())
+        if (visit.place == ModuleVisit::Place::Layer && retainsInputs())
             m_gpu.hold(Item::RetainedInputs, m_retained += 2 * visit.layers, hiddenStates(m_replay));
-        if (visit.place != Visit::Place::Embedding)
+        if (visit.place != ModuleVisit::Place::Embedding)
             return;
         m_gpu.release(Item::ReduceCopy);
         m_gpu.release(Item::Gradients);
         if (!ownUnit)
-            reduce(visit, m_census.trainableBytes(m_root), m_root.trainable());
+            reduce(visit, m_tally.trainableBytes(m_root), m_root.trainable());
         for (const Item item : {Item::GatheredRoot, Item::UnreleasedWeights, Item::UnsyncedGradients, Item::ReduceCopy,
                                 Item::RetainedInputs, Item::Scratch})
             m_gpu.release(item);
@@ -171,7 +172,7 @@ public:
 
     void step() override
     {
-        m_home.flash(Item::StepTemporaries, 1, m_optimizer.temporaries);
+        m_shardAccount.holdTransient(Item::StepTemporaries, 1, m_optimizer.temporaries);
         m_gpu.release(Item::GradientShards);
     }
 
@@ -189,18 +190,18 @@ public:
         const Bytes model = m_trainedSize * savedWeights(m_run);
         const bool whole = m_run.fsdp.fullStateDict;
         const bool endsWhole = whole || !m_run.namesScript;
-        const Bytes kept = m_run.workload.save == Save::Full ? state : Bytes{};
+        const Bytes savedState = m_run.workload.save == Save::Full ? state : Bytes{};
         if (!whole)
-            m_host.flash(Item::SavedState, 1, m_offloads ? Bytes{} : std::max(trained, kept) / m_shards);
+            m_host.holdTransient(Item::SavedState, 1, m_offloads ? Bytes{} : std::max(trained, savedState) / m_shards);
         if (endsWhole) {
-            m_gpu.flash(Item::GatheredWeights, 1,
-                        m_gathers ? widestUnit() * (frozenShardSize() / m_census.sizes.weight) : Bytes{});
+            m_gpu.holdTransient(Item::GatheredWeights, 1,
+                                m_gathers ? widestUnit() * (frozenShardSize() / m_tally.sizes.weight) : Bytes{});
             m_host.holdOnce(Item::SavedWeights, 1, trained + frozenShardBytes() * m_shards);
-            m_host.instant();
+            m_host.recordPeak();
         }
         if (m_fsdp2)
             m_host.release(Item::SavedWeights);
-        m_host.holdOnce(Item::SavedState, 1, whole ? kept : Bytes{});
+        m_host.holdOnce(Item::SavedState, 1, whole ? savedState : Bytes{});
         const Bytes allState = state * wholeOverLocal(m_replay);
         writeOutput(
             m_replay,
@@ -221,40 +222,40 @@ private:
     {
         if (makesMasterWeights(m_run.strategy.engine, m_run) && hasFsdpMixedPrecision(m_run))
             return fp32Size;
-        return m_run.isLora() ? sizeOf(m_run.training.lora.dtype) : m_census.sizes.loaded;
+        return m_run.isLora() ? sizeOf(m_run.training.lora.dtype) : m_tally.sizes.loaded;
     }
 
     Bytes frozenShardSize() const
     {
         const bool upcast = m_fsdp2 && m_behaviour.fsdp2UpcastsFrozen()
             && m_run.software.trainer == Trainer::Transformers && hasFsdpMixedPrecision(m_run);
-        return !m_run.isLora() ? m_trainedSize : upcast ? fp32Size : m_census.sizes.loaded;
+        return !m_run.isLora() ? m_trainedSize : upcast ? fp32Size : m_tally.sizes.loaded;
     }
 
     // bitsandbytes keeps the scales outside the parameter, so they are whole on every GPU.
     Bytes packedSize() const
     {
-        return std::min(m_census.sizes.quantised, Bytes{m_run.training.weights == DType::Nf4 ? 0.5 : 1});
+        return std::min(m_tally.sizes.quantized, Bytes{m_run.training.weights == DType::Nf4 ? 0.5 : 1});
     }
     Bytes frozenShardBytes() const
     {
-        return (frozenShardSize() * m_census.all.frozen + packedSize() * m_census.all.quantised) / m_shards;
+        return (frozenShardSize() * m_tally.all.frozen + packedSize() * m_tally.all.quantized) / m_shards;
     }
 
     void holdShards(Bytes trainedSize)
     {
-        m_home.hold(Item::WeightShards, m_trainable / m_shards, trainedSize);
-        m_home.hold(Item::FrozenShards, frozenShardBytes());
-        m_gpu.hold(Item::QuantisedWeights, m_census.all.quantised, m_census.sizes.quantised - packedSize());
+        m_shardAccount.hold(Item::WeightShards, m_trainable / m_shards, trainedSize);
+        m_shardAccount.hold(Item::FrozenShards, frozenShardBytes());
+        m_gpu.hold(Item::QuantizedWeights, m_tally.all.quantized, m_tally.sizes.quantized - packedSize());
     }
 
     double pinnedGrowth() const
     {
         if (m_fsdp2)
             return pinnedGrowthPerTensor(m_replay, frozenShardSize(), m_shards);
-        const Unit& layer = m_census.layers[m_run.shape().route.back().kind];
+        const ModuleParameters& layer = m_tally.layers[m_run.shape().layerSpans.back().kind];
         const Bytes shard =
-            (frozenShardSize() * (layer.frozen + layer.whole) + packedSize() * layer.quantised) / m_shards;
+            (frozenShardSize() * (layer.frozen + layer.whole) + packedSize() * layer.quantized) / m_shards;
         return pinnedSize(shard) / shard - 1;
     }
 
@@ -269,26 +270,30 @@ private:
     {
         return m_fsdp2 && m_behaviour.fsdp2SplitsRoot() && m_run.fsdp.wrapsLayers && !m_run.shape().tied;
     }
-    Bytes widestUnit() const { return std::max(m_census.bytes(m_root), m_widestLayer); }
-    Bytes gathered(const Unit& unit) const { return m_gathers ? m_census.bytes(unit) : Bytes{}; }
-    Bytes layerBytes(const Visit& visit) const { return m_run.fsdp.wrapsLayers ? gathered(visit.unit) : Bytes{}; }
+    Bytes widestUnit() const { return std::max(m_tally.bytes(m_root), m_widestLayer); }
+    Bytes gathered(const ModuleParameters& unit) const { return m_gathers ? m_tally.bytes(unit) : Bytes{}; }
+    Bytes layerBytes(const ModuleVisit& visit) const
+    {
+        return m_run.fsdp.wrapsLayers ? gathered(visit.parameters) : Bytes{};
+    }
 
     // _post_backward_hook, foreach_reduce: a unit's gradients are copied into one flat tensor, and reduced to a shard.
-    void reduce(const Visit& visit, Bytes gradients, double elements)
+    void reduce(const ModuleVisit& visit, Bytes gradients, double elements)
     {
-        const bool layer = visit.place == Visit::Place::Layer;
+        const bool layer = visit.place == ModuleVisit::Place::Layer;
         if (m_fsdp2) { // FSDP2 frees the unit first
             m_gpu.hold(Item::GatheredWeights, layer && !m_keepsGathered ? layerBytes(visit) : Bytes{});
             if (!layer)
                 m_gpu.release(Item::GatheredRoot);
         }
-        if (visit.layers == 1 && pilesGradients()) {
+        if (visit.layers == 1 && keepsNewGradients()) {
             m_gpu.hold(Item::NewGradients, gradients);
-            m_gpu.flash(Item::ReduceCopy, 1, gradients);
+            m_gpu.holdTransient(Item::ReduceCopy, 1, gradients);
             m_gpu.release(Item::NewGradients);
         }
         if (m_keepsGathered && layer && (m_fsdp2 || !m_unsynced))
-            m_gpu.hold(Item::UnreleasedWeights, m_kept = std::max(Bytes{}, m_kept - layerBytes(visit) * visit.layers));
+            m_gpu.hold(Item::UnreleasedWeights,
+                       m_unreleased = std::max(Bytes{}, m_unreleased - layerBytes(visit) * visit.layers));
         if (m_unsynced)
             return;
         if (m_fsdp2) // the reduce input stays until the next unit's
@@ -296,9 +301,9 @@ private:
         if (!m_replay.accumulates() && !(m_offloads && m_fsdp2))
             m_gpu.hold(Item::GradientShards, m_reduced += elements / m_shards, m_trainedSize);
         if (m_fsdp2 && m_shards < m_replay.ranks()) // between nodes, the 16-bit shards are held until backward ends
-            m_gpu.add(Item::Scratch, m_trainedSize == m_census.sizes.weight ? Bytes{} : gradients / m_shards);
+            m_gpu.add(Item::Scratch, m_trainedSize == m_tally.sizes.weight ? Bytes{} : gradients / m_shards);
         if (m_fsdp2 && visit.layers == 1)
-            m_gpu.instant();
+            m_gpu.recordPeak();
     }
 
     bool m_fsdp2;
@@ -308,12 +313,12 @@ private:
     bool m_unsynced; // no_sync, on every micro-batch but the last
     double m_trainable;
     Bytes m_trainedSize;
-    Account& m_home; // of the shards and the optimizer
+    Account& m_shardAccount; // of the shards and the optimizer
     bool m_gathers = true;
-    Unit m_root;
+    ModuleParameters m_root;
     Bytes m_widestLayer;
     OptimizerCost m_optimizer;
-    Bytes m_kept;
+    Bytes m_unreleased;
     double m_reduced = 0;
     double m_retained = 0;
 };

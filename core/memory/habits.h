@@ -24,13 +24,13 @@ inline constexpr Bytes modelFileSize{2e9};
 // What from_pretrained is asked for. Beside quantised matrices, that is the type of everything else.
 inline DType loadedType(const Run& run)
 {
-    return isQuantised(run.training.weights) ? run.training.precision : run.training.weights;
+    return isQuantized(run.training.weights) ? run.training.precision : run.training.weights;
 }
 
 // transformers skips zero.Init for a quantised model.
 inline bool usesZeroInit(const Run& run)
 {
-    return run.isZero3() && run.strategy.shardedLoad && !isQuantised(run.training.weights) && !run.dequantises();
+    return run.isZero3() && run.strategy.shardedLoad && !isQuantized(run.training.weights) && !run.dequantizes();
 }
 
 // FSDP gathers 16-bit weights from shards that may be wider.

@@ -10,7 +10,7 @@ Tensor scalarLoss(Blocks& blocks, Op op, const Tensor& input)
 {
     op.name = "loss";
     op.elements = 1;
-    op.each = fp32Size;
+    op.elementSize = fp32Size;
     return blocks.tape.apply(op, input);
 }
 
@@ -20,7 +20,7 @@ Tensor fusedLoss(Blocks& blocks, const Tensor& hidden, const LocalMatrix& head, 
     const double tokens = blocks.batch.tokens();
     const auto chunk = static_cast<double>(
         std::bit_ceil(static_cast<std::uint64_t>(std::ceil(tokens / std::ceil(head.out / head.in)))));
-    const Bytes math = blocks.sizes.matmul(hidden.each());
+    const Bytes math = blocks.sizes.matmul(hidden.elementSize());
     const Bytes gradient = trainable ? blocks.sizes.weight * head.in * head.out : Bytes{};
     const Bytes product = trainable ? (math + fp32Size) * head.in * head.out : Bytes{};
     return scalarLoss(blocks,
@@ -70,21 +70,22 @@ Tensor standardLoss(Blocks& blocks, Tensor& logits)
         logits = scores;
     const Tensor shifted = behaviour.copiesShiftedLogits() ? blocks.copy("logits", scores) : scores;
     const Tensor logSoftmax = blocks.tape.apply(
-        {.name = "log-softmax", .elements = scores.elements(), .each = scores.each(), .saves = Output}, shifted);
+        {.name = "log-softmax", .elements = scores.elements(), .elementSize = scores.elementSize(), .saves = Output},
+        shifted);
     return scalarLoss(blocks, {.saves = FirstInput},
                       blocks.sizes.autocast ? blocks.cast(logSoftmax, fp32Size) : logSoftmax);
 }
 
 } // namespace
 
-HeadCost headCost(const Run& run, const Sizes& sizes, Batch batch, Loss loss)
+HeadCost headCost(const Run& run, const ElementSizes& sizes, Batch batch, Loss loss)
 {
     const Shape& shape = run.shape();
     const bool trainable = !run.isLora() || run.adapters.trainsHead;
     const LocalMatrix head{static_cast<double>(shape.embeddingWidth), static_cast<double>(shape.vocabulary), 1, false};
     Tape tape;
     Blocks blocks(tape, run, sizes, batch);
-    Tensor hidden = blocks.norm(tape.input(batch.tokens() * head.in, sizes.stream, true));
+    Tensor hidden = blocks.norm(tape.input(batch.tokens() * head.in, sizes.residual, true));
     HeadCost cost{.hiddenStates = tape.live()};
     const bool preference = run.training.objective == Objective::Dpo;
     Tensor result;
@@ -100,10 +101,12 @@ HeadCost headCost(const Run& run, const Sizes& sizes, Batch batch, Loss loss)
         if (shape.family->scalesLogits || shape.capsLogits)
             logits = blocks.copy("logits", logits);
         if (shape.capsLogits)
-            logits = blocks.copy(
-                "logits",
-                tape.apply({.name = "logits", .elements = logits.elements(), .each = logits.each(), .saves = Output},
-                           logits));
+            logits = blocks.copy("logits",
+                                 tape.apply({.name = "logits",
+                                             .elements = logits.elements(),
+                                             .elementSize = logits.elementSize(),
+                                             .saves = Output},
+                                            logits));
         if (preference)
             result = preferenceLoss(blocks, logits);
         else

@@ -28,7 +28,7 @@ Bytes storedSize(const Shape& shape)
 bool loadsWithoutCast(const Run& run)
 {
     const Shape& shape = run.shape();
-    return !run.dequantises()
+    return !run.dequantizes()
         && run.training.weights
         == (shape.storedInFp32       ? DType::Fp32
                 : shape.storedInBf16 ? DType::Bf16
@@ -40,8 +40,8 @@ Bytes checkpointInFlight(const Replay& replay)
 {
     const Shape& shape = replay.run.shape();
     if (replay.behaviour.mapsCheckpoints())
-        return storedSize(shape) * replay.census.largest;
-    return std::min(largestBinFile, storedSize(shape) * replay.census.all.elements());
+        return storedSize(shape) * replay.tally.largest;
+    return std::min(largestBinFile, storedSize(shape) * replay.tally.all.elements());
 }
 
 } // namespace
@@ -51,7 +51,7 @@ double wholeOverLocal(const Replay& replay)
     const auto& strategy = replay.run.strategy;
     if (strategy.tensorParallel * strategy.expertParallel == 1)
         return 1;
-    return static_cast<double>(countParameters(replay.run).total) / replay.census.all.elements();
+    return static_cast<double>(countParameters(replay.run).total) / replay.tally.all.elements();
 }
 
 void startProcesses(Replay& replay)
@@ -86,29 +86,29 @@ void startLoaders(Replay& replay)
 void loadOnHost(Replay& replay, double loaders)
 {
     const Run& run = replay.run;
-    const Census& census = replay.census;
+    const ParameterTally& tally = replay.tally;
     Account& host = replay.ledger.host;
-    const double unquantised = census.all.frozen + census.all.whole;
+    const double unquantized = tally.all.frozen + tally.all.whole;
     // transformers splits a model as it loads it, and DeepSpeed only afterwards.
     const double models = loaders * (copiesReference(run) ? 2 : 1) * (run.isDeepSpeed() ? wholeOverLocal(replay) : 1);
     if (replay.behaviour.keepsWeightsMapped() && loadsWithoutCast(run)) {
-        host.holdOnce(Item::MappedCheckpoint, unquantised * wholeOverLocal(replay), census.sizes.loaded);
+        host.holdOnce(Item::MappedCheckpoint, unquantized * wholeOverLocal(replay), tally.sizes.loaded);
         replay.notes.evictable = host.held(Item::MappedCheckpoint);
         return;
     }
-    if (census.all.quantised > 0)
+    if (tally.all.quantized > 0)
         host.holdOnce(Item::LoadedModel, models,
-                      census.sizes.loaded * unquantised + census.sizes.quantised * census.all.quantised);
+                      tally.sizes.loaded * unquantized + tally.sizes.quantized * tally.all.quantized);
     else
-        host.holdOnce(Item::LoadedModel, models * unquantised, census.sizes.loaded);
+        host.holdOnce(Item::LoadedModel, models * unquantized, tally.sizes.loaded);
     host.holdOnce(Item::CheckpointFile, loaders, checkpointInFlight(replay));
-    host.instant();
+    host.recordPeak();
     host.release(Item::CheckpointFile);
 }
 
 void dropLoadedModel(Replay& replay)
 {
-    replay.ledger.host.instant();
+    replay.ledger.host.recordPeak();
     replay.notes.mappedUntil = replay.ledger.phase();
     replay.ledger.host.release(Item::LoadedModel);
     replay.ledger.host.release(Item::MappedCheckpoint);
@@ -116,7 +116,7 @@ void dropLoadedModel(Replay& replay)
 
 void readCheckpointFiles(Replay& replay)
 {
-    replay.ledger.host.flash(Item::CheckpointFile, 1, checkpointInFlight(replay));
+    replay.ledger.host.holdTransient(Item::CheckpointFile, 1, checkpointInFlight(replay));
 }
 
 void stackExpertsOnHost(Replay& replay)
@@ -128,13 +128,13 @@ void stackExpertsOnHost(Replay& replay)
     Account& host = replay.ledger.host;
     host.holdOnce(Item::MappedCheckpoint, weights, storedSize(shape));
     replay.notes.evictable = host.held(Item::MappedCheckpoint);
-    host.flash(Item::LoadedModel, weights, storedSize(shape));
+    host.holdTransient(Item::LoadedModel, weights, storedSize(shape));
     host.release(Item::MappedCheckpoint);
 }
 
 void loadEverywhere(Replay& replay)
 {
-    if (replay.census.all.quantised > 0)
+    if (replay.tally.all.quantized > 0)
         readCheckpointFiles(replay);
     else
         loadOnHost(replay, static_cast<double>(replay.run.hardware.gpusPerNode));
@@ -147,15 +147,15 @@ Bytes pinnedSize(Bytes requested)
     return Bytes{static_cast<double>(std::bit_ceil(static_cast<std::uint64_t>(requested.count)))};
 }
 
-double pinnedGrowthPerTensor(const Replay& replay, Bytes each, double shards)
+double pinnedGrowthPerTensor(const Replay& replay, Bytes elementSize, double shards)
 {
     if (!replay.behaviour.roundsPinnedBuffers())
         return 0;
     Bytes asked;
     Bytes given;
     const auto count = [&](double elements, double tensors) {
-        asked += each * elements / shards * tensors;
-        given += pinnedSize(each * elements / shards) * tensors;
+        asked += elementSize * elements / shards * tensors;
+        given += pinnedSize(elementSize * elements / shards) * tensors;
     };
     const Shape& shape = replay.run.shape();
     count(static_cast<double>(shape.embeddingWeights()), shape.tied ? 1 : 2);

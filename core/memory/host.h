@@ -26,7 +26,7 @@ void loadEverywhere(Replay& replay);
 Bytes pinnedSize(Bytes requested);
 
 // What rounding adds, as a share, when every tensor's shard is pinned by itself.
-double pinnedGrowthPerTensor(const Replay& replay, Bytes each, double shards);
+double pinnedGrowthPerTensor(const Replay& replay, Bytes elementSize, double shards);
 
 // The model against one GPU's part of it, under tensor or expert parallelism.
 double wholeOverLocal(const Replay& replay);

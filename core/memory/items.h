@@ -12,7 +12,7 @@ namespace headroom {
 enum class Item {
     Weights,
     FrozenWeights,
-    QuantisedWeights,
+    QuantizedWeights,
     Adapters,
     ReferenceModel,
     ReferenceGathered,
@@ -76,7 +76,7 @@ inline constexpr std::array itemFacts = std::to_array<ItemFacts>({
     {Item::Weights, Part::Weights, QT_TRANSLATE_NOOP("headroom::Tr", "Weights"), "PreTrainedModel.from_pretrained"},
     {Item::FrozenWeights, Part::Weights, QT_TRANSLATE_NOOP("headroom::Tr", "Frozen weights"),
      "PreTrainedModel.from_pretrained"},
-    {Item::QuantisedWeights, Part::Weights, QT_TRANSLATE_NOOP("headroom::Tr", "Quantised weights, with their scales"),
+    {Item::QuantizedWeights, Part::Weights, QT_TRANSLATE_NOOP("headroom::Tr", "Quantised weights, with their scales"),
      "bitsandbytes quantize_4bit"},
     {Item::Adapters, Part::Weights, QT_TRANSLATE_NOOP("headroom::Tr", "LoRA adapters"), "peft LoraLayer.update_layer"},
     {Item::ReferenceModel, Part::Weights, QT_TRANSLATE_NOOP("headroom::Tr", "The reference model"),

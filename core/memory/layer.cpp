@@ -10,7 +10,7 @@ Tensor addLayerInput(LayerBlocks& blocks, const Tensor& residual)
     const Tensor gate = blocks.activation(blocks.project(Role::LayerInputGate, residual));
     const Tensor product = blocks.tape.apply({.name = "per-layer inputs",
                                               .elements = gate.elements(),
-                                              .each = gate.each(),
+                                              .elementSize = gate.elementSize(),
                                               .saves = FirstInput,
                                               .backwardNeed = gate.bytes() * static_cast<double>(blocks.shape.layers)},
                                              gate);
@@ -18,7 +18,7 @@ Tensor addLayerInput(LayerBlocks& blocks, const Tensor& residual)
 }
 
 // Gemma4TextModel.project_per_layer_inputs: the result, and what its norm keeps.
-Bytes layerInputs(const Run& run, const Sizes& sizes, Batch batch)
+Bytes layerInputs(const Run& run, const ElementSizes& sizes, Batch batch)
 {
     const bool tracked = !run.isLora() || run.adapters.onLayerInputs || run.adapters.trainsEmbedding
         || run.training.checkpointing != Checkpointing::None;
@@ -65,17 +65,17 @@ void applyCheckpointing(LayerCost& cost, const Profile& profile, const LayerBloc
     const bool reentrant = blocks.behaviour.reentrantCheckpoints();
     // A selective policy also keeps the attention's output, and every other matrix product.
     const Bytes selected = checkpointing == Checkpointing::Selective
-        ? std::min(profile.kept - input, input + blocks.matmulOutputs / 2)
+        ? std::min(profile.saved - input, input + blocks.matmulOutputs / 2)
         : Bytes{};
-    cost.kept = input + selected;
+    cost.saved = input + selected;
     if (checkpointing == Checkpointing::Offload)
-        std::swap(cost.kept, cost.offloaded);
-    cost.keptInForward = blocks.cachedCopies;
+        std::swap(cost.saved, cost.offloaded);
+    cost.forwardOnly = blocks.cachedCopies;
     // Recomputation stops before AutoEP clears its cache.
     cost.leftByRecomputation = reentrant ? Bytes{} : blocks.heldByRouterLogits;
     cost.forwardPeak = profile.peakWithoutSaving + blocks.cachedCopies + selected;
-    const Widest recomputing{(reentrant ? profile.forwardPeak : profile.recomputePeak) + input, {}};
-    for (Widest* widest : {&cost.piling, &cost.draining}) {
+    const BackwardPeak recomputing{(reentrant ? profile.forwardPeak : profile.recomputePeak) + input, {}};
+    for (BackwardPeak* widest : {&cost.gradientsKept, &cost.gradientsFreed}) {
         widest->activations += reentrant ? input * 2 : Bytes{}; // the recomputed output, and the caller's gradient
         *widest = widest->total() > recomputing.total() ? *widest : recomputing;
     }
@@ -83,33 +83,33 @@ void applyCheckpointing(LayerCost& cost, const Profile& profile, const LayerBloc
 
 } // namespace
 
-LayerCost layerCost(const Run& run, const Sizes& sizes, Batch batch, std::size_t kind, bool inputNeedsGradient,
+LayerCost layerCost(const Run& run, const ElementSizes& sizes, Batch batch, std::size_t kind, bool inputNeedsGradient,
                     SavedTensors* listing)
 {
     const bool checkpointed = run.training.checkpointing != Checkpointing::None;
     Tape tape(listing);
     LayerBlocks blocks(tape, run, sizes, batch, kind);
     Tensor input =
-        tape.input(batch.tokens() * static_cast<double>(run.shape().hidden), sizes.stream, inputNeedsGradient);
+        tape.input(batch.tokens() * static_cast<double>(run.shape().hidden), sizes.residual, inputNeedsGradient);
     const Bytes inputBytes = input.bytes();
     Tensor output = decoderLayer(blocks, input);
     blocks.attentionWeights = {};
     if (!checkpointed)
         input = {};
     const Profile profile = tape.finish(std::move(output));
-    LayerCost cost{.kept = profile.kept,
-                   .keptInForward = profile.keptInForward,
+    LayerCost cost{.saved = profile.saved,
+                   .forwardOnly = profile.forwardOnly,
                    .forwardPeak = profile.forwardPeak,
                    .peakWithoutSaving = profile.peakWithoutSaving,
-                   .piling = profile.piling,
-                   .draining = profile.draining};
+                   .gradientsKept = profile.gradientsKept,
+                   .gradientsFreed = profile.gradientsFreed};
     if (checkpointed)
         applyCheckpointing(cost, profile, blocks, inputBytes);
     return cost;
 }
 
 // masking_utils.create_causal_mask: one mask for each kind of attention; a checkpoint holds on to its arguments.
-SharedCost sharedCost(const Run& run, const Sizes& sizes, Batch batch)
+SharedCost sharedCost(const Run& run, const ElementSizes& sizes, Batch batch)
 {
     const Shape& shape = run.shape();
     const double pairs = batch.length * static_cast<double>(run.training.seqLen);

@@ -36,11 +36,11 @@ Ledger::Ledger(Memory& memory, double processes, Recording* recording)
 
 void Ledger::enter(Phase phase)
 {
-    gpu.instant();
-    host.instant();
-    shm.instant();
-    disk.instant();
-    nvme.instant();
+    gpu.recordPeak();
+    host.recordPeak();
+    shm.recordPeak();
+    disk.recordPeak();
+    nvme.recordPeak();
     m_phase = phase;
     m_memory.happens[phase] = true;
 }

@@ -9,9 +9,9 @@ namespace headroom {
 // So many things of one size each.
 struct Amount {
     double count = 0;
-    Bytes each;
+    Bytes elementSize;
 
-    Bytes bytes() const { return each * count; }
+    Bytes bytes() const { return elementSize * count; }
 };
 
 using Amounts = Per<Item, Amount, itemFacts.size()>;
@@ -25,7 +25,7 @@ struct Recording {
 };
 
 // One pool's books: what is held now, and the fullest instant of each phase.
-// The replay changes several items and then calls instant(), so the order of changes never makes a false peak.
+// The replay changes several items and then calls recordPeak(), so the order of changes never makes a false peak.
 class Account {
 public:
     // `sharers` processes each hold what is entered, unless it is entered with holdOnce().
@@ -37,29 +37,32 @@ public:
     {
     }
 
-    Q_ALWAYS_INLINE void holdOnce(Item item, double count, Bytes each)
+    Q_ALWAYS_INLINE void holdOnce(Item item, double count, Bytes elementSize)
     {
-        const Bytes change = each * count - std::exchange(m_items[item], each * count);
+        const Bytes change = elementSize * count - std::exchange(m_items[item], elementSize * count);
         m_now.parts[factsOf(item).part] += change;
         m_now.total += change;
         if (m_recording) [[unlikely]]
-            m_recording->live[item] = {count, each};
+            m_recording->live[item] = {count, elementSize};
     }
 
-    Q_ALWAYS_INLINE void hold(Item item, double count, Bytes each) { holdOnce(item, count * m_sharers, each); }
+    Q_ALWAYS_INLINE void hold(Item item, double count, Bytes elementSize)
+    {
+        holdOnce(item, count * m_sharers, elementSize);
+    }
     void hold(Item item, Bytes bytes) { hold(item, 1, bytes); }
     void add(Item item, Bytes bytes) { holdOnce(item, m_sharers, m_items[item] / m_sharers + bytes); }
     void release(Item item) { holdOnce(item, 0, {}); }
 
     // Holds something for one instant.
-    Q_ALWAYS_INLINE void flash(Item item, double count, Bytes each)
+    Q_ALWAYS_INLINE void holdTransient(Item item, double count, Bytes elementSize)
     {
-        hold(item, count, each);
-        instant();
+        hold(item, count, elementSize);
+        recordPeak();
         release(item);
     }
 
-    void instant()
+    void recordPeak()
     {
         if (m_now.total <= m_usage.phases[m_phase].total)
             return;

@@ -36,23 +36,24 @@ Memory replayRun(const Run& run, std::optional<Seconds> duration, Recording* rec
     memory.pools[Pool::Disk].capacity = hardware.disk;
     memory.pools[Pool::Nvme].capacity = hardware.nvme;
 
-    const Census census = takeCensus(run);
+    const ParameterTally tally = tallyParameters(run);
     Ledger ledger(memory, static_cast<double>(hardware.gpusPerNode), recording);
-    Replay replay{run, census, Behaviour(run.software), ledger, memory.notes, duration};
+    Replay replay{run, tally, Behaviour(run.software), ledger, memory.notes, duration};
     replayEngine(replay);
     memory.gpu = deviceUsage(run, memory);
     for (const Phase phase : allPhases) {
         const Bytes evictable = phase <= memory.notes.mappedUntil ? memory.notes.evictable : Bytes{};
-        memory.leastHost = std::max(memory.leastHost, memory.pools[Pool::Host].phases[phase].total - evictable);
+        memory.minHost = std::max(memory.minHost, memory.pools[Pool::Host].phases[phase].total - evictable);
     }
     return memory;
 }
 
 QString productText(const Amount& amount)
 {
-    const bool small = amount.each < KiB;
-    const QString each = small ? QString::number(amount.each.count, 'g', 4) + " B" : formatBytes(amount.each);
-    return formatNumber(amount.count, 0) + " × " + each;
+    const bool small = amount.elementSize < KiB;
+    const QString elementSize =
+        small ? QString::number(amount.elementSize.count, 'g', 4) + " B" : formatBytes(amount.elementSize);
+    return formatNumber(amount.count, 0) + " × " + elementSize;
 }
 
 // One layer's saved tensors, by the operation that made them.
@@ -63,7 +64,7 @@ QString layerText(const Run& run)
     if (run.training.checkpointing != Checkpointing::None)
         return Tr::tr("each layer's checkpoint, of %1 tokens × %2 wide").arg(tokens, formatCount(run.shape().hidden));
     SavedTensors saved;
-    layerCost(run, takeCensus(run).sizes, batch, run.shape().route.back().kind, true, &saved);
+    layerCost(run, tallyParameters(run).sizes, batch, run.shape().layerSpans.back().kind, true, &saved);
     QStringList terms;
     for (const auto& [name, bytes] : saved)
         terms << QString(name) + ' ' + formatBytes(bytes);

@@ -6,17 +6,17 @@ namespace headroom {
 
 // A decoder layer as the replay meets it, with checkpointing applied.
 struct LayerCost {
-    Bytes kept; // on the GPU, from forward until backward
+    Bytes saved; // on the GPU, from forward until backward
     Bytes offloaded; // the same, on the host
-    Bytes keptInForward;
+    Bytes forwardOnly;
     Bytes forwardPeak;
     Bytes peakWithoutSaving;
-    Widest piling; // each includes `kept`
-    Widest draining;
+    BackwardPeak gradientsKept; // each includes `saved`
+    BackwardPeak gradientsFreed;
     Bytes leftByRecomputation; // until the next forward pass
 };
 
-LayerCost layerCost(const Run& run, const Sizes& sizes, Batch batch, std::size_t kind, bool inputNeedsGradient,
+LayerCost layerCost(const Run& run, const ElementSizes& sizes, Batch batch, std::size_t kind, bool inputNeedsGradient,
                     SavedTensors* listing = nullptr);
 
 // The final norm, the head and the loss.
@@ -27,7 +27,7 @@ struct HeadCost {
     Bytes cachedCopies;
 };
 
-HeadCost headCost(const Run& run, const Sizes& sizes, Batch batch, Loss loss);
+HeadCost headCost(const Run& run, const ElementSizes& sizes, Batch batch, Loss loss);
 
 // What all layers share through a pass: token ids, masks, rotary tables.
 struct SharedCost {
@@ -35,6 +35,6 @@ struct SharedCost {
     Bytes untilBackwardEnds;
 };
 
-SharedCost sharedCost(const Run& run, const Sizes& sizes, Batch batch);
+SharedCost sharedCost(const Run& run, const ElementSizes& sizes, Batch batch);
 
 } // namespace headroom

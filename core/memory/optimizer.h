@@ -5,7 +5,7 @@
 namespace headroom {
 
 // What the optimizer steps.
-struct Stepped {
+struct OptimizerInput {
     enum class Layout {
         Tensors, // the model's own, in their own types
         Shards, // a slice of each tensor
@@ -14,7 +14,7 @@ struct Stepped {
 
     Layout layout = Layout::Tensors;
     double shards = 1;
-    Bytes each; // for shards and flat pieces
+    Bytes elementSize; // for shards and flat pieces
     double largestPiece = 0; // elements of the largest flat piece
     bool onHost = false;
 };
@@ -26,7 +26,7 @@ struct OptimizerCost {
     Bytes temporariesPerTensor; // when the largest tensor is stepped alone
 };
 
-OptimizerCost optimizerCost(const Replay& replay, const Stepped& stepped);
+OptimizerCost optimizerCost(const Replay& replay, const OptimizerInput& input);
 
 // Enters the state as so many elements of a size each.
 void holdOptimizerState(Replay& replay, Account& account, const OptimizerCost& cost, double elements);

@@ -15,7 +15,7 @@ constexpr Count uncountedCheckpoints = 10;
 constexpr double slowRun = 1.5;
 
 // Trainer._rotate_checkpoints deletes the oldest only after the newest is written.
-Count mostAtOnce(const Run& run, Count written)
+Count maxAtOnce(const Run& run, Count written)
 {
     const auto& limit = run.workload.keepCheckpoints;
     return limit ? std::min(*limit + 1, written) : written;
@@ -42,20 +42,20 @@ void writeOutput(Replay& replay, OutputSizes sizes)
         disk.hold(Item::CheckpointState, static_cast<double>(checkpoints), state);
         disk.hold(Item::FinalModel, static_cast<double>(models), sizes.finalModel);
         disk.hold(Item::Tokenizer, static_cast<double>(checkpoints + models), tokenizer);
-        disk.instant();
+        disk.recordPeak();
         return disk.total();
     };
     const Count limit = run.workload.keepCheckpoints.value_or(0);
     const Count written = schedule.open && limit > 0 ? limit + 1 : schedule.written;
     const bool outlastsInterval = replay.duration && *replay.duration * slowRun > resumeInterval;
-    const Bytes during = hold(mostAtOnce(run, written) + (schedule.rolls && outlastsInterval ? 1 : 0), 0);
+    const Bytes during = hold(maxAtOnce(run, written) + (schedule.rolls && outlastsInterval ? 1 : 0), 0);
     const Bytes peak = std::max(during, hold(limit > 0 ? std::min(limit, written) : written, 1));
 
     ReplayNotes& notes = replay.notes;
     notes.checkpoint = sizes.checkpointWeights + state + tokenizer;
-    const Count possible = (schedule.open && limit == 0 ? uncountedCheckpoints : mostAtOnce(run, written))
+    const Count possible = (schedule.open && limit == 0 ? uncountedCheckpoints : maxAtOnce(run, written))
         + (schedule.rolls && !replay.duration ? 1 : 0);
-    notes.possibleOnDisk = std::max(Bytes{}, notes.checkpoint * static_cast<double>(possible) - peak);
+    notes.uncountedOnDisk = std::max(Bytes{}, notes.checkpoint * static_cast<double>(possible) - peak);
 }
 
 } // namespace headroom

@@ -5,7 +5,7 @@
 namespace headroom {
 namespace {
 
-using Place = Visit::Place;
+using Place = ModuleVisit::Place;
 
 // torch parseChosenWorkspaceSize
 Bytes cublasWorkspace(const Replay& replay)
@@ -21,44 +21,44 @@ public:
     Passes(Replay& replay, EngineReplay& engine)
         : m_replay(replay)
         , m_run(replay.run)
-        , m_census(replay.census)
-        , m_route(m_run.shape().route)
+        , m_tally(replay.tally)
+        , m_spans(m_run.shape().layerSpans)
         , m_engine(engine)
         , m_gpu(replay.ledger.gpu)
         , m_batch(trainingBatch(m_run))
-        , m_head(headCost(m_run, m_census.sizes, m_batch, m_run.training.loss))
-        , m_shared(sharedCost(m_run, m_census.sizes, m_batch))
+        , m_head(headCost(m_run, m_tally.sizes, m_batch, m_run.training.loss))
+        , m_shared(sharedCost(m_run, m_tally.sizes, m_batch))
         , m_hidden(hiddenStates(replay))
     {
         for (std::size_t kind = 0; kind < m_run.shape().kinds.size(); ++kind)
-            m_layers[kind] = layerCost(m_run, m_census.sizes, m_batch, kind, true);
+            m_layers[kind] = layerCost(m_run, m_tally.sizes, m_batch, kind, true);
         // Under frozen embeddings the first layer keeps less. Checkpointing makes their output require a gradient.
         const bool startsFrozen =
-            m_census.embedding.trainable() == 0 && m_run.training.checkpointing == Checkpointing::None;
-        m_firstLayer = startsFrozen ? layerCost(m_run, m_census.sizes, m_batch, m_route.front().kind, false)
-                                    : m_layers[m_route.front().kind];
+            m_tally.embedding.trainable() == 0 && m_run.training.checkpointing == Checkpointing::None;
+        m_firstLayer = startsFrozen ? layerCost(m_run, m_tally.sizes, m_batch, m_spans.front().kind, false)
+                                    : m_layers[m_spans.front().kind];
     }
 
     void forward()
     {
         m_gpu.hold(Item::BatchTensors, m_shared.inForward + m_shared.untilBackwardEnds);
-        m_engine.enterForward({Place::Embedding, m_census.embedding});
-        for (std::size_t index = 0; index < m_route.size(); ++index) {
-            const Visit visit = visitAt(index);
+        m_engine.enterForward({Place::Embedding, m_tally.embedding});
+        for (std::size_t index = 0; index < m_spans.size(); ++index) {
+            const ModuleVisit visit = visitAt(index);
             const LayerCost& cost = costAt(index);
             m_engine.enterForward(visit);
             if (visit.layers == 1)
-                m_gpu.flash(Item::WorkingSet, 1, cost.forwardPeak);
-            keep(cost, visit.layers);
-            m_gpu.add(Item::ForwardOnly, cost.keptInForward * visit.layers);
+                m_gpu.holdTransient(Item::WorkingSet, 1, cost.forwardPeak);
+            holdSaved(cost, visit.layers);
+            m_gpu.add(Item::ForwardOnly, cost.forwardOnly * visit.layers);
         }
-        m_replay.ledger.host.hold(Item::SavedActivations, m_layersKept, pinnedSize(m_layers[0].offloaded));
+        m_replay.ledger.host.hold(Item::SavedActivations, m_savedLayers, pinnedSize(m_layers[0].offloaded));
 
         m_gpu.hold(Item::BatchTensors, m_shared.untilBackwardEnds);
-        m_engine.enterForward({Place::Head, m_census.head});
+        m_engine.enterForward({Place::Head, m_tally.head});
         holdHead(m_head.profile.forwardPeak);
-        m_gpu.instant();
-        holdHead(m_head.profile.kept);
+        m_gpu.recordPeak();
+        holdHead(m_head.profile.saved);
         m_engine.endForward(m_head.returnedLogits);
         m_gpu.release(Item::ForwardOnly);
         if (runsReference(m_run))
@@ -67,30 +67,29 @@ public:
 
     void backward()
     {
-        const bool piles = m_engine.pilesGradients();
+        const bool keepsGradients = m_engine.keepsNewGradients();
         // Autograd sums in place, unless the first gradient is a view, as an uncast matrix product's is.
-        const Sizes& sizes = m_census.sizes;
-        const Bytes tied =
-            sizes.matmul(sizes.weight) == sizes.weight ? sizes.weight * m_census.sharedWithHead : Bytes{};
+        const ElementSizes& sizes = m_tally.sizes;
+        const Bytes tied = sizes.matmul(sizes.weight) == sizes.weight ? sizes.weight * m_tally.sharedWithHead : Bytes{};
         m_gpu.hold(Item::ReturnedLogits, m_run.software.keepsLogits ? m_head.returnedLogits : Bytes{});
-        const Visit head{Place::Head, m_census.head};
+        const ModuleVisit head{Place::Head, m_tally.head};
         m_engine.enterBackward(head);
-        holdHead(m_head.profile.piling.activations);
-        m_gpu.flash(Item::NewGradients, 1, m_head.profile.piling.gradients);
+        holdHead(m_head.profile.gradientsKept.activations);
+        m_gpu.holdTransient(Item::NewGradients, 1, m_head.profile.gradientsKept.gradients);
         m_gpu.release(Item::Logits);
-        m_gpu.hold(Item::TiedGradient, m_census.sharedWithHead, m_census.sizes.weight);
+        m_gpu.hold(Item::TiedGradient, m_tally.sharedWithHead, m_tally.sizes.weight);
         m_gpu.hold(Item::WorkingSet, m_hidden);
         m_engine.leaveBackward(head);
 
-        for (std::size_t index = m_route.size(); index-- > 0;) {
-            const Visit visit = visitAt(index);
+        for (std::size_t index = m_spans.size(); index-- > 0;) {
+            const ModuleVisit visit = visitAt(index);
             const LayerCost& cost = costAt(index);
-            keep(cost, -visit.layers);
+            holdSaved(cost, -visit.layers);
             m_engine.enterBackward(visit);
             if (visit.layers == 1) {
-                const Widest& widest = piles ? cost.piling : cost.draining;
+                const BackwardPeak& widest = keepsGradients ? cost.gradientsKept : cost.gradientsFreed;
                 m_gpu.hold(Item::WorkingSet, widest.activations);
-                m_gpu.flash(Item::NewGradients, 1, widest.gradients);
+                m_gpu.holdTransient(Item::NewGradients, 1, widest.gradients);
                 m_gpu.hold(Item::WorkingSet, m_hidden);
             }
             if (cost.leftByRecomputation.count > 0)
@@ -99,11 +98,11 @@ public:
         }
 
         // embedding_dense_backward makes a whole gradient; a tied one is then summed into a third.
-        const Visit embedding{Place::Embedding, m_census.embedding};
+        const ModuleVisit embedding{Place::Embedding, m_tally.embedding};
         m_engine.enterBackward(embedding);
-        m_gpu.flash(Item::NewGradients, 1, m_census.trainableBytes(m_census.embedding));
+        m_gpu.holdTransient(Item::NewGradients, 1, m_tally.trainableBytes(m_tally.embedding));
         m_gpu.release(Item::WorkingSet);
-        m_gpu.flash(Item::NewGradients, 1, m_census.trainableBytes(m_census.embedding) + tied);
+        m_gpu.holdTransient(Item::NewGradients, 1, m_tally.trainableBytes(m_tally.embedding) + tied);
         m_gpu.release(Item::TiedGradient);
         m_gpu.release(Item::BatchTensors);
         m_gpu.release(Item::SavedActivations);
@@ -112,9 +111,9 @@ public:
 
     void noteTemporaries(ReplayNotes& notes) const
     {
-        const LayerCost& layer = m_layers[m_route.back().kind];
-        const Bytes inLayer = layer.draining.total();
-        const Bytes inHead = m_head.profile.piling.total();
+        const LayerCost& layer = m_layers[m_spans.back().kind];
+        const Bytes inLayer = layer.gradientsFreed.total();
+        const Bytes inHead = m_head.profile.gradientsKept.total();
         notes.largestTemporary = std::max(inLayer, inHead);
         notes.secondTemporary = std::min(inLayer, inHead);
     }
@@ -130,27 +129,27 @@ private:
             widest = std::min(widest, m_head.hiddenStates + m_head.returnedLogits * 2);
         for (const LayerCost& layer : m_layers)
             widest = std::max(widest, layer.peakWithoutSaving + m_hidden);
-        m_gpu.flash(Item::ReferencePass, 1, widest);
+        m_gpu.holdTransient(Item::ReferencePass, 1, widest);
         m_gpu.release(Item::ReferenceGathered);
     }
 
-    Visit visitAt(std::size_t index) const
+    ModuleVisit visitAt(std::size_t index) const
     {
-        const Stretch& stretch = m_route[index];
-        return {Place::Layer, m_census.layers[stretch.kind], static_cast<double>(stretch.layers), index == 0,
-                index + 1 == m_route.size()};
+        const LayerSpan& span = m_spans[index];
+        return {Place::Layer, m_tally.layers[span.kind], static_cast<double>(span.layers), index == 0,
+                index + 1 == m_spans.size()};
     }
 
     const LayerCost& costAt(std::size_t index) const
     {
-        return index == 0 ? m_firstLayer : m_layers[m_route[index].kind];
+        return index == 0 ? m_firstLayer : m_layers[m_spans[index].kind];
     }
 
-    void keep(const LayerCost& cost, double layers)
+    void holdSaved(const LayerCost& cost, double layers)
     {
-        m_layersKept += layers;
-        m_kept += cost.kept * layers;
-        m_gpu.hold(Item::SavedActivations, m_layersKept, m_layersKept > 0 ? m_kept / m_layersKept : Bytes{});
+        m_savedLayers += layers;
+        m_saved += cost.saved * layers;
+        m_gpu.hold(Item::SavedActivations, m_savedLayers, m_savedLayers > 0 ? m_saved / m_savedLayers : Bytes{});
     }
 
     void holdHead(Bytes total)
@@ -163,40 +162,41 @@ private:
 
     Replay& m_replay;
     const Run& m_run;
-    const Census& m_census;
-    const std::vector<Stretch>& m_route;
+    const ParameterTally& m_tally;
+    const std::vector<LayerSpan>& m_spans;
     EngineReplay& m_engine;
     Account& m_gpu;
     Batch m_batch;
     HeadCost m_head;
     SharedCost m_shared;
     Bytes m_hidden;
-    std::array<LayerCost, mostLayerKinds> m_layers;
+    std::array<LayerCost, maxLayerKinds> m_layers;
     LayerCost m_firstLayer;
-    double m_layersKept = 0;
-    Bytes m_kept;
+    double m_savedLayers = 0;
+    Bytes m_saved;
 };
 
 // Trainer.prediction_step: nothing is saved, and the logits are whole whatever the training loss is.
 void evaluate(Replay& replay, EngineReplay& engine)
 {
     const Run& run = replay.run;
-    const Sizes& sizes = replay.census.sizes;
+    const ElementSizes& sizes = replay.tally.sizes;
     Account& gpu = replay.ledger.gpu;
     Batch batch = trainingBatch(run);
     batch.sequences *= static_cast<double>(run.workload.evalBatch) / static_cast<double>(run.training.microBatch);
     engine.enterEvaluation();
     if (sizes.autocast && sizes.weight != sizes.precision)
         gpu.hold(Item::ForwardOnly,
-                 replay.census.all.trainable() - replay.census.embedding.trainable() + replay.census.sharedWithHead,
+                 replay.tally.all.trainable() - replay.tally.embedding.trainable() + replay.tally.sharedWithHead,
                  sizes.precision);
     const SharedCost shared = sharedCost(run, sizes, batch);
     gpu.hold(Item::BatchTensors, shared.inForward + shared.untilBackwardEnds);
     for (std::size_t kind = 0; kind < run.shape().kinds.size(); ++kind)
-        gpu.flash(Item::WorkingSet, 1, layerCost(run, sizes, batch, kind, false).peakWithoutSaving);
+        gpu.holdTransient(Item::WorkingSet, 1, layerCost(run, sizes, batch, kind, false).peakWithoutSaving);
     gpu.release(Item::BatchTensors);
     const double logits = batch.tokens() * static_cast<double>(run.shape().vocabulary);
-    gpu.flash(Item::Logits, logits, headCost(run, sizes, batch, Loss::Standard).profile.peakWithoutSaving / logits);
+    gpu.holdTransient(Item::Logits, logits,
+                      headCost(run, sizes, batch, Loss::Standard).profile.peakWithoutSaving / logits);
     for (const Item item : {Item::ForwardOnly, Item::GatheredWeights, Item::GatheredRoot})
         gpu.release(item);
 }
@@ -206,7 +206,7 @@ void evaluate(Replay& replay, EngineReplay& engine)
 EngineReplay::EngineReplay(Replay& replay)
     : m_replay(replay)
     , m_run(replay.run)
-    , m_census(replay.census)
+    , m_tally(replay.tally)
     , m_behaviour(replay.behaviour)
     , m_gpu(replay.ledger.gpu)
     , m_host(replay.ledger.host)
@@ -215,21 +215,21 @@ EngineReplay::EngineReplay(Replay& replay)
 
 void EngineReplay::holdWholeModel()
 {
-    const Sizes& sizes = m_census.sizes;
-    m_gpu.hold(Item::Weights, m_census.all.whole, sizes.weight);
-    m_gpu.hold(Item::FrozenWeights, m_census.all.frozen, sizes.weight);
-    m_gpu.hold(Item::QuantisedWeights, m_census.all.quantised, sizes.quantised);
-    m_gpu.hold(Item::Adapters, m_census.all.adapters, sizes.adapter);
+    const ElementSizes& sizes = m_tally.sizes;
+    m_gpu.hold(Item::Weights, m_tally.all.whole, sizes.weight);
+    m_gpu.hold(Item::FrozenWeights, m_tally.all.frozen, sizes.weight);
+    m_gpu.hold(Item::QuantizedWeights, m_tally.all.quantized, sizes.quantized);
+    m_gpu.hold(Item::Adapters, m_tally.all.adapters, sizes.adapter);
 }
 
 Bytes EngineReplay::referenceWeights() const
 {
-    return m_census.bytes(m_census.all) - m_census.sizes.adapter * m_census.all.adapters;
+    return m_tally.bytes(m_tally.all) - m_tally.sizes.adapter * m_tally.all.adapters;
 }
 
 Bytes hiddenStates(const Replay& replay)
 {
-    return replay.census.sizes.stream * trainingBatch(replay.run).tokens()
+    return replay.tally.sizes.residual * trainingBatch(replay.run).tokens()
         * static_cast<double>(replay.run.shape().hidden);
 }
 

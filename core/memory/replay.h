@@ -8,7 +8,7 @@ namespace headroom {
 // One replay's state. The fullest rank is followed through a step late in the run, when all state exists.
 struct Replay {
     const Run& run;
-    const Census& census;
+    const ParameterTally& tally;
     const Behaviour behaviour;
     Ledger& ledger;
     ReplayNotes& notes;
@@ -23,11 +23,11 @@ struct Replay {
 };
 
 // A module, or a stretch of like layers, on the way through the model.
-struct Visit {
+struct ModuleVisit {
     enum class Place { Embedding, Layer, Head };
 
     Place place;
-    const Unit& unit;
+    const ModuleParameters& parameters;
     double layers = 1; // more than one: stepped over, so an engine changes its totals and notes no instant
     bool first = false; // of the layers
     bool last = false;
@@ -44,13 +44,13 @@ public:
     virtual void load() = 0;
     virtual void init() = 0;
     virtual void beginTraining() = 0; // what exists from the first step on, and gradients of earlier micro-batches
-    virtual void enterForward(const Visit& /*visit*/) {}
+    virtual void enterForward(const ModuleVisit& /*visit*/) {}
     virtual void endForward(Bytes /*returnedLogits*/) {}
     virtual Bytes referenceWeights() const; // DPO's frozen copy, at rest
     virtual Bytes gatheredReference() const { return {}; } // and what more it takes while it runs
-    virtual void enterBackward(const Visit& /*visit*/) {}
-    virtual bool pilesGradients() const = 0; // a module's new gradients stay while the rest of it runs
-    virtual void leaveBackward(const Visit& visit) = 0;
+    virtual void enterBackward(const ModuleVisit& /*visit*/) {}
+    virtual bool keepsNewGradients() const = 0; // a module's new gradients stay while the rest of it runs
+    virtual void leaveBackward(const ModuleVisit& visit) = 0;
     virtual void step() = 0; // ends with the gradients gone
     virtual void enterEvaluation() {}
     virtual void save() = 0;
@@ -61,7 +61,7 @@ protected:
 
     Replay& m_replay;
     const Run& m_run;
-    const Census& m_census;
+    const ParameterTally& m_tally;
     const Behaviour& m_behaviour;
     Account& m_gpu;
     Account& m_host;

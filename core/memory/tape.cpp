@@ -6,7 +6,7 @@
 namespace headroom {
 namespace {
 
-void widen(Widest& widest, double activations, double gradients)
+void raisePeak(BackwardPeak& widest, double activations, double gradients)
 {
     if (activations + gradients > widest.total().count)
         widest = {Bytes{activations}, Bytes{gradients}};
@@ -19,14 +19,14 @@ Tape::Tape(SavedTensors* listing)
 {
 }
 
-Tensor Tape::input(double elements, Bytes each, bool needsGradient)
+Tensor Tape::input(double elements, Bytes elementSize, bool needsGradient)
 {
-    return Tensor(newSlot("input", elements, each.count, needsGradient));
+    return Tensor(newSlot("input", elements, elementSize.count, needsGradient));
 }
 
 Tensor Tape::view(const Tensor& base, double elements)
 {
-    Slot* slot = newSlot(base.m_slot->name, 0, base.m_slot->each, base.needsGradient());
+    Slot* slot = newSlot(base.m_slot->name, 0, base.m_slot->elementSize, base.needsGradient());
     slot->elements = elements;
     slot->base = base.m_slot;
     ++slot->base->variables;
@@ -35,9 +35,9 @@ Tensor Tape::view(const Tensor& base, double elements)
     return Tensor(slot);
 }
 
-void Tape::keepInForward(const Tensor& tensor)
+void Tape::holdUntilForwardEnds(const Tensor& tensor)
 {
-    m_keptInForward.at(m_keptCount++) = tensor;
+    m_forwardOnly.at(m_forwardOnlyCount++) = tensor;
 }
 
 void Tape::dropSave(Slot* slot)
@@ -74,8 +74,8 @@ void Tape::runBackward(const Node& node, Profile& profile)
         Slot& input = *node.operands[index];
         if (!input.needsGradient)
             continue;
-        const bool passed = (node.passesGradientTo >> index & 1U) != 0 && input.each == output.each;
-        const double size = input.elements * input.each;
+        const bool passed = (node.passesGradientTo >> index & 1U) != 0 && input.elementSize == output.elementSize;
+        const double size = input.elements * input.elementSize;
         if (!input.hasGradient) {
             input.gradient = passed ? std::exchange(outputGradient, 0) : size;
             fresh += passed ? 0 : size;
@@ -85,8 +85,8 @@ void Tape::runBackward(const Node& node, Profile& profile)
         input.hasGradient = true;
     }
     const auto note = [&](double activations, double gradient) {
-        widen(profile.piling, activations, m_piled + gradient);
-        widen(profile.draining, activations, gradient);
+        raisePeak(profile.gradientsKept, activations, m_weightGradients + gradient);
+        raisePeak(profile.gradientsFreed, activations, gradient);
     };
     note(m_live + std::max(node.backwardNeed, fresh + added),
          node.rawGradient > 0 ? node.rawGradient : node.weightGradient);
@@ -98,7 +98,7 @@ void Tape::runBackward(const Node& node, Profile& profile)
     }
     if (node.rawGradient > 0)
         note(m_live + added, node.rawGradient + node.weightGradient);
-    m_piled += node.weightGradient;
+    m_weightGradients += node.weightGradient;
 }
 
 Profile Tape::finish(Tensor output)
@@ -106,19 +106,19 @@ Profile Tape::finish(Tensor output)
     Slot* last = output.m_slot;
     output = {};
     const double withCache = m_live;
-    m_keptInForward = {};
+    m_forwardOnly = {};
     Profile profile = m_profile;
-    profile.kept = Bytes{m_live};
-    profile.keptInForward = Bytes{withCache - m_live};
+    profile.saved = Bytes{m_live};
+    profile.forwardOnly = Bytes{withCache - m_live};
     if (m_listing)
         listSaved();
 
     last->hasGradient = true;
-    last->gradient = last->elements * last->each;
+    last->gradient = last->elements * last->elementSize;
     m_live += last->gradient;
     while (m_nodeCount > 0)
         runBackward(m_nodes[--m_nodeCount], profile);
-    profile.weightGradients = Bytes{m_piled};
+    profile.weightGradients = Bytes{m_weightGradients};
     return profile;
 }
 

@@ -25,8 +25,8 @@ public:
 
     explicit operator bool() const { return m_slot != nullptr; }
     double elements() const { return m_slot->elements; }
-    Bytes each() const { return Bytes{m_slot->each}; }
-    Bytes bytes() const { return each() * elements(); }
+    Bytes elementSize() const { return Bytes{m_slot->elementSize}; }
+    Bytes bytes() const { return elementSize() * elements(); }
     bool needsGradient() const { return m_slot->needsGradient; }
     bool isView() const { return m_slot->base != nullptr; }
 
@@ -39,7 +39,7 @@ private:
         Slot* base; // whose storage a view shares
         const char* name;
         double elements;
-        double each;
+        double elementSize;
         double storage;
         double gradient;
         int variables;
@@ -63,7 +63,7 @@ enum Operand : unsigned { FirstInput = 1, SecondInput = 2, ThirdInput = 4, Outpu
 struct Op {
     const char* name = "";
     double elements = 0; // of the output
-    Bytes each;
+    Bytes elementSize;
     unsigned saves = 0; // operands that backward needs
     unsigned passesGradientTo = 0; // inputs that get the output's own gradient, not a new tensor
     Bytes keeps; // its own tensors that backward needs
@@ -74,7 +74,7 @@ struct Op {
 };
 
 // The widest instant of a backward pass.
-struct Widest {
+struct BackwardPeak {
     Bytes activations;
     Bytes gradients; // of weights
 
@@ -83,14 +83,14 @@ struct Widest {
 
 // What one module costs. Its input counts; its output is the next module's.
 struct Profile {
-    Bytes kept; // from forward until backward
-    Bytes keptInForward; // and besides that, until the forward pass ends: the KV cache, the returned logits
+    Bytes saved; // from forward until backward
+    Bytes forwardOnly; // and besides that, until the forward pass ends: the KV cache, the returned logits
     Bytes forwardPeak;
     Bytes recomputePeak; // recomputation stops at the last tensor that backward needs
     Bytes peakWithoutSaving;
     Bytes weightGradients;
-    Widest piling; // where weight gradients stay
-    Widest draining; // where each is added to an older one, or reduced, and dropped at once
+    BackwardPeak gradientsKept; // where weight gradients stay
+    BackwardPeak gradientsFreed; // where each is added to an older one, or reduced, and dropped at once
 };
 
 using SavedTensors = std::vector<std::pair<const char*, Bytes>>;
@@ -102,10 +102,10 @@ public:
     Tape(const Tape&) = delete;
     Tape& operator=(const Tape&) = delete;
 
-    Tensor input(double elements, Bytes each, bool needsGradient);
+    Tensor input(double elements, Bytes elementSize, bool needsGradient);
     Tensor apply(const Op& op, const Tensor& first, const Tensor& second = {}, const Tensor& third = {});
     Tensor view(const Tensor& base, double elements);
-    void keepInForward(const Tensor& tensor);
+    void holdUntilForwardEnds(const Tensor& tensor);
     Bytes live() const { return Bytes{m_live}; }
 
     // Ends the forward pass and runs backward. Variables that the caller still holds stay alive throughout.
@@ -125,7 +125,7 @@ private:
         double rawGradient;
     };
 
-    Slot* newSlot(const char* name, double elements, double each, bool needsGradient);
+    Slot* newSlot(const char* name, double elements, double elementSize, bool needsGradient);
     void dropVariable(Slot* slot);
     void addSave(Slot* slot);
     void dropSave(Slot* slot);
@@ -139,11 +139,11 @@ private:
     std::size_t m_nodeCount = 0;
     double m_live = 0;
     double m_liveWithoutSaving = 0;
-    double m_piled = 0;
+    double m_weightGradients = 0;
     Profile m_profile;
     SavedTensors* m_listing;
-    std::array<Tensor, 3> m_keptInForward; // last, as dropping them uses the members above
-    std::size_t m_keptCount = 0;
+    std::array<Tensor, 3> m_forwardOnly; // last, as dropping them uses the members above
+    std::size_t m_forwardOnlyCount = 0;
 };
 
 inline Tensor::Tensor(const Tensor& other)
@@ -178,10 +178,10 @@ Q_ALWAYS_INLINE void Tape::dropVariable(Slot* slot)
     }
 }
 
-inline Tape::Slot* Tape::newSlot(const char* name, double elements, double each, bool needsGradient)
+inline Tape::Slot* Tape::newSlot(const char* name, double elements, double elementSize, bool needsGradient)
 {
     Slot& slot = m_slots.at(m_slotCount++);
-    slot = {this, nullptr, name, elements, each, elements * each, 0, 1, 0, needsGradient, false};
+    slot = {this, nullptr, name, elements, elementSize, elements * elementSize, 0, 1, 0, needsGradient, false};
     m_live += slot.storage;
     m_liveWithoutSaving += slot.storage;
     return &slot;
@@ -192,11 +192,11 @@ Q_ALWAYS_INLINE Tensor Tape::apply(const Op& op, const Tensor& first, const Tens
 {
     const bool tracked = op.weightGradient.count > 0 || first.needsGradient() || (second && second.needsGradient())
         || (third && third.needsGradient());
-    const Bytes need = std::max(op.forwardNeed, op.each * op.elements);
+    const Bytes need = std::max(op.forwardNeed, op.elementSize * op.elements);
     const Bytes keeps = tracked ? op.keeps : Bytes{};
     m_profile.forwardPeak = std::max(m_profile.forwardPeak, Bytes{m_live} + keeps + need);
     m_profile.peakWithoutSaving = std::max(m_profile.peakWithoutSaving, Bytes{m_liveWithoutSaving} + need);
-    Slot* output = newSlot(op.name, op.elements, op.each.count, tracked);
+    Slot* output = newSlot(op.name, op.elements, op.elementSize.count, tracked);
     if (!tracked)
         return Tensor(output);
 

@@ -46,9 +46,9 @@ struct Usage {
 struct ReplayNotes {
     Bytes paged; // optimizer state in CUDA managed memory, outside PyTorch's counters
     Bytes optionalAtInit; // taken at init only because the GPU has the room
-    Bytes possible; // what a run that is described the same way may hold besides
+    Bytes unmodelledAllowance; // what a run that is described the same way may hold besides
     Bytes checkpoint; // one, on disk
-    Bytes possibleOnDisk; // the further checkpoints of a run whose length the plan does not give
+    Bytes uncountedOnDisk; // the further checkpoints of a run whose length the plan does not give
     Bytes evictable; // mapped files, within the host's peak while loading
     Phase mappedUntil = Phase::Load;
     Bytes largestTemporary; // the widest short-lived block of a pass
@@ -72,7 +72,7 @@ struct Memory {
     Per<Pool, Usage, allPools.size()> pools; // the GPU's figures are allocated bytes
     ReplayNotes notes;
     DeviceUsage gpu;
-    Bytes leastHost; // the host's peak without the mapped files, which the kernel can evict
+    Bytes minHost; // the host's peak without the mapped files, which the kernel can evict
     Per<Phase, bool, allPhases.size()> happens; // a run may neither evaluate nor save
 };
 

@@ -9,10 +9,12 @@ public:
     Zero0Replay(Replay& replay, bool bf16Optimizer)
         : DeepSpeedReplay(replay, bf16Optimizer ? replay.ranks() : 1)
         , m_bf16Optimizer(bf16Optimizer)
-        , m_hasMaster(m_each != fp32Size)
-        , m_flat(bf16Optimizer || (m_hasMaster && m_options.namesOptimizer && m_run.stepper == Optimizer::AdamWFused))
-        , m_optimizer(m_flat ? partitionCost(m_shard)
-                             : optimizerCost(replay, {.layout = Stepped::Layout::Shards, .each = fp32Size}))
+        , m_hasMaster(m_elementSize != fp32Size)
+        , m_flat(bf16Optimizer
+                 || (m_hasMaster && m_options.namesOptimizer && m_run.effectiveOptimizer == Optimizer::AdamWFused))
+        , m_optimizer(m_flat
+                          ? partitionCost(m_shard)
+                          : optimizerCost(replay, {.layout = OptimizerInput::Layout::Shards, .elementSize = fp32Size}))
     {
     }
 
@@ -25,8 +27,8 @@ public:
         m_gpu.hold(Item::MasterWeights, m_shard, fp32Size);
         m_gpu.hold(Item::Fp32Gradients, m_trainable, fp32Size);
         holdOptimizerState(m_replay, m_gpu, m_optimizer, m_shard);
-        m_gpu.hold(Item::Gradients, m_flat ? 0 : m_trainable, m_each);
-        m_gpu.flash(Item::StepTemporaries, 1, m_optimizer.temporaries);
+        m_gpu.hold(Item::Gradients, m_flat ? 0 : m_trainable, m_elementSize);
+        m_gpu.holdTransient(Item::StepTemporaries, 1, m_optimizer.temporaries);
         m_gpu.release(Item::Gradients);
         if (!m_bf16Optimizer)
             m_gpu.release(Item::Fp32Gradients);
@@ -38,15 +40,15 @@ public:
         addWholeGradients(m_replay.accumulates() ? m_trainable : 0);
     }
 
-    bool pilesGradients() const override { return !m_replay.accumulates(); }
+    bool keepsNewGradients() const override { return !m_replay.accumulates(); }
 
     // engine.buffered_allreduce_fallback flattens up to 5e8 elements at a time.
-    void leaveBackward(const Visit& visit) override
+    void leaveBackward(const ModuleVisit& visit) override
     {
-        addWholeGradients(visit.unit.trainable() * visit.layers);
-        if (visit.place == Visit::Place::Embedding)
-            m_gpu.flash(Item::ReduceCopy, std::min(m_trainable, m_bucket + m_census.largestTrainable),
-                        m_bf16Optimizer ? fp32Size : m_each);
+        addWholeGradients(visit.parameters.trainable() * visit.layers);
+        if (visit.place == ModuleVisit::Place::Embedding)
+            m_gpu.holdTransient(Item::ReduceCopy, std::min(m_trainable, m_bucket + m_tally.largestTrainable),
+                                m_bf16Optimizer ? fp32Size : m_elementSize);
     }
 
     // The fused wrapper casts each gradient, and then flattens the casts.
@@ -54,9 +56,9 @@ public:
     {
         if (m_hasMaster && !m_bf16Optimizer) {
             m_gpu.hold(Item::Fp32Gradients, m_trainable, fp32Size);
-            m_gpu.flash(Item::Scratch, m_flat ? m_trainable : 0, fp32Size);
+            m_gpu.holdTransient(Item::Scratch, m_flat ? m_trainable : 0, fp32Size);
         }
-        m_gpu.flash(Item::StepTemporaries, 1, m_optimizer.temporaries);
+        m_gpu.holdTransient(Item::StepTemporaries, 1, m_optimizer.temporaries);
         m_gpu.release(Item::Gradients);
         if (!m_bf16Optimizer)
             m_gpu.release(Item::Fp32Gradients);

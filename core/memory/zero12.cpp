@@ -16,10 +16,10 @@ public:
         , m_offloads(m_run.optimizerOnHost())
         , m_keepsWhole(m_run.strategy.zeroStage == 1)
         , m_contiguous(m_options.contiguousGradients || m_offloads)
-        , m_largest(m_census.largestTrainable)
+        , m_largest(m_tally.largestTrainable)
         , m_optimizer(partitionCost(m_shard))
         // The buffer holds whole tensors, so it passes the rank's edges.
-        , m_partition(std::min(m_trainable, std::max(m_largest, m_shard + m_census.largestTrainedMatrix() / 2)))
+        , m_partition(std::min(m_trainable, std::max(m_largest, m_shard + m_tally.largestTrainedMatrix() / 2)))
     {
     }
 
@@ -28,9 +28,9 @@ public:
         moveModelToGpu();
         // The weights are flattened on the GPU where it has room to spare, and otherwise on the host.
         const Bytes free = m_run.hardware.gpu.memory - m_run.hardware.gpuUsed - deviceOverhead(m_run) - m_gpu.total();
-        const bool onGpu = m_behaviour.flattensOnGpu() && m_each * m_trainable <= free;
-        (onGpu ? m_gpu : m_host).flash(Item::Scratch, m_trainable * (onGpu ? 1 : 2), m_each);
-        m_replay.notes.optionalAtInit = onGpu ? m_each * m_trainable : Bytes{};
+        const bool onGpu = m_behaviour.flattensOnGpu() && m_elementSize * m_trainable <= free;
+        (onGpu ? m_gpu : m_host).holdTransient(Item::Scratch, m_trainable * (onGpu ? 1 : 2), m_elementSize);
+        m_replay.notes.optionalAtInit = onGpu ? m_elementSize * m_trainable : Bytes{};
         if (m_offloads) {
             initOnHost();
             return;
@@ -39,9 +39,9 @@ public:
         m_gpu.hold(Item::Fp32Gradients, m_shard, fp32Size);
         if (m_behaviour.makesMomentsAtInit()) {
             holdOptimizerState(m_replay, m_gpu, m_optimizer, m_shard);
-            m_gpu.flash(Item::StepTemporaries, 1, m_optimizer.temporaries);
+            m_gpu.holdTransient(Item::StepTemporaries, 1, m_optimizer.temporaries);
         }
-        m_gpu.instant();
+        m_gpu.recordPeak();
         m_gpu.release(Item::Fp32Gradients);
     }
 
@@ -51,59 +51,60 @@ public:
         if (!m_replay.accumulates())
             return;
         if (m_offloads) {
-            m_host.hold(Item::Accumulators, m_shard, m_each);
+            m_host.hold(Item::Accumulators, m_shard, m_elementSize);
             m_host.add(Item::PinnedRounding,
-                       pinsGradients() ? m_each * m_shard * pinnedGrowthPerTensor(m_replay, m_each, 1) : Bytes{});
+                       pinsGradients() ? m_elementSize * m_shard * pinnedGrowthPerTensor(m_replay, m_elementSize, 1)
+                                       : Bytes{});
         }
         if (m_keepsWhole)
             addWholeGradients(m_trainable);
         else if (!m_offloads)
-            m_gpu.hold(Item::GradientShards, m_partition, m_each);
+            m_gpu.hold(Item::GradientShards, m_partition, m_elementSize);
     }
 
     // setup_buckets: at full size, however little there is to train.
-    void enterBackward(const Visit& visit) override
+    void enterBackward(const ModuleVisit& visit) override
     {
-        if (visit.place == Visit::Place::Head && m_behaviour.makesBucketsLazily()
+        if (visit.place == ModuleVisit::Place::Head && m_behaviour.makesBucketsLazily()
             && !(m_keepsWhole && m_replay.accumulates()))
             return;
-        m_gpu.hold(Item::Buckets, m_contiguous ? m_bucket * (m_options.overlapComm ? 2 : 1) : 0, m_each);
-        m_replay.notes.otherStreams = m_options.overlapComm ? m_each * m_filledBucket : Bytes{};
+        m_gpu.hold(Item::Buckets, m_contiguous ? m_bucket * (m_options.overlapComm ? 2 : 1) : 0, m_elementSize);
+        m_replay.notes.otherStreams = m_options.overlapComm ? m_elementSize * m_filledBucket : Bytes{};
     }
 
-    bool pilesGradients() const override { return m_keepsWhole && !m_replay.accumulates(); }
+    bool keepsNewGradients() const override { return m_keepsWhole && !m_replay.accumulates(); }
 
-    void leaveBackward(const Visit& visit) override
+    void leaveBackward(const ModuleVisit& visit) override
     {
-        const bool atEnd = visit.place == Visit::Place::Embedding;
+        const bool atEnd = visit.place == ModuleVisit::Place::Embedding;
         if (m_keepsWhole)
-            addWholeGradients(visit.unit.trainable() * visit.layers);
+            addWholeGradients(visit.parameters.trainable() * visit.layers);
         const bool fillsBucket =
-            visit.place == Visit::Place::Head ? visit.unit.trainable() >= m_bucket : m_trainable > m_bucket;
+            visit.place == ModuleVisit::Place::Head ? visit.parameters.trainable() >= m_bucket : m_trainable > m_bucket;
         if (visit.layers == 1 && (atEnd || (!m_keepsWhole && fillsBucket)))
             reduce(visit);
         if (!atEnd)
             return;
         m_gpu.release(Item::Buckets);
         m_gpu.release(Item::Gradients);
-        m_gpu.hold(Item::GradientShards, m_offloads ? 0 : m_partition, m_each);
+        m_gpu.hold(Item::GradientShards, m_offloads ? 0 : m_partition, m_elementSize);
     }
 
     void step() override
     {
         if (m_offloads) {
-            m_host.flash(Item::StepTemporaries, 1, m_optimizer.temporaries);
-            m_gpu.flash(Item::Scratch, m_behaviour.copiesMasterThroughGpu() ? m_shard : 0, fp32Size);
+            m_host.holdTransient(Item::StepTemporaries, 1, m_optimizer.temporaries);
+            m_gpu.holdTransient(Item::Scratch, m_behaviour.copiesMasterThroughGpu() ? m_shard : 0, fp32Size);
             return;
         }
         const double group = largestGroupShard();
-        m_gpu.flash(Item::OverflowCheck, std::min(m_largest, group), checkSize());
+        m_gpu.holdTransient(Item::OverflowCheck, std::min(m_largest, group), checkSize());
         m_gpu.hold(Item::Fp32Gradients, group, fp32Size);
-        m_gpu.flash(Item::Scratch, m_each == fp32Size ? 0 : group, m_each);
+        m_gpu.holdTransient(Item::Scratch, m_elementSize == fp32Size ? 0 : group, m_elementSize);
         // With two parameter groups, the second one's views keep the buffer alive.
         if (m_options.namesOptimizer || m_run.isLora())
             m_gpu.release(Item::GradientShards);
-        m_gpu.flash(Item::StepTemporaries, 1, m_optimizer.temporaries);
+        m_gpu.holdTransient(Item::StepTemporaries, 1, m_optimizer.temporaries);
         m_gpu.release(Item::Fp32Gradients);
         m_gpu.release(Item::GradientShards);
     }
@@ -120,47 +121,49 @@ private:
             return m_shard;
         constexpr double largestExpertGroup = 178'956'971;
         const double experts = expertWeights(m_run.shape()) / spread;
-        const double group = std::min(experts, std::max(largestExpertGroup, m_census.largestMatrix / 2));
+        const double group = std::min(experts, std::max(largestExpertGroup, m_tally.largestMatrix / 2));
         return std::min(m_shard, std::max(m_trainable - experts, group * spread) / m_replay.ranks());
     }
 
     void initOnHost()
     {
         const bool pinned = m_run.strategy.pinMemory;
-        m_gpu.flash(Item::Scratch, m_behaviour.clonesPartitionOnGpu() ? m_shard : 0, m_each);
-        m_gpu.hold(Item::OffloadBuffers, m_largest, m_each);
+        m_gpu.holdTransient(Item::Scratch, m_behaviour.clonesPartitionOnGpu() ? m_shard : 0, m_elementSize);
+        m_gpu.hold(Item::OffloadBuffers, m_largest, m_elementSize);
         holdOnHost(Item::MasterWeights, m_shard, fp32Size,
                    m_behaviour.alwaysPinsMaster() || (pinned && m_behaviour.mayPinMaster()));
-        holdOnHost(Item::OffloadBuffers, m_largest + (m_behaviour.stagesWeightsOnHost() ? m_shard : 0), m_each, pinned);
+        holdOnHost(Item::OffloadBuffers, m_largest + (m_behaviour.stagesWeightsOnHost() ? m_shard : 0), m_elementSize,
+                   pinned);
         holdOnHost(Item::Fp32Gradients, m_shard, fp32Size, pinsGradients());
         // initialize_optimizer_states pins a copy of the gradients. With one group, the original outlives its step.
         m_host.hold(Item::Scratch, pinsGradients() ? m_shard : 0, fp32Size);
-        m_host.instant();
+        m_host.recordPeak();
         if (m_behaviour.makesMomentsAtInit()) {
             if (!m_options.namesOptimizer)
                 m_host.release(Item::Scratch);
             holdOptimizerState(m_replay, m_host, m_optimizer, m_shard);
-            m_host.flash(Item::StepTemporaries, 1, m_optimizer.temporaries);
+            m_host.holdTransient(Item::StepTemporaries, 1, m_optimizer.temporaries);
         }
         m_host.release(Item::Scratch);
     }
 
     // reduce_ipg_grads, then copy_grads_in_partition. The gradient that fills the bucket is alive meanwhile.
-    void reduce(const Visit& visit)
+    void reduce(const ModuleVisit& visit)
     {
-        const double newest = visit.place == Visit::Place::Layer ? m_census.largestTrainedMatrix()
-                                                                 : std::min(m_largest, visit.unit.trainable());
+        const double newest = visit.place == ModuleVisit::Place::Layer
+            ? m_tally.largestTrainedMatrix()
+            : std::min(m_largest, visit.parameters.trainable());
         const double waiting = m_keepsWhole ? 0 : newest;
         const bool doubled = m_replay.accumulates() && m_behaviour.doublesPartitionBuffer();
         if (!m_offloads && m_keepsWhole) // the whole gradients are dropped as they are reduced
-            m_gpu.flash(Item::GradientShards, m_partition, m_each);
+            m_gpu.holdTransient(Item::GradientShards, m_partition, m_elementSize);
         else if (!m_offloads)
-            m_gpu.hold(Item::GradientShards, m_partition * (doubled ? 2 : 1), m_each);
-        m_gpu.hold(Item::NewGradients, waiting + (m_contiguous || m_keepsWhole ? 0 : m_filledBucket), m_each);
-        m_gpu.flash(Item::ReduceCopy, m_shards > 1 ? m_filledBucket : 0,
-                    m_each + (m_reducedSize == m_each ? Bytes{} : m_reducedSize));
+            m_gpu.hold(Item::GradientShards, m_partition * (doubled ? 2 : 1), m_elementSize);
+        m_gpu.hold(Item::NewGradients, waiting + (m_contiguous || m_keepsWhole ? 0 : m_filledBucket), m_elementSize);
+        m_gpu.holdTransient(Item::ReduceCopy, m_shards > 1 ? m_filledBucket : 0,
+                            m_elementSize + (m_reducedSize == m_elementSize ? Bytes{} : m_reducedSize));
         if (m_offloads)
-            m_gpu.flash(Item::OverflowCheck, newest, checkSize());
+            m_gpu.holdTransient(Item::OverflowCheck, newest, checkSize());
         m_gpu.release(Item::NewGradients);
     }
 

@@ -12,11 +12,11 @@ public:
         , m_strategy(m_run.strategy)
         , m_nvme(replay.ledger.nvme)
         , m_zeroInit(usesZeroInit(m_run))
-        , m_frozen(m_census.frozenBytes(m_census.all) / m_each)
+        , m_frozen(m_tally.frozenBytes(m_tally.all) / m_elementSize)
         , m_subGroup(subGroupSize())
         , m_onGpu(partitionOnGpu())
         , m_optimizer(partitionCost(m_subGroup))
-        , m_gradientSize(m_options.fp32Accumulation ? fp32Size : m_each)
+        , m_gradientSize(m_options.fp32Accumulation ? fp32Size : m_elementSize)
     {
     }
 
@@ -28,7 +28,7 @@ public:
             return;
         }
         holdShards();
-        m_gpu.flash(Item::GatheredWeights, m_census.largest, m_each);
+        m_gpu.holdTransient(Item::GatheredWeights, m_tally.largest, m_elementSize);
         readCheckpointFiles(m_replay);
         stackExpertsOnHost(m_replay);
     }
@@ -37,38 +37,38 @@ public:
     {
         if (!m_zeroInit) {
             moveModelToGpu();
-            for (const Item item : {Item::Weights, Item::FrozenWeights, Item::QuantisedWeights, Item::Adapters})
+            for (const Item item : {Item::Weights, Item::FrozenWeights, Item::QuantizedWeights, Item::Adapters})
                 m_gpu.release(item);
             holdShards();
         }
         flattenShards();
         placeOptimizer();
         m_gpu.hold(Item::Buckets, m_options.contiguousGradients ? m_bucket : 0, m_reducedSize);
-        m_replay.notes.otherStreams = m_each * (m_filledBucket + keptForReuse());
+        m_replay.notes.otherStreams = m_elementSize * (m_filledBucket + gatheredForReuse());
         // TRL 1.14, which makes whole logits, has been seen to leave every frozen weight gathered after its backward.
         const auto& training = m_run.training;
         if (training.objective == Objective::Dpo && training.loss != Loss::Fused && m_run.isLora()
             && training.checkpointing != Checkpointing::None)
-            m_replay.notes.possible = m_each * std::max(0.0, m_frozen - keptForReuse());
+            m_replay.notes.unmodelledAllowance = m_elementSize * std::max(0.0, m_frozen - gatheredForReuse());
     }
 
     void beginTraining() override { holdMoments(); }
 
-    void enterForward(const Visit& visit) override
+    void enterForward(const ModuleVisit& visit) override
     {
         // Without zero.Init's linear function, autograd keeps a view of every gathered weight.
         const bool leaks = !(m_zeroInit && m_options.memoryEfficientLinear) && !m_behaviour.freesGatheredWithoutInit()
-            && m_run.training.checkpointing == Checkpointing::None && m_census.all.quantised == 0;
-        if (leaks && visit.place == Visit::Place::Layer)
-            m_gpu.hold(Item::UnreleasedWeights, m_leaked += elementsOf(visit.unit) * visit.layers, m_each);
-        m_gathered = visit.last || visit.place == Visit::Place::Head ? keptForReuse() : running(visit);
+            && m_run.training.checkpointing == Checkpointing::None && m_tally.all.quantized == 0;
+        if (leaks && visit.place == ModuleVisit::Place::Layer)
+            m_gpu.hold(Item::UnreleasedWeights, m_leaked += elementsOf(visit.parameters) * visit.layers, m_elementSize);
+        m_gathered = visit.last || visit.place == ModuleVisit::Place::Head ? gatheredForReuse() : running(visit);
         holdGathered();
     }
 
-    void enterBackward(const Visit& visit) override
+    void enterBackward(const ModuleVisit& visit) override
     {
         // The loss's backward comes before the head's fetch, but not before its prefetch.
-        if (visit.place != Visit::Place::Head)
+        if (visit.place != ModuleVisit::Place::Head)
             m_gathered = std::max(m_gathered, running(visit));
         else if (m_options.prefetchBucket > 0)
             m_gathered = std::max(m_gathered, static_cast<double>(m_run.shape().embeddingWeights()));
@@ -79,31 +79,34 @@ public:
     {
         return m_strategy.offloadParam == Offload::None ? DeepSpeedReplay::referenceWeights() / m_shards : Bytes{};
     }
-    Bytes gatheredReference() const override { return m_each * std::min(m_frozen + m_trainable, keptForReuse()); }
+    Bytes gatheredReference() const override
+    {
+        return m_elementSize * std::min(m_frozen + m_trainable, gatheredForReuse());
+    }
 
-    bool pilesGradients() const override { return false; }
+    bool keepsNewGradients() const override { return false; }
 
     // reduce_scatter_coalesced interleaves a copy of the bucket, or of a tensor too large for it.
-    void leaveBackward(const Visit& visit) override
+    void leaveBackward(const ModuleVisit& visit) override
     {
-        const bool atEnd = visit.place == Visit::Place::Embedding;
-        const double done = elementsOf(visit.unit) * visit.layers;
+        const bool atEnd = visit.place == ModuleVisit::Place::Embedding;
+        const double done = elementsOf(visit.parameters) * visit.layers;
         m_gathered = atEnd ? 0 : std::max(0.0, m_gathered - done);
         m_passed += done;
-        if (visit.place == Visit::Place::Layer)
+        if (visit.place == ModuleVisit::Place::Layer)
             m_gathered = std::max(m_gathered, refilled());
 
-        if (m_leaked > 0 && visit.place == Visit::Place::Layer)
-            m_gpu.hold(Item::UnreleasedWeights, m_leaked = std::max(0.0, m_leaked - done), m_each);
+        if (m_leaked > 0 && visit.place == ModuleVisit::Place::Layer)
+            m_gpu.hold(Item::UnreleasedWeights, m_leaked = std::max(0.0, m_leaked - done), m_elementSize);
         holdGathered();
 
-        const double newest =
-            std::min(visit.unit.trainable(),
-                     visit.place == Visit::Place::Layer ? m_census.largestTrainedMatrix() : m_census.largestTrainable);
-        const bool fillsBucket = visit.place == Visit::Place::Head ? newest >= m_bucket : m_trainable > m_bucket;
+        const double newest = std::min(visit.parameters.trainable(),
+                                       visit.place == ModuleVisit::Place::Layer ? m_tally.largestTrainedMatrix()
+                                                                                : m_tally.largestTrainable);
+        const bool fillsBucket = visit.place == ModuleVisit::Place::Head ? newest >= m_bucket : m_trainable > m_bucket;
         if (visit.layers == 1 && (atEnd || fillsBucket)) {
-            m_gpu.hold(Item::NewGradients, newest, m_each);
-            m_gpu.flash(Item::ReduceCopy, std::max(newest, m_filledBucket) * (1 + 1 / m_shards), m_reducedSize);
+            m_gpu.hold(Item::NewGradients, newest, m_elementSize);
+            m_gpu.holdTransient(Item::ReduceCopy, std::max(newest, m_filledBucket) * (1 + 1 / m_shards), m_reducedSize);
             m_gpu.release(Item::NewGradients);
         }
     }
@@ -111,39 +114,39 @@ public:
     // _prepare_fp32_grad_for_sub_group flattens one sub-group's gradients, and casts them.
     void step() override
     {
-        m_gpu.flash(Item::OverflowCheck, m_census.largestTrainable / m_shards, normCheckSize);
+        m_gpu.holdTransient(Item::OverflowCheck, m_tally.largestTrainable / m_shards, normCheckSize);
         const double share = m_subGroup / m_shard;
-        const Bytes temporaries = m_run.stepper == Optimizer::AdamW && !m_run.optimizerOnHost()
+        const Bytes temporaries = m_run.effectiveOptimizer == Optimizer::AdamW && !m_run.optimizerOnHost()
             ? m_optimizer.temporaries * std::min(1.0, share)
             : m_optimizer.temporaries;
         if (m_run.optimizerOnHost()) {
-            m_host.flash(Item::StepTemporaries, 1, temporaries);
-            m_gpu.flash(Item::StepTemporaries, m_onGpu > 0 ? m_subGroup : 0, fp32Size);
+            m_host.holdTransient(Item::StepTemporaries, 1, temporaries);
+            m_gpu.holdTransient(Item::StepTemporaries, m_onGpu > 0 ? m_subGroup : 0, fp32Size);
             return;
         }
         m_gpu.hold(Item::Fp32Gradients, m_subGroup, fp32Size);
-        m_gpu.flash(Item::Scratch, m_gradientSize == fp32Size ? 0 : m_subGroup, m_each);
-        m_gpu.flash(Item::StepTemporaries, 1, temporaries);
+        m_gpu.holdTransient(Item::Scratch, m_gradientSize == fp32Size ? 0 : m_subGroup, m_elementSize);
+        m_gpu.holdTransient(Item::StepTemporaries, 1, temporaries);
         m_gpu.release(Item::Fp32Gradients);
     }
 
     void enterEvaluation() override
     {
-        m_gathered = keptForReuse();
+        m_gathered = gatheredForReuse();
         holdGathered();
     }
 
 private:
     // In elements of the model's type, which quantised weights are packed into.
-    double elementsOf(const Unit& unit) const { return m_census.bytes(unit) / m_each; }
+    double elementsOf(const ModuleParameters& unit) const { return m_tally.bytes(unit) / m_elementSize; }
 
     // _create_fp16_sub_groups adds whole tensors until their partitions reach sub_group_size.
     double subGroupSize() const
     {
-        const double matrix = m_census.largestTrainedMatrix() / m_shards;
+        const double matrix = m_tally.largestTrainedMatrix() / m_shards;
         const auto asked = static_cast<double>(m_options.subGroupSize);
         return asked == 0 ? m_shard
-                          : std::min(m_shard, std::max(asked + matrix / 2, m_census.largestTrainable / m_shards));
+                          : std::min(m_shard, std::max(asked + matrix / 2, m_tally.largestTrainable / m_shards));
     }
 
     // offload_ratio leaves whole sub-groups on the GPU.
@@ -156,20 +159,20 @@ private:
     }
 
     // fetch_sub_module: the running module, and whole tensors until the prefetch bucket is full.
-    double running(const Visit& visit) const
+    double running(const ModuleVisit& visit) const
     {
         const double matrix =
-            m_census.largestMatrix * (m_census.all.quantised > 0 ? m_census.sizes.quantised / m_each : 1);
+            m_tally.largestMatrix * (m_tally.all.quantized > 0 ? m_tally.sizes.quantized / m_elementSize : 1);
         const double ahead = static_cast<double>(std::min(m_options.prefetchBucket, m_options.maxLiveParameters));
-        const double own = visit.place == Visit::Place::Layer
+        const double own = visit.place == ModuleVisit::Place::Layer
             ? matrix
-            : static_cast<double>(visit.place == Visit::Place::Head ? m_run.shape().embeddingWeights()
-                                                                    : m_run.shape().largestTable());
-        return own + (ahead > 0 && visit.place != Visit::Place::Embedding ? std::max(ahead, matrix) : 0);
+            : static_cast<double>(visit.place == ModuleVisit::Place::Head ? m_run.shape().embeddingWeights()
+                                                                          : m_run.shape().largestTable());
+        return own + (ahead > 0 && visit.place != ModuleVisit::Place::Embedding ? std::max(ahead, matrix) : 0);
     }
 
     // __params_to_release keeps what backward needs again within max_reuse_distance.
-    double keptForReuse() const
+    double gatheredForReuse() const
     {
         const auto head = static_cast<double>(m_run.shape().embeddingWeights());
         return m_options.maxReuseDistance == 0 ? 0 : std::max(head, static_cast<double>(m_options.maxReuseDistance));
@@ -180,37 +183,37 @@ private:
     {
         if (m_run.isLora() || m_run.training.checkpointing == Checkpointing::None || m_options.prefetchBucket == 0)
             return 0;
-        return std::min({keptForReuse(), static_cast<double>(m_options.maxLiveParameters), m_trainable - m_passed});
+        return std::min({gatheredForReuse(), static_cast<double>(m_options.maxLiveParameters), m_trainable - m_passed});
     }
 
     void holdGathered()
     {
-        const double persistent = m_census.all.adapters > 0
-                && m_census.largestTrainable <= static_cast<double>(m_options.persistenceThreshold)
-            ? m_census.all.adapters
+        const double persistent =
+            m_tally.all.adapters > 0 && m_tally.largestTrainable <= static_cast<double>(m_options.persistenceThreshold)
+            ? m_tally.all.adapters
             : 0;
         m_gpu.hold(Item::GatheredWeights,
-                   std::max(0.0, std::min(m_gathered + persistent, m_frozen + m_trainable - m_leaked)), m_each);
+                   std::max(0.0, std::min(m_gathered + persistent, m_frozen + m_trainable - m_leaked)), m_elementSize);
     }
 
     void holdShards()
     {
         const double frozen = m_frozen / m_shards;
         if (m_strategy.offloadParam == Offload::None) {
-            m_gpu.hold(Item::WeightShards, m_shard, m_each);
-            m_gpu.hold(Item::FrozenShards, frozen, m_each);
+            m_gpu.hold(Item::WeightShards, m_shard, m_elementSize);
+            m_gpu.hold(Item::FrozenShards, frozen, m_elementSize);
         } else if (m_strategy.offloadParam == Offload::Cpu) {
-            m_host.hold(Item::WeightShards, m_shard, m_each);
-            m_host.hold(Item::FrozenShards, frozen, m_each);
-            m_pinnedGrowth = m_strategy.pinMemory ? pinnedGrowthPerTensor(m_replay, m_each, m_shards) : 0;
-            m_host.hold(Item::PinnedRounding, m_each * (m_shard + frozen) * m_pinnedGrowth);
+            m_host.hold(Item::WeightShards, m_shard, m_elementSize);
+            m_host.hold(Item::FrozenShards, frozen, m_elementSize);
+            m_pinnedGrowth = m_strategy.pinMemory ? pinnedGrowthPerTensor(m_replay, m_elementSize, m_shards) : 0;
+            m_host.hold(Item::PinnedRounding, m_elementSize * (m_shard + frozen) * m_pinnedGrowth);
         } else { // swap_tensor/partitioned_param_swapper.py
-            m_nvme.hold(Item::WeightShards, m_shard, m_each);
-            m_nvme.hold(Item::FrozenShards, frozen, m_each);
+            m_nvme.hold(Item::WeightShards, m_shard, m_elementSize);
+            m_nvme.hold(Item::FrozenShards, frozen, m_elementSize);
             holdOnHost(Item::OffloadBuffers,
                        static_cast<double>(m_options.parameterBuffers)
                            * static_cast<double>(m_options.parameterBufferSize),
-                       m_each, true);
+                       m_elementSize, true);
         }
     }
 
@@ -218,22 +221,23 @@ private:
     void flattenShards()
     {
         if (m_strategy.offloadParam == Offload::None) {
-            m_host.flash(Item::Scratch, m_shard, m_each);
+            m_host.holdTransient(Item::Scratch, m_shard, m_elementSize);
             return;
         }
         const bool swaps = m_strategy.offloadParam == Offload::Nvme;
-        m_host.add(Item::PinnedRounding, -(m_each * m_shard * m_pinnedGrowth));
-        m_host.hold(Item::PinnedCache, m_strategy.pinMemory && !swaps ? m_shard : 0, m_each * (1 + m_pinnedGrowth));
+        m_host.add(Item::PinnedRounding, -(m_elementSize * m_shard * m_pinnedGrowth));
+        m_host.hold(Item::PinnedCache, m_strategy.pinMemory && !swaps ? m_shard : 0,
+                    m_elementSize * (1 + m_pinnedGrowth));
         holdOnHost(Item::WeightShards, swaps ? std::min(m_shard, static_cast<double>(m_options.maxInCpu)) : m_shard,
-                   m_each, true);
+                   m_elementSize, true);
     }
 
     void holdMoments()
     {
-        const Bytes each = m_optimizer.state / m_shard;
-        m_gpu.hold(Item::OptimizerState, m_onGpu, each);
+        const Bytes elementSize = m_optimizer.state / m_shard;
+        m_gpu.hold(Item::OptimizerState, m_onGpu, elementSize);
         (m_strategy.offloadOptimizer == Offload::Nvme ? m_nvme : m_host)
-            .hold(Item::OptimizerState, m_shard - m_onGpu, each);
+            .hold(Item::OptimizerState, m_shard - m_onGpu, elementSize);
         m_replay.notes.paged = m_optimizer.paged;
     }
 
@@ -242,7 +246,7 @@ private:
     {
         const double offloaded = m_shard - m_onGpu;
         const bool pinned = m_strategy.pinMemory;
-        Account& home = m_run.optimizerOnHost() ? m_host : m_gpu;
+        Account& account = m_run.optimizerOnHost() ? m_host : m_gpu;
         m_gpu.hold(Item::MasterWeights, m_onGpu, fp32Size);
         if (m_strategy.offloadOptimizer == Offload::Nvme) { // swap_tensor/optimizer_utils.py
             m_nvme.hold(Item::MasterWeights, offloaded, fp32Size);
@@ -261,7 +265,7 @@ private:
         }
         if (m_behaviour.makesMomentsAtInit())
             holdMoments();
-        home.flash(Item::Scratch, m_subGroup, fp32Size);
+        account.holdTransient(Item::Scratch, m_subGroup, fp32Size);
         if (m_run.optimizerOnHost())
             holdOnHost(Item::GradientShards, m_shard, m_gradientSize, pinned);
         else

@@ -37,9 +37,9 @@ const Json& ConfigReader::forLayer(const char* key, Count layer) const
 bool ConfigReader::listsLayer(const char* key, Count layer) const
 {
     const Json& list = value({key});
-    if (std::ssize(list) > mostLayers)
-        refuse(key, Tr::tr("it has more than %1 values.").arg(formatCount(mostLayers)));
-    return list.is_array() && std::ssize(list) <= mostLayers && std::ranges::find(list, Json(layer)) != list.end();
+    if (std::ssize(list) > maxLayers)
+        refuse(key, Tr::tr("it has more than %1 values.").arg(formatCount(maxLayers)));
+    return list.is_array() && std::ssize(list) <= maxLayers && std::ranges::find(list, Json(layer)) != list.end();
 }
 
 const Json& ConfigReader::value(Keys keys) const

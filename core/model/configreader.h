@@ -11,7 +11,7 @@
 
 namespace headroom {
 
-inline constexpr Count mostLayers = 4096;
+inline constexpr Count maxLayers = 4096;
 
 // Typed reads from a Hugging Face config, over the family's defaults. Families spell one thing in several
 // ways, so each read takes the spellings. The first bad value is remembered, and reading goes on.

@@ -221,8 +221,8 @@ void buildLayers(Shape& shape, const ConfigReader& config)
         if (shape.family->adjustLayer)
             shape.family->adjustLayer(wanted, shape, config, layer);
         auto kind = std::ranges::find_if(shape.kinds, [&](const LayerTraits& traits) { return traits == wanted; });
-        if (kind == shape.kinds.end() && shape.kinds.size() == mostLayerKinds) {
-            config.refuse("layer_types", Tr::tr("Headroom follows at most %1 kinds of layer.").arg(mostLayerKinds));
+        if (kind == shape.kinds.end() && shape.kinds.size() == maxLayerKinds) {
+            config.refuse("layer_types", Tr::tr("Headroom follows at most %1 kinds of layer.").arg(maxLayerKinds));
             return;
         }
         if (kind == shape.kinds.end()) {
@@ -232,17 +232,17 @@ void buildLayers(Shape& shape, const ConfigReader& config)
         ++kind->count;
         shape.kindOfLayer.push_back(kind - shape.kinds.begin());
     }
-    shape.route = shortRoute(shape.kindOfLayer);
+    shape.layerSpans = layerSpansOf(shape.kindOfLayer);
 
     // In doubles, as the point is to stop before whole numbers overflow.
-    constexpr double mostParameters = 1e14;
+    constexpr double maxParameters = 1e14;
     double parameters = 0;
     for (const LayerKind& kind : shape.kinds) {
         for (const Matrix& m : kind.matrices)
             parameters +=
                 static_cast<double>(m.in) * static_cast<double>(m.out) * static_cast<double>(m.copies * kind.count);
     }
-    if (parameters > mostParameters)
+    if (parameters > maxParameters)
         config.refuse("hidden_size", Tr::tr("these sizes give more than 10^14 parameters."));
 }
 

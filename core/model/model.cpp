@@ -14,14 +14,14 @@ namespace {
 
 constexpr JsonSize largestConfig{100'000, MiB};
 
-constexpr Count mostHeads = 4096;
-constexpr Count mostExperts = 65'536;
-constexpr Count mostPositions = Count{1} << 30;
+constexpr Count maxHeads = 4096;
+constexpr Count maxExperts = 65'536;
+constexpr Count maxPositions = Count{1} << 30;
 
 void readHeads(Shape& shape, const ConfigReader& config)
 {
-    shape.heads = config.size({"num_attention_heads", "n_head"}, mostHeads);
-    shape.kvHeads = config.sizeOr({"num_key_value_heads", "num_kv_heads", "n_head_kv"}, shape.heads, mostHeads);
+    shape.heads = config.size({"num_attention_heads", "n_head"}, maxHeads);
+    shape.kvHeads = config.sizeOr({"num_key_value_heads", "num_kv_heads", "n_head_kv"}, shape.heads, maxHeads);
     if (shape.family->latentAttention) {
         shape.kvHeads = shape.heads;
         shape.rotarySize = config.size({"qk_rope_head_dim"});
@@ -84,17 +84,17 @@ Shape readShape(const Family& family, const ConfigReader& config)
     shape.family = &family;
     shape.vocabulary = config.size({"vocab_size"});
     shape.hidden = shape.embeddingWidth = config.size({"hidden_size", "n_embd", "n_embed"});
-    shape.layers = config.size({"num_hidden_layers", "n_layer"}, mostLayers);
+    shape.layers = config.size({"num_hidden_layers", "n_layer"}, maxLayers);
     readHeads(shape, config);
     const ConfigReader::Keys width{"intermediate_size", "ffn_dim", "n_inner", "ffn_hidden_size"};
     shape.intermediate = family.mlp == Mlp::Plain ? config.sizeOr(width, 4 * shape.hidden) : config.size(width);
     const ConfigReader::Keys positions{"max_position_embeddings", "n_positions"};
-    shape.maxPositions = config.sizeOr(positions, 0, mostPositions);
+    shape.maxPositions = config.sizeOr(positions, 0, maxPositions);
     if (family.positions == Positions::Learned)
         shape.positionRows = config.size(positions) + family.extraPositionRows;
     if (family.sliding != SlidingLayers::None)
-        shape.slidingWindow = config.sizeOr({"sliding_window"}, 0, mostPositions);
-    shape.experts = config.sizeOr({"num_local_experts", "num_experts", "n_routed_experts"}, 0, mostExperts);
+        shape.slidingWindow = config.sizeOr({"sliding_window"}, 0, maxPositions);
+    shape.experts = config.sizeOr({"num_local_experts", "num_experts", "n_routed_experts"}, 0, maxExperts);
     if (shape.experts > 0)
         shape.expertsPerToken =
             config.size({"num_experts_per_tok", "experts_per_token", "top_k_experts"}, shape.experts);

@@ -58,30 +58,30 @@ Count Shape::parameters() const
     return total;
 }
 
-std::vector<Stretch> shortRoute(const std::vector<std::size_t>& kindOfLayer)
+std::vector<LayerSpan> layerSpansOf(const std::vector<std::size_t>& kindOfLayer)
 {
     const std::size_t layers = kindOfLayer.size();
-    std::array<std::size_t, mostLayerKinds> lastOfKind{};
+    std::array<std::size_t, maxLayerKinds> lastOfKind{};
     for (std::size_t layer = 0; layer < layers; ++layer)
         lastOfKind.at(kindOfLayer[layer]) = layer;
 
-    std::vector<Stretch> route;
-    std::array<bool, mostLayerKinds> seen{};
-    std::array<Count, mostLayerKinds> passed{};
+    std::vector<LayerSpan> layerSpans;
+    std::array<bool, maxLayerKinds> seen{};
+    std::array<Count, maxLayerKinds> passed{};
     for (std::size_t layer = 0; layer < layers; ++layer) {
         const std::size_t kind = kindOfLayer[layer];
         if (layer >= 2 && layer + 2 < layers && seen.at(kind) && layer != lastOfKind.at(kind)) {
             ++passed.at(kind);
             continue;
         }
-        for (std::size_t other = 0; other < mostLayerKinds; ++other) {
+        for (std::size_t other = 0; other < maxLayerKinds; ++other) {
             if (passed.at(other) > 0)
-                route.push_back({other, std::exchange(passed.at(other), 0)});
+                layerSpans.push_back({other, std::exchange(passed.at(other), 0)});
         }
-        route.push_back({kind, 1});
+        layerSpans.push_back({kind, 1});
         seen.at(kind) = true;
     }
-    return route;
+    return layerSpans;
 }
 
 } // namespace headroom

@@ -104,10 +104,10 @@ struct LayerKind : LayerTraits {
     const Matrix* find(Role role) const;
     Count parameters() const;
 };
-inline constexpr std::size_t mostLayerKinds = 4;
+inline constexpr std::size_t maxLayerKinds = 4;
 
 // Consecutive layers on the way through the model. The replay steps over a stretch of several at once.
-struct Stretch {
+struct LayerSpan {
     std::size_t kind = 0;
     Count layers = 1;
 };
@@ -131,7 +131,7 @@ struct Towers {
 
     Count parameters() const;
 };
-inline constexpr std::size_t mostTowerMatrices = 32;
+inline constexpr std::size_t maxTowerMatrices = 32;
 
 struct Shape {
     const Family* family = nullptr;
@@ -172,7 +172,7 @@ struct Shape {
 
     std::vector<LayerKind> kinds;
     std::vector<std::size_t> kindOfLayer;
-    std::vector<Stretch> route;
+    std::vector<LayerSpan> layerSpans;
 
     Count embeddingWeights() const { return vocabulary * embeddingWidth; }
     Count layerInputs() const { return layers * layerInputWidth; } // for one token
@@ -185,6 +185,6 @@ struct Shape {
 };
 
 // Visits the first two and last two layers and each kind's first and last, and steps over the rest.
-std::vector<Stretch> shortRoute(const std::vector<std::size_t>& kindOfLayer);
+std::vector<LayerSpan> layerSpansOf(const std::vector<std::size_t>& kindOfLayer);
 
 } // namespace headroom

@@ -7,7 +7,7 @@ namespace {
 
 // Limits that keep every product far from overflow.
 constexpr Count widestTower = Count{1} << 17;
-constexpr Count mostTowerParts = 1024;
+constexpr Count maxTowerParts = 1024;
 
 void addLinear(Towers& towers, const QString& path, Count in, Count out, bool bias = false, Count layers = 1)
 {
@@ -26,11 +26,11 @@ void addGemma4Vision(Shape& shape, const ConfigReader& config)
     Towers& towers = shape.towers;
     const Count hidden = config.sizeOr({"hidden_size"}, 768, widestTower);
     const Count inner = config.sizeOr({"intermediate_size"}, 3072, widestTower);
-    const Count layers = config.sizeOr({"num_hidden_layers"}, 16, mostTowerParts);
-    const Count head = config.sizeOr({"head_dim"}, 64, mostTowerParts);
-    const Count queries = head * config.sizeOr({"num_attention_heads"}, 12, mostTowerParts);
-    const Count keys = head * config.sizeOr({"num_key_value_heads"}, 12, mostTowerParts);
-    const Count patch = config.sizeOr({"patch_size"}, 16, mostTowerParts);
+    const Count layers = config.sizeOr({"num_hidden_layers"}, 16, maxTowerParts);
+    const Count head = config.sizeOr({"head_dim"}, 64, maxTowerParts);
+    const Count queries = head * config.sizeOr({"num_attention_heads"}, 12, maxTowerParts);
+    const Count keys = head * config.sizeOr({"num_key_value_heads"}, 12, maxTowerParts);
+    const Count patch = config.sizeOr({"patch_size"}, 16, maxTowerParts);
     addLinear(towers, "patch_embedder.input_proj", 3 * patch * patch, hidden);
     addClippable(towers, "self_attn.q_proj", hidden, queries, layers);
     addClippable(towers, "self_attn.k_proj", hidden, keys, layers);
@@ -48,8 +48,8 @@ void addGemma4Audio(Shape& shape, const ConfigReader& config)
 {
     Towers& towers = shape.towers;
     const Count hidden = config.sizeOr({"hidden_size"}, 1024, widestTower);
-    const Count layers = config.sizeOr({"num_hidden_layers"}, 12, mostTowerParts);
-    const Count head = hidden / config.sizeOr({"num_attention_heads"}, 8, mostTowerParts);
+    const Count layers = config.sizeOr({"num_hidden_layers"}, 12, maxTowerParts);
+    const Count head = hidden / config.sizeOr({"num_attention_heads"}, 8, maxTowerParts);
     const Count output = config.sizeOr({"output_proj_dims"}, 1536, widestTower);
     const auto channels = [&](Count index, Count usual) {
         return std::clamp<Count>(wholeNumber(config.forLayer("subsampling_conv_channels", index)).value_or(usual), 1,
@@ -68,7 +68,7 @@ void addGemma4Audio(Shape& shape, const ConfigReader& config)
     addLinear(towers, "audio_tower.output_proj", hidden, output, true);
     addLinear(towers, "embed_audio.embedding_projection", output, shape.hidden);
     // Two 3 x 3 convolutions with a norm each; in each layer nine norms, a depthwise convolution and per_dim_scale.
-    const Count kernel = config.sizeOr({"conv_kernel_size"}, 5, mostTowerParts);
+    const Count kernel = config.sizeOr({"conv_kernel_size"}, 5, maxTowerParts);
     towers.others += 9 * first * (1 + second) + first + second + layers * ((9 + kernel) * hidden + head);
 }
 
@@ -81,8 +81,8 @@ void readGemma3Towers(Shape& shape, const ConfigReader& config)
     Towers& towers = shape.towers;
     const Count hidden = vision.sizeOr({"hidden_size"}, 768, widestTower);
     const Count inner = vision.sizeOr({"intermediate_size"}, 3072, widestTower);
-    const Count layers = vision.sizeOr({"num_hidden_layers"}, 12, mostTowerParts);
-    const Count patch = vision.sizeOr({"patch_size"}, 16, mostTowerParts);
+    const Count layers = vision.sizeOr({"num_hidden_layers"}, 12, maxTowerParts);
+    const Count patch = vision.sizeOr({"patch_size"}, 16, maxTowerParts);
     const Count side = vision.sizeOr({"image_size"}, 224, widestTower) / patch;
     const Count pooling = vision.flagOr({"vision_use_head"}, true) ? 1 : 0;
     for (const char* name : {"self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"})
@@ -90,7 +90,7 @@ void readGemma3Towers(Shape& shape, const ConfigReader& config)
     addLinear(towers, "self_attn.out_proj", hidden, hidden, true, layers + pooling);
     addLinear(towers, "mlp.fc1", hidden, inner, true, layers + pooling);
     addLinear(towers, "mlp.fc2", inner, hidden, true, layers + pooling);
-    const Count embeddings = vision.sizeOr({"num_channels"}, 3, mostTowerParts) * patch * patch + 1 + side * side;
+    const Count embeddings = vision.sizeOr({"num_channels"}, 3, maxTowerParts) * patch * patch + 1 + side * side;
     const Count norms = 2 * (2 * layers + 1);
     const Count poolingHead = pooling * (3 * hidden + 6); // its probe, packed projections and norm
     const Count projector = shape.hidden + 1;

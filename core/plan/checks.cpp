@@ -33,7 +33,7 @@ constexpr auto flashForModel =
 constexpr auto tf32Unsupported =
     rejection("tf32_unsupported", "training.tf32",
               QT_TRANSLATE_NOOP("headroom::Tr", "The %1 has no TF32, and the Trainer refuses --tf32. Turn it off."));
-constexpr auto quantisedFull = rejection(
+constexpr auto quantizedFull = rejection(
     "quantised_full_training", "training.method",
     QT_TRANSLATE_NOOP("headroom::Tr", "%1 weights cannot be trained. Use LoRA, or load the weights in 16 bits."));
 constexpr auto fp16Gradients = rejection(
@@ -60,7 +60,7 @@ constexpr auto adapterOffWithoutLora = rejection(
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "Without LoRA there is no adapter to turn off. Use a copy, or precomputed log-probabilities."));
 
-constexpr auto quantisedTwice = rejection(
+constexpr auto quantizedTwice = rejection(
     "checkpoint_is_quantised", "training.weights",
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "This model is released in %1, which cannot be loaded as %2. Train on 16-bit weights, or set "
@@ -158,8 +158,8 @@ void checkHardwareSupport(Run& run)
 void checkMethod(Run& run)
 {
     const auto& training = run.training;
-    if (isQuantised(training.weights) && !run.isLora())
-        run.findings.append({&quantisedFull, {nameOf(training.weights)}});
+    if (isQuantized(training.weights) && !run.isLora())
+        run.findings.append({&quantizedFull, {nameOf(training.weights)}});
     // torch GradScaler._unscale_grads_
     if (run.software.trainer == Trainer::Transformers && run.strategy.engine == Engine::Ddp && training.autocast
         && training.precision == DType::Fp16 && (run.isLora() ? training.lora.dtype : training.weights) == DType::Fp16)
@@ -181,9 +181,9 @@ void checkModel(Run& run)
             {shape.positions == Positions::Learned ? &pastPositionTable : &pastContext, {shape.maxPositions}});
     if (family.multimodal)
         run.findings.append({shape.towers.matrices.empty() ? &unloadedTowers : &idleTowers});
-    if (run.dequantises() && isQuantised(run.training.weights))
+    if (run.dequantizes() && isQuantized(run.training.weights))
         run.findings.append(
-            {&quantisedTwice,
+            {&quantizedTwice,
              {shape.storedFormat == StoredFormat::Fp8 ? "FP8" : "MXFP4", nameOf(run.training.weights)}});
     if (shape.deltaRule.keyHeads > 0)
         run.findings.append({&deltaRuleFallback});

@@ -85,7 +85,7 @@ inline constexpr std::array choiceNames<Trainer>{"transformers", "loop", "other"
 template <>
 inline constexpr std::array choiceNames<Launcher>{"torchrun", "deepspeed", "accelerate", "python"};
 
-constexpr bool isQuantised(DType type)
+constexpr bool isQuantized(DType type)
 {
     return type == DType::Int8 || type == DType::Nf4;
 }

@@ -118,21 +118,22 @@ Result<void> readZeroOptions(const Json& config, Run& run)
 }
 
 // DeepSpeed engine._configure_basic_optimizer; accelerate map_pytorch_optim_to_deepspeed
-Result<void> chooseStepper(const Json& config, const Plan& plan, Run& run)
+Result<void> chooseOptimizer(const Json& config, const Plan& plan, Run& run)
 {
     const Json& type = jsonAt(config, "optimizer.type");
     const bool offloaded = run.optimizerOnHost();
     run.deepspeed.namesOptimizer = type.is_string();
     if (!type.is_string()) {
         const Json& forced = jsonAt(config, "zero_force_ds_cpu_optimizer");
-        run.deepspeed.cpuAdam = offloaded && (!forced.is_boolean() || isTrue(forced)) && run.stepper != Optimizer::Lion;
-        if (run.deepspeed.cpuAdam && !isAdamW(run.stepper))
-            run.findings.append({&replacedOptimizer, {nameOf(run.stepper)}});
-        run.stepper = run.deepspeed.cpuAdam ? Optimizer::AdamWFused : run.stepper;
+        run.deepspeed.cpuAdam =
+            offloaded && (!forced.is_boolean() || isTrue(forced)) && run.effectiveOptimizer != Optimizer::Lion;
+        if (run.deepspeed.cpuAdam && !isAdamW(run.effectiveOptimizer))
+            run.findings.append({&replacedOptimizer, {nameOf(run.effectiveOptimizer)}});
+        run.effectiveOptimizer = run.deepspeed.cpuAdam ? Optimizer::AdamWFused : run.effectiveOptimizer;
         // Only the config can ask for CPU Adam before accelerate swapped it in, or for Adam over split experts.
         run.deepspeed.namesOptimizer = (run.deepspeed.cpuAdam && run.software.transformers < Version{4, 30})
-            || (run.strategy.expertParallel > 1 && isAdamW(run.stepper));
-        run.stepper = run.deepspeed.namesOptimizer ? Optimizer::AdamWFused : run.stepper;
+            || (run.strategy.expertParallel > 1 && isAdamW(run.effectiveOptimizer));
+        run.effectiveOptimizer = run.deepspeed.namesOptimizer ? Optimizer::AdamWFused : run.effectiveOptimizer;
         return {};
     }
     const auto is = [name = type.get<QString>()](const char* word) {
@@ -140,8 +141,8 @@ Result<void> chooseStepper(const Json& config, const Plan& plan, Run& run)
     };
     const bool adam = is("adam") || is("adamw");
     const bool torchAdam = isTrue(jsonAt(config, "optimizer.params.torch_adam"));
-    run.stepper = is("lion") ? Optimizer::Lion : torchAdam ? Optimizer::AdamW : Optimizer::AdamWFused;
-    run.deepspeed.cpuAdam = offloaded && run.stepper == Optimizer::AdamWFused;
+    run.effectiveOptimizer = is("lion") ? Optimizer::Lion : torchAdam ? Optimizer::AdamW : Optimizer::AdamWFused;
+    run.deepspeed.cpuAdam = offloaded && run.effectiveOptimizer == Optimizer::AdamWFused;
     if (!adam && !is("lion")) {
         run.findings.append({&unmodelledOptimizer, {describe(type)}});
     } else if (const auto stated = plan.training.optimizer;
@@ -247,7 +248,7 @@ Result<void> fillDeepSpeedOptions(const Plan& plan, Run& run)
     }
     run.deepspeed.savesInPieces = maySaveInPieces && !run.deepspeed.gatherOnSave;
     fitSwapBuffer(config, run);
-    return chooseStepper(config, plan, run);
+    return chooseOptimizer(config, plan, run);
 }
 
 } // namespace headroom

@@ -46,8 +46,8 @@ QString worded(const QString& pattern, const Finding& finding)
 
 bool hasRoomFor(const FindingType& type, const Findings& findings)
 {
-    constexpr int mostOfAKind = 10;
-    return std::ranges::count(findings, &type, &Finding::type) < mostOfAKind;
+    constexpr int maxOfAKind = 10;
+    return std::ranges::count(findings, &type, &Finding::type) < maxOfAKind;
 }
 
 QString message(const Finding& finding)

@@ -40,9 +40,9 @@ Result<void> fillHardware(const Hardware& stated, HardwareSection<Filled>& hardw
     hardware.gpu = std::move(*gpu);
     hardware.gpusPerNode = stated.gpusPerNode.value_or(1);
     hardware.nodes = stated.nodes.value_or(1);
-    constexpr Count mostGpus = 1 << 22; // the global batch then fits in 64 bits
-    if (hardware.gpusPerNode * hardware.nodes > mostGpus)
-        return failAt("hardware.nodes", Tr::tr("a job may have %1 GPUs at most.").arg(formatCount(mostGpus)));
+    constexpr Count maxGpus = 1 << 22; // the global batch then fits in 64 bits
+    if (hardware.gpusPerNode * hardware.nodes > maxGpus)
+        return failAt("hardware.nodes", Tr::tr("a job may have %1 GPUs at most.").arg(formatCount(maxGpus)));
     hardware.gpusInstalled = stated.gpusInstalled.value_or(hardware.gpusPerNode);
     hardware.gpuUsed = stated.gpuUsed.value_or(Bytes{});
     hardware.hostUsed = stated.hostUsed.value_or(Bytes{});
@@ -129,7 +129,7 @@ void fillTraining(const TrainingSection<Stated>& stated, Run& run)
     training.autocast = training.precision != DType::Fp32 && stated.autocast.value_or(!run.isDeepSpeed());
     training.tf32 = stated.tf32.value_or(false);
     training.doubleQuant = training.weights == DType::Nf4 && stated.doubleQuant.value_or(false);
-    training.kbitUpcast = isQuantised(training.weights) && stated.kbitUpcast.value_or(false);
+    training.kbitUpcast = isQuantized(training.weights) && stated.kbitUpcast.value_or(false);
     training.optimizer =
         stated.optimizer.value_or(software.torch >= Version{2, 8} ? Optimizer::AdamWFused : Optimizer::AdamW);
     training.optimizerInBackward = run.strategy.engine == Engine::Ddp && stated.optimizerInBackward.value_or(false);
@@ -149,7 +149,7 @@ void fillTraining(const TrainingSection<Stated>& stated, Run& run)
     training.compile = stated.compile.value_or(false);
     training.useCache = stated.useCache.value_or(false);
     training.unmodelled = stated.unmodelled.value_or(QStringList());
-    run.stepper = training.optimizer;
+    run.effectiveOptimizer = training.optimizer;
     dropUnsupportedKernels(run);
     if (training.packing) // with a cache, transformers does not look for packed samples
         training.useCache = false;

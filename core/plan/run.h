@@ -41,8 +41,8 @@ struct FsdpOptions {
 
 // The modules that LoRA's names match.
 struct Adapters {
-    std::array<std::bitset<roleCount>, mostLayerKinds> roles;
-    std::bitset<mostTowerMatrices> towers;
+    std::array<std::bitset<roleCount>, maxLayerKinds> roles;
+    std::bitset<maxTowerMatrices> towers;
     bool skipsTowers = false; // the names match modules there that PEFT refuses to adapt
     bool onLayerInputs = false; // their projection from the embedding
     bool onEmbedding = false;
@@ -92,7 +92,7 @@ struct Run {
     Adapters adapters;
     CheckpointSchedule checkpoints;
     StatedHyperparameters states;
-    Optimizer stepper{}; // the optimizer that really runs: DeepSpeed may replace training.optimizer
+    Optimizer effectiveOptimizer{}; // the optimizer that really runs: DeepSpeed may replace training.optimizer
     std::optional<Count> totalSteps;
     Findings findings;
 
@@ -114,7 +114,7 @@ struct Run {
         return training.packing ? static_cast<double>(training.seqLen) : workload.meanSeqLen;
     }
     // The release is stored in MXFP4 or FP8. Another model_id is taken for a 16-bit copy of it.
-    bool dequantises() const { return shape().storedFormat != StoredFormat::Plain && modelId == model->name; }
+    bool dequantizes() const { return shape().storedFormat != StoredFormat::Plain && modelId == model->name; }
     bool isLora() const { return training.method == Method::Lora; }
     bool isDeepSpeed() const { return strategy.engine == Engine::DeepSpeed; }
     bool isFsdp() const { return strategy.engine == Engine::Fsdp || strategy.engine == Engine::Fsdp2; }

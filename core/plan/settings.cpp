@@ -25,7 +25,7 @@ constexpr Condition withDpo{[](const Run& run) { return run.training.objective =
                             QT_TRANSLATE_NOOP("headroom::Tr", "Only DPO uses it.")};
 constexpr Condition withNf4{[](const Run& run) { return run.training.weights == DType::Nf4; },
                             QT_TRANSLATE_NOOP("headroom::Tr", "Only nf4 weights use it.")};
-constexpr Condition withQuantisation{[](const Run& run) { return isQuantised(run.training.weights); },
+constexpr Condition withQuantization{[](const Run& run) { return isQuantized(run.training.weights); },
                                      QT_TRANSLATE_NOOP("headroom::Tr", "Only quantised weights use it.")};
 constexpr Condition withExperts{[](const Run& run) { return run.shape().experts > 0; },
                                 QT_TRANSLATE_NOOP("headroom::Tr", "This model has no experts.")};
@@ -227,7 +227,7 @@ const Setting settingsTable[] = {
     row("training.kbit_upcast", HEADROOM_FIELD(training.kbitUpcast), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "Upcast for k-bit training"),
         QT_TRANSLATE_NOOP("headroom::Tr", "prepare_model_for_kbit_training ran: embeddings, head and norms are fp32."),
-        withQuantisation),
+        withQuantization),
     row("training.optimizer", HEADROOM_FIELD(training.optimizer), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "Optimizer"),
         QT_TRANSLATE_NOOP("headroom::Tr", "adamw is torch's foreach AdamW. Default: adamw_fused from torch 2.8, else "

@@ -17,10 +17,10 @@ namespace {
 // Below these, nodes are sold one at a time, without a fabric to join them.
 constexpr double clusterNetworkGbitS = 100;
 constexpr Count clusterGpusPerNode = 8;
-constexpr Count mostProposedNodes = 64;
+constexpr Count maxProposedNodes = 64;
 // Without a deadline, nodes are added while the run would take longer than this.
 constexpr Seconds usualPatience = hour * (24 * 30);
-constexpr qsizetype leastOptions = 3;
+constexpr qsizetype minOptions = 3;
 
 Result<void> checkTerms(ProposalTerms& terms)
 {
@@ -44,7 +44,7 @@ void tryOffer(const Offer& offer, Proposal& proposal)
         hardware.pricePerHour = price;
     const bool clusters = offer.gpus >= clusterGpusPerNode && offer.networkGbitS >= clusterNetworkGbitS;
     std::optional<Seconds> before;
-    for (Count nodes = 1; nodes <= (clusters ? mostProposedNodes : 1); nodes *= 2) {
+    for (Count nodes = 1; nodes <= (clusters ? maxProposedNodes : 1); nodes *= 2) {
         if (nodes > 1)
             hardware.nodes = nodes;
         auto choice = tryMachine(proposal, hardware, offer.watts);
@@ -158,7 +158,7 @@ void listOptions(Proposal& proposal)
             list(*best);
     }
     for (const Choice* choice : open) {
-        if (machines.size() < leastOptions && !machines.contains(choice->machine))
+        if (machines.size() < minOptions && !machines.contains(choice->machine))
             list(choice);
     }
 }

@@ -14,7 +14,7 @@ struct Calibration {
     double flashShare = 0.799; // of the matmul rate, for FlashAttention on the GPU that it was written for
     double efficientShare = 0.423; // the same for the memory-efficient kernel
     double portedShare = 0.485; // what is left of either on Hopper and later, which they were not written for
-    double dequantiseBytes = 3.82; // the cost of unpacking a 4-bit weight, as bytes of element-wise traffic
+    double dequantizeBytes = 3.82; // the cost of unpacking a 4-bit weight, as bytes of element-wise traffic
     double launchSeconds = 1.72e-5; // Python's time for one operation
     double hostGeneration = 1.7; // how much quicker a host is than one of the PCIe generation before
     double zeroHookSeconds = 0.000303; // ZeRO-3's, to gather or release one module

@@ -105,7 +105,7 @@ public:
                                  sums.matrices};
         KernelCost preparation;
         if (m_training.weights == DType::Nf4) {
-            preparation = {stored * m_calibration.dequantiseBytes * m_perByte,
+            preparation = {stored * m_calibration.dequantizeBytes * m_perByte,
                            sums.matrices * (m_training.doubleQuant ? 8 : 5)};
             preparation.seconds += m_training.kbitUpcast ? m_tokens * sums.widths * 6 * m_perByte : 0;
         } else if (m_training.weights == DType::Int8) {

@@ -66,7 +66,7 @@ Ring ringOf(const Run& run, const Calibration& calibration, Count ranks, Count s
 {
     constexpr Seconds nodeLatency{22e-6}; // half of a small all-reduce
     constexpr Seconds hopLatency{6e-6};
-    constexpr double mostHops = 128; // past that NCCL's trees take over
+    constexpr double maxHops = 128; // past that NCCL's trees take over
     const auto& hardware = run.hardware;
     const Count local = std::clamp<Count>(hardware.gpusPerNode / stride, 1, ranks);
     Ring ring{static_cast<double>(ranks), nodeBusRate(run, calibration, std::max<Count>(2, local)), nodeLatency};
@@ -76,7 +76,7 @@ Ring ringOf(const Run& run, const Calibration& calibration, Count ranks, Count s
     const double wireShare = hardware.networkKind == NetworkKind::Rdma ? 0.9 : 0.4;
     const double network =
         giga * networkGbitS(run) / 8 * wireShare / static_cast<double>(std::min(stride, hardware.gpusPerNode));
-    ring.latency += hopLatency * std::min(ring.ranks, mostHops);
+    ring.latency += hopLatency * std::min(ring.ranks, maxHops);
     if (local == 1 || network < ring.rate) {
         ring.rate = network;
         ring.link = Bottleneck::Network;
@@ -105,7 +105,8 @@ double cpuStepRate(const Run& run, const Calibration& calibration)
     const double threads =
         run.software.ompThreads ? std::min(cores, static_cast<double>(*run.software.ompThreads)) : cores;
     const double vectors = hardware.cpuSimd == CpuSimd::None ? 0.25 : 1;
-    const bool fused = run.deepspeed.cpuAdam || run.stepper == Optimizer::AdamWFused || run.stepper == Optimizer::Lion;
+    const bool fused = run.deepspeed.cpuAdam || run.effectiveOptimizer == Optimizer::AdamWFused
+        || run.effectiveOptimizer == Optimizer::Lion;
     return hostSpeed(run, calibration) * (fused ? 1 : calibration.torchAdamShare)
         * std::min(threads * threadRate * vectors, calibration.nodeAdamRate / processes);
 }

@@ -6,9 +6,9 @@ namespace headroom {
 namespace {
 
 // Reads and writes of each parameter's worth of state, and operations for each tensor.
-std::pair<double, double> stepperWork(Optimizer stepper)
+std::pair<double, double> optimizerWork(Optimizer effectiveOptimizer)
 {
-    switch (stepper) {
+    switch (effectiveOptimizer) {
     case Optimizer::AdamW: return {20, 0.5};
     case Optimizer::AdamWLoop: return {20, 9};
     case Optimizer::AdamWFused: return {7, 0.3};
@@ -28,7 +28,7 @@ Seconds gpuStepTime(const Run& run, const ModelLoad& model, double elements, con
 {
     constexpr double clipping = 3;
     constexpr double zeroCopies = 20; // bytes: flattening, the fp32 cast and back, and the norm in fp64
-    const auto [passes, operations] = stepperWork(run.stepper);
+    const auto [passes, operations] = optimizerWork(run.effectiveOptimizer);
     const double size = keepsMasterWeights(run) ? 4 : 2;
     const double bytes = (passes + clipping) * size + (run.isDeepSpeed() ? zeroCopies : 0);
     // Each further micro-batch is added to the gradients.

@@ -34,14 +34,14 @@ class TestFixes : public QObject {
     }
 
 private Q_SLOTS:
-    void mendsOnTheSameMachineAtTheSameGlobalBatch_data()
+    void fixesOnTheSameMachineAtTheSameGlobalBatch_data()
     {
         QTest::addColumn<QString>("example");
         for (const char* example : {"alpaca-fsdp", "alma-gemma", "alma-llama2", "alma-zero2-offload"})
             QTest::newRow(example) << example;
     }
 
-    void mendsOnTheSameMachineAtTheSameGlobalBatch()
+    void fixesOnTheSameMachineAtTheSameGlobalBatch()
     {
         QFETCH(QString, example);
         const Plan plan = examplePlan(example);
@@ -54,7 +54,7 @@ private Q_SLOTS:
         QCOMPARE(resolve(*fixes.front().plan)->globalBatch(), resolve(plan)->globalBatch());
     }
 
-    void quickensTheTenThousandHourRunManyTimes()
+    void speedsUpTheTenThousandHourRunManyTimes()
     {
         const Plan plan = examplePlan("alma-zero2-offload");
         QVERIFY(findFixes(plan).at(0).estimate->speed.step * 10 < estimate(plan)->speed.step);

@@ -232,7 +232,7 @@ private Q_SLOTS:
             const double grown = row.observed("host_bytes") - row.observed("host_baseline_bytes");
             const Bytes processes = row.estimate.usage(Pool::Host).peak().parts[Part::Processes];
             if (grown > (MiB * 100).count)
-                host.push_back(percentError((row.estimate.memory.leastHost - processes).count, grown));
+                host.push_back(percentError((row.estimate.memory.minHost - processes).count, grown));
             // The rows give one checkpoint, with no tokenizer. The estimate has one there, and one beside the final
             // model.
             const Bytes tokenizer = row.estimate.usage(Pool::Disk).peak().parts[Part::Buffers] / 2;

@@ -142,9 +142,9 @@ private Q_SLOTS:
     {
         for (const Plan& plan : randomPlans()) {
             Model model = *plan.model;
-            model.shape.route.clear();
+            model.shape.layerSpans.clear();
             for (const std::size_t kind : model.shape.kindOfLayer)
-                model.shape.route.push_back({kind, 1});
+                model.shape.layerSpans.push_back({kind, 1});
             Plan everyLayer = plan;
             everyLayer.model = std::make_shared<const Model>(model);
             const Usage quick = estimate(plan)->usage(Pool::Gpu);

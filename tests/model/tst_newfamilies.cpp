@@ -114,7 +114,7 @@ private Q_SLOTS:
         QVERIFY2(model.error().message.startsWith(key + ':'), qPrintable(model.error().message));
     }
 
-    void aQuantisedCheckpointIsNotModelled()
+    void aQuantizedCheckpointIsNotModelled()
     {
         for (const char* config : {R"({"model_type": "llama4", "text_config": {}, "quantization_config": {}})",
                                    R"({"model_type": "llama4", "text_config": {"quantization_config": {}}})"})

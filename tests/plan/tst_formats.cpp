@@ -66,7 +66,7 @@ Json inventorySchema()
                                        {"hardware", jsonAt(planSchema(), "properties.hardware")},
                                        {"unsettled_gpu", {{"type", "string"}}}});
     Json schema = titled("Headroom inventory",
-                         {{"machines", {{"type", "array"}, {"maxItems", mostMachines}, {"items", machine}}},
+                         {{"machines", {{"type", "array"}, {"maxItems", maxMachines}, {"items", machine}}},
                           {"prices", {{"type", "object"}, {"additionalProperties", {{"type", "number"}}}}},
                           {"findings", {{"type", "array"}}}});
     schema["required"] = Json::array({"machines"});

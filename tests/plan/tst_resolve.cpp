@@ -1,6 +1,6 @@
+#include "core/plan/presets.h"
 #include "core/plan/resolve.h"
 #include "core/plan/settingvalue.h"
-#include "core/plan/stops.h"
 #include "tests/support/testing.h"
 
 using namespace headroom;
@@ -115,18 +115,19 @@ private Q_SLOTS:
         QVERIFY(message(runWith({"training.unmodelled=%1%2"}).findings[0]).startsWith("%1%2 is not modelled"));
     }
 
-    void eachStopIsTheOnlyOneThatHoldsOnceApplied()
+    void eachPresetIsTheOnlyOneThatHoldsOnceApplied()
     {
         for (const Engine engine : {Engine::Ddp, Engine::DeepSpeed, Engine::Fsdp, Engine::Fsdp2}) {
-            for (const auto stops : {methodStops(), precisionStops(), shardingStops(engine), offloadStops(engine)}) {
-                for (const Stop& from : stops) {
-                    for (const Stop& to : stops) {
+            for (const auto presets :
+                 {methodPresets(), precisionPresets(), shardingPresets(engine), offloadPresets(engine)}) {
+                for (const Preset& from : presets) {
+                    for (const Preset& to : presets) {
                         Plan plan = planWith({QStringLiteral("strategy.engine=") + nameOf(engine)});
                         from.apply(plan);
                         to.apply(plan);
                         const Run run = resolve(plan).value();
-                        for (const Stop& stop : stops)
-                            QVERIFY2(stop.holds(run) == (&stop == &to), to.label);
+                        for (const Preset& preset : presets)
+                            QVERIFY2(preset.holds(run) == (&preset == &to), to.label);
                     }
                 }
             }

@@ -1,6 +1,6 @@
 #include "tests/support/testing.h"
 #include "ui/inventory/inventorydialog.h"
-#include "ui/kept/keptinventory.h"
+#include "ui/persistence/storedinventory.h"
 #include "ui/proposal/proposaldialog.h"
 
 #include <QApplication>
@@ -50,7 +50,7 @@ class TestDialogs : public QObject {
 private Q_SLOTS:
     void init()
     {
-        QVERIFY(changeKeptInventory([](Inventory& kept) { kept = {}; }));
+        QVERIFY(changeStoredInventory([](Inventory& kept) { kept = {}; }));
     }
 
     void definesAPastedGpuAndUsesIt()
@@ -87,9 +87,9 @@ private Q_SLOTS:
         dialog.setText("no machine");
         QVERIFY(dialog.findChild<QLabel*>("report")->text().contains("no machine is described"));
         click(dialog, "remove");
-        QCOMPARE(keptInventory().inventory.machines.size(), std::size_t{2});
+        QCOMPARE(storedInventory().inventory.machines.size(), std::size_t{2});
         click(dialog, "restore");
-        QCOMPARE(keptInventory().inventory.machines.back().name, "Säntis");
+        QCOMPARE(storedInventory().inventory.machines.back().name, "Säntis");
     }
 
     void copiesDroppedTextRatherThanMovingIt()

@@ -76,10 +76,10 @@ private Q_SLOTS:
 
     void noPageEndsOnAHeadingOrOverflows()
     {
-        const auto strips = stripsOf(m_document, 4800);
+        const auto pageBlocks = pageBlocksOf(m_document, 4800);
         for (int height = 4000; height < 8000; height += 37) {
-            for (const Page& page : paginate(strips, height)) {
-                const Strip& last = strips.at(page.back().index);
+            for (const Page& page : paginate(pageBlocks, height)) {
+                const PageBlock& last = pageBlocks.at(page.back().index);
                 QVERIFY(!last.keepsWithNext);
                 QVERIFY(page.back().top + last.height <= height + 0.01);
             }
@@ -89,7 +89,7 @@ private Q_SLOTS:
     void aLongTableRepeatsItsHeader()
     {
         const block::Table table{{{"Machine"}}, std::vector<QStringList>(100, {"row"})};
-        const auto pages = paginate(stripsOf({.blocks = {table}}, 4800), 7000);
+        const auto pages = paginate(pageBlocksOf({.blocks = {table}}, 4800), 7000);
         QVERIFY(pages.size() > 1);
         for (const Page& page : pages)
             QCOMPARE(page.front().index, std::size_t{0});

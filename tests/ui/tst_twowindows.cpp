@@ -1,7 +1,7 @@
 #include "tests/support/testing.h"
 #include "ui/inventory/inventorydialog.h"
-#include "ui/kept/keptinventory.h"
-#include "ui/kept/keptsettings.h"
+#include "ui/persistence/storedinventory.h"
+#include "ui/persistence/storedsettings.h"
 #include "ui/proposal/proposaldialog.h"
 
 #include <QLabel>
@@ -36,10 +36,10 @@ class TestTwoWindows : public QObject {
 
     static void push(const QDialog& dialog, const QString& name) { dialog.findChild<QPushButton*>(name)->click(); }
 
-    static QString keptNames()
+    static QString storedNames()
     {
         QStringList names;
-        for (const Machine& machine : keptInventory().inventory.machines)
+        for (const Machine& machine : storedInventory().inventory.machines)
             names << machine.name;
         return names.join(',');
     }
@@ -71,8 +71,8 @@ private Q_SLOTS:
         m_two->setText(R"({"machines": [{"name": "d"}], "prices": {"ram": 3}})");
         push(*m_one, "add");
         push(*m_two, "add");
-        QCOMPARE(keptNames(), "a,b,c,d,Machine 5,Machine 6");
-        QCOMPARE(keptInventory().inventory.prices.value("ram"), 3);
+        QCOMPARE(storedNames(), "a,b,c,d,Machine 5,Machine 6");
+        QCOMPARE(storedInventory().inventory.prices.value("ram"), 3);
     }
 
     void aRemovedMachineStaysRemoved()
@@ -80,7 +80,7 @@ private Q_SLOTS:
         push(*m_one, "remove");
         selectRow(*m_two, 1);
         enter(*m_two, "machineName", "renamed");
-        QCOMPARE(keptNames(), "renamed");
+        QCOMPARE(storedNames(), "renamed");
     }
 
     void removingTwiceTakesNoOtherMachine()
@@ -88,7 +88,7 @@ private Q_SLOTS:
         push(*m_one, "remove");
         m_one->setText("Machine,GPU,GPUs\na,H200,8");
         push(*m_two, "remove");
-        QCOMPARE(keptNames(), "b,a");
+        QCOMPARE(storedNames(), "b,a");
     }
 
     void editsOfOneMachineAddUp()
@@ -96,8 +96,8 @@ private Q_SLOTS:
         enter(*m_one, "machineName", "renamed");
         enter(*m_two, "hardware.host_ram_gib", "64");
         enter(*m_one, "hardware.cpu_cores", "12");
-        QCOMPARE(keptNames(), "renamed,b");
-        const Hardware kept = keptInventory().inventory.machines.front().hardware;
+        QCOMPARE(storedNames(), "renamed,b");
+        const Hardware kept = storedInventory().inventory.machines.front().hardware;
         QVERIFY(kept.hostRam == GiB * 64 && kept.cpuCores == 12);
     }
 
@@ -105,11 +105,11 @@ private Q_SLOTS:
     {
         push(*m_one, "remove");
         enter(*m_two, "hardware.cpu_cores", "12");
-        QCOMPARE(keptNames(), "b");
+        QCOMPARE(storedNames(), "b");
         QVERIFY(m_two->findChild<QLabel*>("report")->text().contains("Another window"));
         push(*m_two, "restore");
-        QCOMPARE(keptNames(), "b,a");
-        QVERIFY(keptInventory().inventory.machines.back().hardware.cpuCores == 12);
+        QCOMPARE(storedNames(), "b,a");
+        QVERIFY(storedInventory().inventory.machines.back().hardware.cpuCores == 12);
     }
 
     void aWindowCatchesUpWhenItComesToTheFront()
@@ -126,27 +126,27 @@ private Q_SLOTS:
         QThreadPool pool;
         pool.setMaxThreadCount(3);
         QtConcurrent::blockingMap(&pool, QStringList{"c", "d", "e"}, [](const QString& name) {
-            std::ignore = changeKeptInventory([&](Inventory& inventory) {
+            std::ignore = changeStoredInventory([&](Inventory& inventory) {
                 QThread::msleep(50);
                 inventory.machines.push_back({name});
             });
         });
-        QCOMPARE(keptInventory().inventory.machines.size(), std::size_t{5});
+        QCOMPARE(storedInventory().inventory.machines.size(), std::size_t{5});
     }
 
     void aKeptNameThatWasGarbledStillOpens()
     {
         QSettings().setValue("inventory", "{\"headroom\":1,\"machines\":[{\"name\":\"Jos\uFFFD\",\"hardware\":{}}]}");
         m_one->setText("Machine,GPU\nc,A10");
-        QCOMPARE(keptNames(), "Jos\uFFFD,c");
+        QCOMPARE(storedNames(), "Jos\uFFFD,c");
     }
 
     void aProposalLeavesAnotherWindowsAuthor()
     {
         ProposalDialog dialog(planWith({"training.method=lora", "workload.steps=10"}));
-        QVERIFY(keepSetting("proposal/author", "Ada"));
+        QVERIFY(storeSetting("proposal/author", "Ada"));
         QVERIFY(QSignalSpy(&dialog, &ProposalDialog::proposalReady).wait(120'000));
-        QCOMPARE(keptSetting("proposal/author").toString(), "Ada");
+        QCOMPARE(storedSetting("proposal/author").toString(), "Ada");
     }
 };
 

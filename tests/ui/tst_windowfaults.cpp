@@ -1,7 +1,7 @@
 #include "core/base/files.h"
 #include "tests/ui/windowdriver.h"
-#include "ui/kept/keptinventory.h"
-#include "ui/kept/keptsettings.h"
+#include "ui/persistence/storedinventory.h"
+#include "ui/persistence/storedsettings.h"
 
 #include <QAction>
 #include <QFileDialog>
@@ -104,7 +104,7 @@ private Q_SLOTS:
         if (settingsAreAFile())
             QDir().rmdir(settingsPath());
         QFile::remove(Recovery::folder());
-        for (const QFileInfo& copy : QDir(keptFolder()).entryInfoList({"*.damaged"}))
+        for (const QFileInfo& copy : QDir(dataFolder()).entryInfoList({"*.damaged"}))
             QFile::remove(copy.filePath());
         forgetEarlierWindows();
     }
@@ -129,7 +129,7 @@ private Q_SLOTS:
             QVERIFY(isUsable(user));
             quitWithoutSaving(user);
         }
-        QCOMPARE(damagedCopy(keptFolder()), contents);
+        QCOMPARE(damagedCopy(dataFolder()), contents);
         WindowDriver next;
         resume(next);
         QVERIFY(!next.shows("notice"));
@@ -234,8 +234,8 @@ private Q_SLOTS:
         user.click("machinesButton");
         QVERIFY(user.text("report").contains("A copy is in"));
         user.click("add");
-        QCOMPARE(keptInventory().inventory.machines.size(), std::size_t{1});
-        QCOMPARE(damagedCopy(keptFolder()), damaged);
+        QCOMPARE(storedInventory().inventory.machines.size(), std::size_t{1});
+        QCOMPARE(damagedCopy(dataFolder()), damaged);
     }
 
     void newerFilesAreRefusedAndLeftAlone()

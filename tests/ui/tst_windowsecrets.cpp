@@ -1,7 +1,7 @@
 #include "core/base/files.h"
 #include "core/plan/planjson.h"
 #include "tests/ui/windowdriver.h"
-#include "ui/kept/recovery.h"
+#include "ui/persistence/recovery.h"
 
 using namespace headroom;
 using namespace headroom::testing;

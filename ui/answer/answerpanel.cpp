@@ -147,15 +147,14 @@ void AnswerPanel::display(const AssessmentPtr& assessment, const QString& previe
 
 void AnswerPanel::showFindings()
 {
-    constexpr std::size_t mostCards = 30;
+    constexpr std::size_t maxCards = 30;
     std::vector<CardText> cards;
     for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
         for (const Findings* findings :
              {&m_document.assessment()->estimate.findings, &m_document.draft().importFindings}) {
             for (const Finding& finding : *findings) {
                 const QString text = finding.type->severity == severity ? message(finding) : QString();
-                if (text.isEmpty() || cards.size() == mostCards
-                    || std::ranges::count(cards, text, &CardText::title) > 0)
+                if (text.isEmpty() || cards.size() == maxCards || std::ranges::count(cards, text, &CardText::title) > 0)
                     continue;
                 const QString key = keyOfFinding(finding);
                 cards.push_back({.title = text,

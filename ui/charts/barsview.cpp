@@ -31,13 +31,13 @@ std::vector<Holding> overheadHoldings(const Estimate& estimate, Bytes overhead)
 
 QString holdingsTable(std::vector<Holding> holdings)
 {
-    constexpr std::size_t mostRows = 10;
+    constexpr std::size_t maxRows = 10;
     std::ranges::sort(holdings, std::greater(), &Holding::bytes);
-    if (holdings.size() > mostRows) {
+    if (holdings.size() > maxRows) {
         Holding rest{.what = Tr::tr("Smaller things")};
-        for (const Holding& holding : std::span(holdings).subspan(mostRows - 1))
+        for (const Holding& holding : std::span(holdings).subspan(maxRows - 1))
             rest.bytes += holding.bytes;
-        holdings.resize(mostRows - 1);
+        holdings.resize(maxRows - 1);
         holdings.push_back(rest);
     }
     QString rows;

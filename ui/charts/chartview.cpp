@@ -3,9 +3,9 @@
 #include "core/base/files.h"
 #include "core/base/tr.h"
 #include "ui/style/theme.h"
-#include "ui/widgets/asking.h"
+#include "ui/widgets/accessibility.h"
 #include "ui/widgets/parts.h"
-#include "ui/widgets/spoken.h"
+#include "ui/widgets/prompts.h"
 
 #include <QAction>
 #include <QApplication>
@@ -33,7 +33,7 @@ QByteArray pngOf(const QImage& image)
 
 ChartView::ChartView(const QString& objectName, const QString& title)
 {
-    setSpokenRole(this, QAccessible::Chart);
+    setAccessibleRole(this, QAccessible::Chart);
     setObjectName(objectName);
     setAccessibleName(title);
     setFocusPolicy(Qt::StrongFocus);
@@ -127,7 +127,7 @@ QString ChartView::summary() const
 
 void ChartView::redraw()
 {
-    setSpokenValue(this, summary());
+    setAccessibleValue(this, summary());
     update();
 }
 
@@ -220,7 +220,7 @@ void ChartView::moveCursor(const QPointF& direction)
             m_cursor = spot;
         }
     }
-    setSpokenValue(this, all[*m_cursor].text);
+    setAccessibleValue(this, all[*m_cursor].text);
     update();
 }
 

@@ -2,13 +2,13 @@
 
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
-#include "core/plan/stops.h"
+#include "core/plan/presets.h"
 #include "ui/config/configview.h"
 #include "ui/document/plandocument.h"
 #include "ui/document/settingtext.h"
 #include "ui/style/theme.h"
-#include "ui/widgets/asking.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/prompts.h"
 
 #include <QApplication>
 #include <QBoxLayout>

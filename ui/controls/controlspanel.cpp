@@ -1,7 +1,7 @@
 #include "ui/controls/controlspanel.h"
 
 #include "core/base/tr.h"
-#include "core/plan/stops.h"
+#include "core/plan/presets.h"
 #include "ui/controls/pickers.h"
 #include "ui/controls/searchpopup.h"
 #include "ui/controls/settingfold.h"

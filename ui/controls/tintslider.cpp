@@ -2,7 +2,7 @@
 
 #include "core/estimate/wording.h"
 #include "ui/style/theme.h"
-#include "ui/widgets/spoken.h"
+#include "ui/widgets/accessibility.h"
 
 #include <QMouseEvent>
 #include <QPainter>
@@ -45,7 +45,7 @@ void fillWithVerdict(QPainter& painter, const QRectF& area, Verdict verdict, con
 TintSlider::TintSlider(QWidget* parent)
     : QWidget(parent)
 {
-    setSpokenRole(this, QAccessible::Slider);
+    setAccessibleRole(this, QAccessible::Slider);
     setFocusPolicy(Qt::StrongFocus);
     setMouseTracking(true);
     setCursor(Qt::PointingHandCursor);
@@ -98,7 +98,7 @@ void TintSlider::speak()
             ++last;
         pieces << label(m_tints[first]) + ": " + m_labels[first] + (last > first ? " – " + m_labels[last] : "");
     }
-    setSpokenValue(this, pieces.join(". "));
+    setAccessibleValue(this, pieces.join(". "));
 }
 
 QSize TintSlider::sizeHint() const

@@ -4,7 +4,7 @@
 #include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/base/tr.h"
-#include "core/plan/stops.h"
+#include "core/plan/presets.h"
 #include "ui/document/settingtext.h"
 
 #include <bit>
@@ -114,26 +114,26 @@ PlanAxis gpusAxis(const Run& run)
     return axis;
 }
 
-PlanAxis withStops(PlanAxis axis, std::span<const Stop> stops, const Run& run)
+PlanAxis withPresets(PlanAxis axis, std::span<const Preset> presets, const Run& run)
 {
     QStringList labels;
     axis.named = true;
-    for (const Stop& stop : stops) {
-        labels << Tr::tr(stop.label);
-        if (stop.holds(run)) {
+    for (const Preset& preset : presets) {
+        labels << Tr::tr(preset.label);
+        if (preset.holds(run)) {
             axis.position = static_cast<double>(axis.notches.size());
             axis.value = labels.back();
         }
-        axis.notches.push_back({labels.back(), stop.apply});
+        axis.notches.push_back({labels.back(), preset.apply});
     }
     // Any part of one label will do: "3", "param".
-    axis.applyTyped = [stops, labels](Plan& plan, const QString& text) -> Result<void> {
+    axis.applyTyped = [presets, labels](Plan& plan, const QString& text) -> Result<void> {
         QStringList meant = labels.filter(text, Qt::CaseInsensitive);
         if (meant.size() > 1)
             meant.removeIf([&](const QString& label) { return label.size() != text.size(); });
         if (meant.size() != 1)
             return fail(notOneOf(text, labels));
-        stops[labels.indexOf(meant.front())].apply(plan);
+        presets[labels.indexOf(meant.front())].apply(plan);
         return {};
     };
     return axis;
@@ -147,8 +147,8 @@ PlanAxis strategyAxis(const Run& run)
                                      : Pairs{{0, 0}, {1, 0}, {2, 0}, {3, 0}, {2, 1}, {3, 1}, {3, 2}, {3, 3}};
     PlanAxis axis{.name = "strategy", .title = Tr::tr("Strategy"), .named = true, .position = -1};
     for (const auto& [shardingIndex, offloadIndex] : pairs) {
-        const Stop& sharding = shardingStops(run.strategy.engine)[shardingIndex];
-        const Stop& offload = offloadStops(run.strategy.engine)[offloadIndex];
+        const Preset& sharding = shardingPresets(run.strategy.engine)[shardingIndex];
+        const Preset& offload = offloadPresets(run.strategy.engine)[offloadIndex];
         if (sharding.holds(run) && offload.holds(run))
             axis.position = static_cast<double>(axis.notches.size());
         QString label = Tr::tr(sharding.label);
@@ -177,9 +177,10 @@ PlanAxis makeAxis(AxisId id, const Run& run, Grain grain)
     switch (id) {
     case AxisId::Gpus: return gpusAxis(run);
     case AxisId::HostRam: return hostRamAxis(run);
-    case AxisId::Method: return withStops(axisOfSetting("method", *findSetting("training.method")), methodStops(), run);
+    case AxisId::Method:
+        return withPresets(axisOfSetting("method", *findSetting("training.method")), methodPresets(), run);
     case AxisId::Precision:
-        return withStops(axisOfSetting("precision", *findSetting("training.precision")), precisionStops(), run);
+        return withPresets(axisOfSetting("precision", *findSetting("training.precision")), precisionPresets(), run);
     case AxisId::Batch:
         return countAxis("batch", "training.micro_batch", {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64}, run, grain);
     case AxisId::Sequence:
@@ -190,17 +191,17 @@ PlanAxis makeAxis(AxisId id, const Run& run, Grain grain)
     case AxisId::Accumulation:
         return countAxis("accumulation", "training.grad_accum", {1, 2, 4, 8, 16, 32, 64, 128, 256}, run, grain);
     case AxisId::Sharding:
-        return withStops({.name = "sharding",
-                          .title = Tr::tr("Sharding"),
-                          .help = Tr::tr("How much of the optimizer, gradients and weights is split over the GPUs."),
-                          .keys = {run.isFsdp() ? "strategy.sharding" : "strategy.zero_stage"}},
-                         shardingStops(engine), run);
+        return withPresets({.name = "sharding",
+                            .title = Tr::tr("Sharding"),
+                            .help = Tr::tr("How much of the optimizer, gradients and weights is split over the GPUs."),
+                            .keys = {run.isFsdp() ? "strategy.sharding" : "strategy.zero_stage"}},
+                           shardingPresets(engine), run);
     case AxisId::Offload:
-        return withStops({.name = "offload",
-                          .title = Tr::tr("Offload"),
-                          .help = Tr::tr("What moves off the GPU. It saves GPU memory, and costs host RAM and time."),
-                          .keys = {"strategy.offload_optimizer", "strategy.offload_param"}},
-                         offloadStops(engine), run);
+        return withPresets({.name = "offload",
+                            .title = Tr::tr("Offload"),
+                            .help = Tr::tr("What moves off the GPU. It saves GPU memory, and costs host RAM and time."),
+                            .keys = {"strategy.offload_optimizer", "strategy.offload_param"}},
+                           offloadPresets(engine), run);
     case AxisId::Strategy: break;
     }
     return strategyAxis(run);

@@ -9,12 +9,12 @@
 #include "ui/inventory/catalogpage.h"
 #include "ui/inventory/machineform.h"
 #include "ui/inventory/machinelist.h"
-#include "ui/kept/keptinventory.h"
+#include "ui/persistence/storedinventory.h"
 #include "ui/style/flatstyle.h"
 #include "ui/style/theme.h"
-#include "ui/widgets/asking.h"
 #include "ui/widgets/drops.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/prompts.h"
 #include "ui/widgets/report.h"
 
 #include <QBoxLayout>
@@ -102,7 +102,7 @@ InventoryDialog::InventoryDialog(Plan plan, QWidget* parent)
     layout->addWidget(m_report);
     layout->addLayout(buttons);
 
-    const KeptInventory kept = keptInventory();
+    const StoredInventory kept = storedInventory();
     m_inventory = kept.inventory;
     report(kept.problem, Severity::Error);
     m_catalog->showPrices(m_inventory.prices);
@@ -167,16 +167,16 @@ void InventoryDialog::take(const Result<Inventory>& read)
         report(read.error().message, Severity::Error);
         return;
     }
-    constexpr qsizetype mostShown = 4;
+    constexpr qsizetype maxShown = 4;
     QStringList lines;
     Severity severity = Severity::Note;
     for (const Finding& finding : read->findings) {
         lines << message(finding);
         severity = std::min(severity, finding.type->severity);
     }
-    m_report->setToolTip(plainTip(lines.mid(0, 10 * mostShown).join('\n')));
-    if (lines.size() > mostShown)
-        lines = lines.first(mostShown) << Tr::tr("And %1 more.").arg(lines.size() - mostShown);
+    m_report->setToolTip(plainTip(lines.mid(0, 10 * maxShown).join('\n')));
+    if (lines.size() > maxShown)
+        lines = lines.first(maxShown) << Tr::tr("And %1 more.").arg(lines.size() - maxShown);
     const auto add = [this, more = *read](Inventory& inventory) {
         return addMachines(inventory, more).map([&](std::size_t first) { m_changedRow = first; });
     };
@@ -290,18 +290,18 @@ void InventoryDialog::enterPrice(const QString& offer, const QString& text)
 void InventoryDialog::keep(const InventoryChange& change, const QString& news, Severity severity)
 {
     Result<void> made;
-    const auto kept = changeKeptInventory([&](Inventory& inventory) {
-        for (const InventoryChange& earlier : m_unkept)
+    const auto kept = changeStoredInventory([&](Inventory& inventory) {
+        for (const InventoryChange& earlier : m_unsaved)
             std::ignore = earlier(inventory);
         made = change(inventory);
     });
     if (kept) {
         m_inventory = *kept;
-        m_unkept.clear();
+        m_unsaved.clear();
     } else {
         made = change(m_inventory);
         if (made)
-            m_unkept.push_back(change);
+            m_unsaved.push_back(change);
     }
     m_catalog->showPrices(m_inventory.prices);
     if (!made)
@@ -316,9 +316,9 @@ void InventoryDialog::keep(const InventoryChange& change, const QString& news, S
 void InventoryDialog::changeEvent(QEvent* event)
 {
     QDialog::changeEvent(event);
-    if (event->type() != QEvent::ActivationChange || !isActiveWindow() || !m_unkept.empty())
+    if (event->type() != QEvent::ActivationChange || !isActiveWindow() || !m_unsaved.empty())
         return;
-    const KeptInventory kept = keptInventory();
+    const StoredInventory kept = storedInventory();
     if (!kept.problem.isEmpty() || toJson(kept.inventory) == toJson(m_inventory))
         return;
     const auto shown = std::exchange(m_inventory, kept.inventory).machines;

@@ -58,7 +58,7 @@ private:
 
     Plan m_plan;
     Inventory m_inventory;
-    std::vector<InventoryChange> m_unkept; // they are in m_inventory, and are tried again with the next change
+    std::vector<InventoryChange> m_unsaved; // they are in m_inventory, and are tried again with the next change
     std::size_t m_changedRow = 0;
     std::optional<Machine> m_removed;
     QTabWidget* m_tabs;

@@ -171,8 +171,8 @@ void DiagnosisView::addRun(const Diagnosis& diagnosis)
         }
         m_column->addLayout(grid);
     }
-    if (!diagnosis.reckoning.isEmpty())
-        m_column->addWidget(selectableLabel(diagnosis.reckoning, "reckoning"));
+    if (!diagnosis.crosscheck.isEmpty())
+        m_column->addWidget(selectableLabel(diagnosis.crosscheck, "reckoning"));
 }
 
 void DiagnosisView::addFix(const Fix& fix, int number, const Plan& before)

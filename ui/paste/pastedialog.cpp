@@ -7,9 +7,9 @@
 #include "core/plan/planjson.h"
 #include "ui/paste/diagnosisview.h"
 #include "ui/style/theme.h"
-#include "ui/widgets/asking.h"
 #include "ui/widgets/drops.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/prompts.h"
 
 #include <QCheckBox>
 #include <QClipboard>

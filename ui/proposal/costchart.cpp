@@ -176,7 +176,7 @@ private:
 
 } // namespace
 
-Strip chartStrip(const block::Chart& chart, double width)
+PageBlock chartBlock(const block::Chart& chart, double width)
 {
     return {60, chartHeight, [=](QPainter& painter) { ChartPainter(painter, chart, width).paint(); }};
 }

@@ -20,19 +20,19 @@ QString element(const char* tag, const QString& html, const QString& style = {})
     return QStringLiteral("<%1%2>%3</%1>").arg(tag, style.isEmpty() ? QString() : " class=\"" + style + '"', html);
 }
 
-QString inlineSvg(const Strip& strip, const QString& title)
+QString inlineSvg(const PageBlock& pageBlock, const QString& title)
 {
     QBuffer buffer;
     QSvgGenerator generator;
     generator.setOutputDevice(&buffer);
     generator.setResolution(72); // so that a font's pixel is one unit
-    generator.setViewBox(QRectF(0, 0, pictureWidth, strip.height));
+    generator.setViewBox(QRectF(0, 0, pictureWidth, pageBlock.height));
     QPainter painter(&generator);
-    strip.paint(painter);
+    pageBlock.paint(painter);
     painter.end();
     const QString svg = QString::fromUtf8(buffer.data());
     return QStringLiteral(R"(<svg viewBox="0 0 %1 %2" role="img" aria-label="%3">)")
-               .arg(QString::number(pictureWidth), QString::number(strip.height), title.toHtmlEscaped())
+               .arg(QString::number(pictureWidth), QString::number(pageBlock.height), title.toHtmlEscaped())
         + svg.mid(svg.indexOf(u"<g "));
 }
 
@@ -90,14 +90,14 @@ struct HtmlBlock {
     QString operator()(const block::Chart& chart) const
     {
         return element("figure",
-                       inlineSvg(chartStrip(chart, pictureWidth), chart.costAxis)
+                       inlineSvg(chartBlock(chart, pictureWidth), chart.costAxis)
                            + element("figcaption", htmlText(chart.caption), "note"));
     }
     QString operator()(const block::Bars& bars) const
     {
         return element("figure",
                        element("figcaption", htmlText(bars.title))
-                           + inlineSvg(barsStrip(bars.estimate, pictureWidth), bars.title));
+                           + inlineSvg(barsBlock(bars.estimate, pictureWidth), bars.title));
     }
     QString operator()(const block::Code& code) const
     {

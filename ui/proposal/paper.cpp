@@ -12,11 +12,11 @@ namespace {
 constexpr QMarginsF pageMargins(560, 520, 560, 640);
 
 // The height of a strip with those that must follow it on its page.
-double heightWithFollowers(const std::vector<Strip>& strips, std::size_t index)
+double heightWithFollowers(const std::vector<PageBlock>& pageBlocks, std::size_t index)
 {
-    double height = strips[index].height;
-    for (; strips[index].keepsWithNext && index + 1 < strips.size(); ++index)
-        height += strips[index + 1].gap + strips[index + 1].height;
+    double height = pageBlocks[index].height;
+    for (; pageBlocks[index].keepsWithNext && index + 1 < pageBlocks.size(); ++index)
+        height += pageBlocks[index + 1].gap + pageBlocks[index + 1].height;
     return height;
 }
 
@@ -41,29 +41,29 @@ QFont paperFont(double points, QFont::Weight weight)
     return font;
 }
 
-std::vector<Page> paginate(const std::vector<Strip>& strips, double height)
+std::vector<Page> paginate(const std::vector<PageBlock>& pageBlocks, double height)
 {
     std::vector<Page> pages(1);
     double used = 0;
-    for (std::size_t index = 0; index < strips.size(); ++index) {
-        const Strip& strip = strips[index];
-        const bool follows = index > 0 && strips[index - 1].keepsWithNext;
-        const double needed = strip.gap + (follows ? strip.height : heightWithFollowers(strips, index));
-        if (strip.endsPage && used + needed > height) {
+    for (std::size_t index = 0; index < pageBlocks.size(); ++index) {
+        const PageBlock& pageBlock = pageBlocks[index];
+        const bool follows = index > 0 && pageBlocks[index - 1].keepsWithNext;
+        const double needed = pageBlock.gap + (follows ? pageBlock.height : heightWithFollowers(pageBlocks, index));
+        if (pageBlock.endsPage && used + needed > height) {
             used = height; // a line to sign on is not worth a page of its own
             continue;
         }
         if (used > 0 && used + needed > height) {
             pages.emplace_back();
             used = 0;
-            if (strip.header) {
-                pages.back().push_back({*strip.header, 0});
-                used = strips[*strip.header].height;
+            if (pageBlock.header) {
+                pages.back().push_back({*pageBlock.header, 0});
+                used = pageBlocks[*pageBlock.header].height;
             }
         }
-        const double top = strip.endsPage ? height - strip.height : used > 0 ? used + strip.gap : 0;
+        const double top = pageBlock.endsPage ? height - pageBlock.height : used > 0 ? used + pageBlock.gap : 0;
         pages.back().push_back({index, top});
-        used = top + strip.height;
+        used = top + pageBlock.height;
     }
     return pages;
 }
@@ -76,8 +76,8 @@ bool printDocument(const Document& document, QPagedPaintDevice& device)
     device.setPageLayout(layout);
     const QRectF sheet(QPointF(), layout.fullRect(QPageLayout::Point).size() * 10);
     const QRectF body = sheet.marginsRemoved(pageMargins);
-    const auto strips = stripsOf(document, body.width());
-    const auto pages = paginate(strips, body.height());
+    const auto pageBlocks = pageBlocksOf(document, body.width());
+    const auto pages = paginate(pageBlocks, body.height());
 
     QPainter painter;
     if (!painter.begin(&device))
@@ -94,7 +94,7 @@ bool printDocument(const Document& document, QPagedPaintDevice& device)
         for (const auto& [index, top] : pages[number - 1]) {
             painter.save();
             painter.translate(body.left(), body.top() + top);
-            strips[index].paint(painter);
+            pageBlocks[index].paint(painter);
             painter.restore();
         }
         paintFooter(painter, {body.left(), body.bottom() + 220, body.width(), 150}, document.title,

@@ -19,7 +19,7 @@ inline constexpr double paperDpi = 720;
 QFont paperFont(double points, QFont::Weight weight = QFont::Normal);
 
 // A strip as wide as the text, which is never split between pages.
-struct Strip {
+struct PageBlock {
     double gap = 0; // above it, except at the top of a page
     double height = 0;
     std::function<void(QPainter&)> paint; // with the origin at its top left
@@ -28,21 +28,21 @@ struct Strip {
     std::optional<std::size_t> header; // the strip to repeat above it at the top of a page
 };
 
-std::vector<Strip> stripsOf(const Document& document, double width);
+std::vector<PageBlock> pageBlocksOf(const Document& document, double width);
 
-struct PlacedStrip {
+struct PlacedBlock {
     std::size_t index = 0;
     double top = 0;
 };
 
-using Page = std::vector<PlacedStrip>;
-std::vector<Page> paginate(const std::vector<Strip>& strips, double height);
+using Page = std::vector<PlacedBlock>;
+std::vector<Page> paginate(const std::vector<PageBlock>& pageBlocks, double height);
 
 // On the device's page size. False if the device cannot be painted on.
 bool printDocument(const Document& document, QPagedPaintDevice& device);
 
 // The pictures, which the HTML has too.
-Strip chartStrip(const block::Chart& chart, double width);
-Strip barsStrip(const Estimate& estimate, double width);
+PageBlock chartBlock(const block::Chart& chart, double width);
+PageBlock barsBlock(const Estimate& estimate, double width);
 
 } // namespace headroom

@@ -36,7 +36,7 @@ void paintNamedParts(QPainter& painter, const QRectF& line, const MemoryBar& bar
 
 } // namespace
 
-Strip barsStrip(const Estimate& estimate, double width)
+PageBlock barsBlock(const Estimate& estimate, double width)
 {
     auto bars = memoryBars(estimate);
     // The specification gives the size of the others, where nothing limits them.

@@ -2,14 +2,14 @@
 
 #include "core/base/tr.h"
 #include "ui/inventory/inventorydialog.h"
-#include "ui/kept/keptinventory.h"
-#include "ui/kept/keptsettings.h"
+#include "ui/persistence/storedinventory.h"
+#include "ui/persistence/storedsettings.h"
 #include "ui/proposal/formats.h"
 #include "ui/proposal/paper.h"
 #include "ui/style/flatstyle.h"
 #include "ui/style/theme.h"
-#include "ui/widgets/asking.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/prompts.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -92,7 +92,7 @@ ProposalDialog::~ProposalDialog()
 QWidget* ProposalDialog::makeTerms()
 {
     m_title->setPlaceholderText(m_plan.name.value_or(QString()));
-    m_author->setText(keptSetting("proposal/author").toString());
+    m_author->setText(storedSetting("proposal/author").toString());
     m_currency->setPlaceholderText("USD");
 
     m_provider->addItems(QStringList{Tr::tr("Any, or buy")} + providers());
@@ -102,7 +102,7 @@ QWidget* ProposalDialog::makeTerms()
     m_paper->addItem("Letter", QPageSize::Letter);
     const bool usesLetter = QLocale().territory() == QLocale::UnitedStates || QLocale().territory() == QLocale::Canada;
     m_paper->setCurrentText(usesLetter ? "Letter" : "A4");
-    m_paper->setCurrentText(keptSetting("proposal/paper").toString()); // where it is one of them
+    m_paper->setCurrentText(storedSetting("proposal/paper").toString()); // where it is one of them
     auto* machines = namedButton(Tr::tr("Machines and prices…"), "machines");
     connect(machines, &QPushButton::clicked, this, [this] {
         auto* dialog = new InventoryDialog(m_plan, this);
@@ -122,9 +122,9 @@ QWidget* ProposalDialog::makeTerms()
     connect(m_paper, &QComboBox::currentIndexChanged, this, &ProposalDialog::rewrite);
     // Kept only when they change here, so that what another window has kept is not written over.
     connect(m_author, &QLineEdit::textChanged, this,
-            [](const QString& author) { std::ignore = keepSetting("proposal/author", author); });
+            [](const QString& author) { std::ignore = storeSetting("proposal/author", author); });
     connect(m_paper, &QComboBox::currentTextChanged, this,
-            [](const QString& paper) { std::ignore = keepSetting("proposal/paper", paper); });
+            [](const QString& paper) { std::ignore = storeSetting("proposal/paper", paper); });
 
     auto* terms = new QWidget;
     auto* form = new QFormLayout(terms);
@@ -175,7 +175,8 @@ void ProposalDialog::search()
 {
     *m_overtaken = true;
     m_overtaken = std::make_shared<std::atomic_bool>();
-    ProposalTerms terms{.inventory = keptInventory().inventory, .stop = [flag = m_overtaken] { return flag->load(); }};
+    ProposalTerms terms{.inventory = storedInventory().inventory,
+                        .stop = [flag = m_overtaken] { return flag->load(); }};
     if (!m_ownMachines->isChecked())
         terms.inventory.machines.clear();
     if (m_provider->currentIndex() > 0)

@@ -5,9 +5,9 @@
 #include "ui/compare/comparepanel.h"
 #include "ui/config/configpanel.h"
 #include "ui/controls/controlspanel.h"
-#include "ui/kept/keptsettings.h"
 #include "ui/language.h"
 #include "ui/mainwindow.h"
+#include "ui/persistence/storedsettings.h"
 #include "ui/shell/workspace.h"
 #include "ui/style/flatstyle.h"
 #include "ui/widgets/parts.h"
@@ -65,28 +65,29 @@ void fillWhenShown(QMenu* menu, const QString& name, const std::function<void()>
 
 void addFileMenu(QMenu* menu, MainWindow& window)
 {
-    PlanDesk& desk = window.desk();
+    PlanController& controller = window.controller();
     ConfigPanel* config = window.workspace().config;
-    addCommand(menu, "new", Tr::tr("&New"), QKeySequence::New, [&desk] { desk.startFrom(starterPlan()); });
-    addCommand(menu, "open", Tr::tr("&Open…"), QKeySequence::Open, [&desk] { desk.open(); });
+    addCommand(menu, "new", Tr::tr("&New"), QKeySequence::New, [&controller] { controller.startFrom(starterPlan()); });
+    addCommand(menu, "open", Tr::tr("&Open…"), QKeySequence::Open, [&controller] { controller.open(); });
     QMenu* recent = menu->addMenu(Tr::tr("Open &recent"));
-    fillWhenShown(recent, "recent", [recent, &desk] {
+    fillWhenShown(recent, "recent", [recent, &controller] {
         for (const QString& path : recentFiles())
-            addCommand(recent, path, withoutMnemonics(path), {}, [&desk, path] { desk.openFiles({path}); });
+            addCommand(recent, path, withoutMnemonics(path), {}, [&controller, path] { controller.openFiles({path}); });
         if (recent->isEmpty())
             recent->addAction(Tr::tr("No files yet"))->setEnabled(false);
     });
     addCommand(menu, "paste", Tr::tr("Paste a &command or log…"), Qt::CTRL | Qt::SHIFT | Qt::Key_V,
-               [&desk] { desk.paste(); });
+               [&controller] { controller.paste(); });
     menu->addSeparator();
-    addCommand(menu, "save", Tr::tr("&Save"), QKeySequence::Save, [&desk] { desk.save(); });
-    addCommand(menu, "saveAs", Tr::tr("Save &as…"), Qt::CTRL | Qt::SHIFT | Qt::Key_S, [&desk] { desk.saveAs(); });
+    addCommand(menu, "save", Tr::tr("&Save"), QKeySequence::Save, [&controller] { controller.save(); });
+    addCommand(menu, "saveAs", Tr::tr("Save &as…"), Qt::CTRL | Qt::SHIFT | Qt::Key_S,
+               [&controller] { controller.saveAs(); });
     menu->addSeparator();
     addCommand(menu, "export", Tr::tr("&Export ds_config.json…"), Qt::CTRL | Qt::Key_E,
                [config] { config->exportDsConfig(); });
     addCommand(menu, "exportAll", Tr::tr("Export all &files…"), Qt::CTRL | Qt::SHIFT | Qt::Key_E,
                [config] { config->exportAll(); });
-    addCommand(menu, "print", Tr::tr("&Print proposal…"), QKeySequence::Print, [&desk] { desk.propose(); });
+    addCommand(menu, "print", Tr::tr("&Print proposal…"), QKeySequence::Print, [&controller] { controller.propose(); });
     menu->addSeparator();
     addCommand(menu, "quit", Tr::tr("&Quit"), Qt::CTRL | Qt::Key_Q, [&window] {
         window.close();
@@ -110,7 +111,7 @@ void addEditMenu(QMenu* menu, MainWindow& window)
     menu->addSeparator();
     addCommand(menu, "pasteClipboard", Tr::tr("&Paste"), QKeySequence::Paste, [&window] {
         if (const QMimeData* contents = QApplication::clipboard()->mimeData())
-            window.desk().receive(*contents);
+            window.controller().receive(*contents);
     });
     addCommand(menu, "findSetting", Tr::tr("&Find a setting…"), QKeySequence::Find,
                [&window] { window.workspace().controls->findSetting(); });
@@ -118,11 +119,13 @@ void addEditMenu(QMenu* menu, MainWindow& window)
 
 void addPlanMenu(QMenu* menu, MainWindow& window)
 {
-    PlanDesk& desk = window.desk();
+    PlanController& controller = window.controller();
     PlanDocument& document = window.document();
     ComparePanel* comparison = window.workspace().comparison;
-    addCommand(menu, "search", Tr::tr("Find &best plan…"), Qt::CTRL | Qt::Key_B, [&desk] { desk.search(); });
-    addCommand(menu, "machines", Tr::tr("Your &machines…"), Qt::CTRL | Qt::Key_I, [&desk] { desk.showMachines(); });
+    addCommand(menu, "search", Tr::tr("Find &best plan…"), Qt::CTRL | Qt::Key_B,
+               [&controller] { controller.search(); });
+    addCommand(menu, "machines", Tr::tr("Your &machines…"), Qt::CTRL | Qt::Key_I,
+               [&controller] { controller.showMachines(); });
     menu->addSeparator();
     addCommand(menu, "compare", Tr::tr("&Compare"), Qt::CTRL | Qt::Key_K, [&document, comparison] {
         if (comparison->isHidden() && document.pins().empty())
@@ -224,7 +227,7 @@ void buildMenus(MainWindow& window)
     fillWhenShown(exampleMenu, "examples", [exampleMenu, &window] {
         for (const Example& example : examples()) {
             addCommand(exampleMenu, example.id, withoutMnemonics(example.plan.name.value_or(example.id)), {},
-                       [&window, plan = example.plan] { window.desk().startFrom(plan); });
+                       [&window, plan = example.plan] { window.controller().startFrom(plan); });
         }
     });
     addViewMenu(menus->addMenu(Tr::tr("&View")), window);

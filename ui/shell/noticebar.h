@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/plan/finding.h"
-#include "ui/widgets/asking.h"
+#include "ui/widgets/prompts.h"
 
 #include <QWidget>
 

@@ -24,8 +24,8 @@ public:
             m_font = font();
             m_heights.clear();
         }
-        constexpr qsizetype mostWidths = 8;
-        if (m_heights.size() > mostWidths)
+        constexpr qsizetype maxWidths = 8;
+        if (m_heights.size() > maxWidths)
             m_heights.clear();
         if (!m_heights.contains(width))
             m_heights.insert(width, QLabel::heightForWidth(width));

@@ -5,13 +5,13 @@
 
 namespace headroom {
 
-struct PatternValues {
+struct TemplateValues {
     QHash<QString, bool> switches;
     QHash<QString, QString> words;
 };
 
 // A resource in which "@if a !b" (all must hold), "@else" and "@end" lines choose lines, and "@{name}" stands for a
 // word. Words are put in once, and never read again.
-QString fillPattern(const QString& resourcePath, const PatternValues& values);
+QString fillTemplate(const QString& resourcePath, const TemplateValues& values);
 
 } // namespace headroom

@@ -1,4 +1,4 @@
-#include "core/export/pattern.h"
+#include "core/export/template.h"
 
 #include "core/base/files.h"
 
@@ -10,20 +10,20 @@ namespace headroom {
 namespace {
 
 template <class T>
-T patternValue(const QHash<QString, T>& values, const QString& name)
+T templateValue(const QHash<QString, T>& values, const QString& name)
 {
     if (!values.contains(name))
-        qFatal("a pattern names %s, which has no value", qPrintable(name));
+        qFatal("a template names %s, which has no value", qPrintable(name));
     return values[name];
 }
 
 } // namespace
 
-QString fillPattern(const QString& resourcePath, const PatternValues& values)
+QString fillTemplate(const QString& resourcePath, const TemplateValues& values)
 {
     const auto holds = [&](const QString& term) {
         const bool negated = term.startsWith('!');
-        return patternValue(values.switches, term.mid(negated ? 1 : 0)) != negated;
+        return templateValue(values.switches, term.mid(negated ? 1 : 0)) != negated;
     };
     QString text;
     QList<bool> branches;
@@ -38,7 +38,7 @@ QString fillPattern(const QString& resourcePath, const PatternValues& values)
             const QStringList pieces = line.split("@{");
             text += pieces.front();
             for (const QString& piece : pieces.mid(1))
-                text += patternValue(values.words, piece.section('}', 0, 0)) + piece.mid(piece.indexOf('}') + 1);
+                text += templateValue(values.words, piece.section('}', 0, 0)) + piece.mid(piece.indexOf('}') + 1);
             text += '\n';
         }
     }

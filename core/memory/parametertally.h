@@ -7,13 +7,13 @@
 namespace headroom {
 
 // Bytes per element, once the engine has cast the model.
-struct Sizes {
+struct ElementSizes {
     Bytes loaded; // an unquantised weight, as from_pretrained leaves it
     Bytes weight; // the same, as the math sees it
     Bytes norm; // a norm's weight
-    Bytes stream; // the hidden states between layers
+    Bytes residual; // the hidden states between layers
     Bytes adapter;
-    Bytes quantised; // with its scales; 0 where nothing is quantised
+    Bytes quantized; // with its scales; 0 where nothing is quantised
     Bytes precision;
     bool autocast = false;
 
@@ -23,15 +23,15 @@ struct Sizes {
 };
 
 // The parameters of one module, on one tensor-parallel rank.
-struct Unit {
+struct ModuleParameters {
     double frozen = 0; // not quantised
-    double quantised = 0;
+    double quantized = 0;
     double whole = 0; // trainable weights of the model itself
     double adapters = 0;
 
     double trainable() const { return whole + adapters; }
-    double elements() const { return frozen + quantised + trainable(); }
-    void add(const Unit& other, double times = 1);
+    double elements() const { return frozen + quantized + trainable(); }
+    void add(const ModuleParameters& other, double times = 1);
 };
 
 // Trainable tensors of one shape.
@@ -45,13 +45,13 @@ struct TensorGroup {
     double elements() const { return rows * columns; }
 };
 
-struct Census {
-    Sizes sizes;
-    std::array<Unit, mostLayerKinds> layers;
-    Unit embedding; // with everything else that runs before the layers
-    Unit head; // with the final norm; without the weights that it shares
-    Unit towers; // held, but never run
-    Unit all;
+struct ParameterTally {
+    ElementSizes sizes;
+    std::array<ModuleParameters, maxLayerKinds> layers;
+    ModuleParameters embedding; // with everything else that runs before the layers
+    ModuleParameters head; // with the final norm; without the weights that it shares
+    ModuleParameters towers; // held, but never run
+    ModuleParameters all;
     double sharedWithHead = 0; // trainable weights that the embedding and the head both use
     double largestTrainable = 0;
     double largestMatrix = 0; // within the layers
@@ -59,19 +59,25 @@ struct Census {
     QVarLengthArray<TensorGroup, 48> trainable;
 
     double largestTrainedMatrix() const { return std::min(largestMatrix, largestTrainable); }
-    Bytes frozenBytes(const Unit& unit) const { return sizes.weight * unit.frozen + sizes.quantised * unit.quantised; }
-    Bytes trainableBytes(const Unit& unit) const { return sizes.weight * unit.whole + sizes.adapter * unit.adapters; }
-    Bytes bytes(const Unit& unit) const { return frozenBytes(unit) + trainableBytes(unit); }
+    Bytes frozenBytes(const ModuleParameters& unit) const
+    {
+        return sizes.weight * unit.frozen + sizes.quantized * unit.quantized;
+    }
+    Bytes trainableBytes(const ModuleParameters& unit) const
+    {
+        return sizes.weight * unit.whole + sizes.adapter * unit.adapters;
+    }
+    Bytes bytes(const ModuleParameters& unit) const { return frozenBytes(unit) + trainableBytes(unit); }
 };
 
-Census takeCensus(const Run& run);
+ParameterTally tallyParameters(const Run& run);
 
 // One rank's share of a matrix under tensor and expert parallelism.
 struct LocalMatrix {
     double in;
     double out;
     double copies;
-    bool quantised;
+    bool quantized;
 };
 LocalMatrix localMatrix(const Run& run, const Matrix& matrix);
 

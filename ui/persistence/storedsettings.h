@@ -9,9 +9,9 @@
 // What the window remembers from one start to the next, in QSettings.
 namespace headroom {
 
-QVariant keptSetting(const QString& key);
+QVariant storedSetting(const QString& key);
 // After a failure the settings are as they were.
-Result<void> keepSetting(const QString& key, const QVariant& value);
+Result<void> storeSetting(const QString& key, const QVariant& value);
 // For a value that is made from the kept one. No other Headroom writes between the call of `make` and the keeping.
 Result<void> changeSetting(const QString& key, const std::function<Result<QVariant>()>& make);
 
@@ -28,7 +28,7 @@ inline bool isOfAnotherFormat(const Error& error)
 }
 
 // Where files are kept, such as ~/.local/share/Headroom/Headroom.
-QString keptFolder();
+QString dataFolder();
 
 // The newest first.
 QStringList recentFiles();

@@ -1,11 +1,11 @@
-#include "core/plan/stops.h"
+#include "core/plan/presets.h"
 
 namespace headroom {
 namespace {
 
-void unquantise(Plan& plan)
+void unquantize(Plan& plan)
 {
-    if (plan.training.weights && isQuantised(*plan.training.weights))
+    if (plan.training.weights && isQuantized(*plan.training.weights))
         plan.training.weights.reset();
     plan.training.doubleQuant.reset();
     plan.training.kbitUpcast.reset();
@@ -14,7 +14,7 @@ void unquantise(Plan& plan)
 void useFullTraining(Plan& plan)
 {
     plan.training.method = Method::Full;
-    unquantise(plan);
+    unquantize(plan);
     if (plan.training.reference == Reference::AdapterOff)
         plan.training.reference.reset();
 }
@@ -22,7 +22,7 @@ void useFullTraining(Plan& plan)
 void useLora(Plan& plan)
 {
     plan.training.method = Method::Lora;
-    unquantise(plan);
+    unquantize(plan);
 }
 
 void useQlora(Plan& plan)
@@ -33,7 +33,7 @@ void useQlora(Plan& plan)
 }
 
 template <DType precision>
-constexpr Stop precisionStop(const char* label)
+constexpr Preset precisionPreset(const char* label)
 {
     return {label,
             [](Plan& plan) {
@@ -47,7 +47,7 @@ constexpr Stop precisionStop(const char* label)
 }
 
 template <Count stage>
-constexpr Stop zeroStop(const char* label)
+constexpr Preset zeroPreset(const char* label)
 {
     return {label,
             [](Plan& plan) {
@@ -70,7 +70,7 @@ constexpr Stop zeroStop(const char* label)
 }
 
 template <Sharding sharding>
-constexpr Stop fsdpStop(const char* label)
+constexpr Preset fsdpPreset(const char* label)
 {
     return {label, [](Plan& plan) { plan.strategy.sharding = sharding; },
             [](const Run& run) { return run.strategy.sharding == sharding; }};
@@ -104,28 +104,28 @@ bool offloadsTo(const Run& run)
     return level == (parameters == Offload::Cpu ? 2 : optimizer == Offload::Cpu ? 1 : 0);
 }
 
-constexpr Stop methods[] = {
+constexpr Preset methods[] = {
     {QT_TRANSLATE_NOOP("headroom::Tr", "Full"), useFullTraining, [](const Run& run) { return !run.isLora(); }},
-    {"LoRA", useLora, [](const Run& run) { return run.isLora() && !isQuantised(run.training.weights); }},
-    {"QLoRA", useQlora, [](const Run& run) { return run.isLora() && isQuantised(run.training.weights); }},
+    {"LoRA", useLora, [](const Run& run) { return run.isLora() && !isQuantized(run.training.weights); }},
+    {"QLoRA", useQlora, [](const Run& run) { return run.isLora() && isQuantized(run.training.weights); }},
 };
-constexpr Stop precisions[] = {precisionStop<DType::Fp32>("fp32"), precisionStop<DType::Fp16>("fp16"),
-                               precisionStop<DType::Bf16>("bf16")};
-constexpr Stop zeroStages[] = {zeroStop<0>(QT_TRANSLATE_NOOP("headroom::Tr", "None")), zeroStop<1>("ZeRO-1"),
-                               zeroStop<2>("ZeRO-2"), zeroStop<3>("ZeRO-3")};
-constexpr Stop fsdpShardings[] = {
-    fsdpStop<Sharding::NoShard>(QT_TRANSLATE_NOOP("headroom::Tr", "None")),
-    fsdpStop<Sharding::ShardGradOp>(QT_TRANSLATE_NOOP("headroom::Tr", "Gradients")),
-    fsdpStop<Sharding::HybridShard>(QT_TRANSLATE_NOOP("headroom::Tr", "Per node")),
-    fsdpStop<Sharding::FullShard>(QT_TRANSLATE_NOOP("headroom::Tr", "Everything")),
+constexpr Preset precisions[] = {precisionPreset<DType::Fp32>("fp32"), precisionPreset<DType::Fp16>("fp16"),
+                                 precisionPreset<DType::Bf16>("bf16")};
+constexpr Preset zeroStages[] = {zeroPreset<0>(QT_TRANSLATE_NOOP("headroom::Tr", "None")), zeroPreset<1>("ZeRO-1"),
+                                 zeroPreset<2>("ZeRO-2"), zeroPreset<3>("ZeRO-3")};
+constexpr Preset fsdpShardings[] = {
+    fsdpPreset<Sharding::NoShard>(QT_TRANSLATE_NOOP("headroom::Tr", "None")),
+    fsdpPreset<Sharding::ShardGradOp>(QT_TRANSLATE_NOOP("headroom::Tr", "Gradients")),
+    fsdpPreset<Sharding::HybridShard>(QT_TRANSLATE_NOOP("headroom::Tr", "Per node")),
+    fsdpPreset<Sharding::FullShard>(QT_TRANSLATE_NOOP("headroom::Tr", "Everything")),
 };
-constexpr Stop zeroOffloads[] = {
+constexpr Preset zeroOffloads[] = {
     {QT_TRANSLATE_NOOP("headroom::Tr", "None"), useZeroOffload<Offload::None, Offload::None>, offloadsTo<0>},
     {QT_TRANSLATE_NOOP("headroom::Tr", "Optimizer"), useZeroOffload<Offload::Cpu, Offload::None>, offloadsTo<1>},
     {QT_TRANSLATE_NOOP("headroom::Tr", "+ Parameters"), useZeroOffload<Offload::Cpu, Offload::Cpu>, offloadsTo<2>},
     {"NVMe", useZeroOffload<Offload::Nvme, Offload::Nvme>, offloadsTo<3>},
 };
-constexpr Stop fsdpOffloads[] = {
+constexpr Preset fsdpOffloads[] = {
     {QT_TRANSLATE_NOOP("headroom::Tr", "None"), [](Plan& plan) { plan.strategy.offloadParam = Offload::None; },
      [](const Run& run) { return !run.optimizerOnHost(); }},
     {"CPU", [](Plan& plan) { plan.strategy.offloadParam = Offload::Cpu; },
@@ -139,24 +139,24 @@ bool isFsdpEngine(Engine engine)
 
 } // namespace
 
-std::span<const Stop> methodStops()
+std::span<const Preset> methodPresets()
 {
     return methods;
 }
 
-std::span<const Stop> precisionStops()
+std::span<const Preset> precisionPresets()
 {
     return precisions;
 }
 
-std::span<const Stop> shardingStops(Engine engine)
+std::span<const Preset> shardingPresets(Engine engine)
 {
     return isFsdpEngine(engine) ? fsdpShardings : zeroStages;
 }
 
-std::span<const Stop> offloadStops(Engine engine)
+std::span<const Preset> offloadPresets(Engine engine)
 {
-    return isFsdpEngine(engine) ? std::span<const Stop>(fsdpOffloads) : zeroOffloads;
+    return isFsdpEngine(engine) ? std::span<const Preset>(fsdpOffloads) : zeroOffloads;
 }
 
 void switchEngine(Plan& plan, const Run& current, Engine engine)

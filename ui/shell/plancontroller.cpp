@@ -1,10 +1,10 @@
-#include "ui/shell/plandesk.h"
+#include "ui/shell/plancontroller.h"
 
 #include "core/base/tr.h"
 #include "ui/document/settingtext.h"
 #include "ui/inventory/inventorydialog.h"
-#include "ui/kept/keptsettings.h"
 #include "ui/paste/pastedialog.h"
+#include "ui/persistence/storedsettings.h"
 #include "ui/proposal/proposaldialog.h"
 #include "ui/search/searchdialog.h"
 #include "ui/widgets/drops.h"
@@ -26,19 +26,19 @@ Dialog* openDialog(const Plan& plan, QWidget* window)
 
 } // namespace
 
-PlanDesk::PlanDesk(PlanDocument& document, QWidget* window)
+PlanController::PlanController(PlanDocument& document, QWidget* window)
     : m_document(document)
     , m_window(window)
 {
 }
 
-void PlanDesk::open()
+void PlanController::open()
 {
     askForFiles(m_window, Tr::tr("Open a plan, or configs, scripts and logs"),
                 [this](const QStringList& paths) { openFiles(paths); });
 }
 
-void PlanDesk::openFiles(const QStringList& paths)
+void PlanController::openFiles(const QStringList& paths)
 {
     Q_EMIT reported(Tr::tr("Reading %1…").arg(paths.join(", ")));
     m_reading.start([paths, current = m_document.assessment()] { return readOpening(paths, current->plan); },
@@ -50,7 +50,7 @@ void PlanDesk::openFiles(const QStringList& paths)
                     });
 }
 
-void PlanDesk::take(const Opening& opening)
+void PlanController::take(const Opening& opening)
 {
     const QStringList& paths = opening.paths;
     Q_EMIT reported(Tr::tr("Read %1").arg(paths.join(", ")));
@@ -72,7 +72,7 @@ void PlanDesk::take(const Opening& opening)
     }
 }
 
-void PlanDesk::receive(const QMimeData& contents)
+void PlanController::receive(const QMimeData& contents)
 {
     if (const QStringList paths = localFiles(contents); !paths.isEmpty())
         openFiles(paths);
@@ -80,9 +80,9 @@ void PlanDesk::receive(const QMimeData& contents)
         paste(contents.text());
 }
 
-void PlanDesk::noteAssumptions(const std::vector<Reply>& replies)
+void PlanController::noteAssumptions(const std::vector<Reply>& replies)
 {
-    constexpr qsizetype mostNamed = 5;
+    constexpr qsizetype maxNamed = 5;
     const QStringList weightiest{"model", "hardware.gpu", "hardware.gpus_per_node", "training.seq_len",
                                  "training.micro_batch"};
     QStringList labels;
@@ -93,19 +93,19 @@ void PlanDesk::noteAssumptions(const std::vector<Reply>& replies)
     labels.removeDuplicates();
     if (labels.isEmpty())
         return;
-    QString list = labels.mid(0, mostNamed).join(Tr::tr(", "));
-    if (labels.size() > mostNamed)
-        list = Tr::tr("%1 and %2 more").arg(list, QString::number(labels.size() - mostNamed));
+    QString list = labels.mid(0, maxNamed).join(Tr::tr(", "));
+    if (labels.size() > maxNamed)
+        list = Tr::tr("%1 and %2 more").arg(list, QString::number(labels.size() - maxNamed));
     Q_EMIT noticed(Severity::Warning,
                    Tr::tr("Not stated, so assumed: %1. They are marked on the left; check them.").arg(list), replies);
 }
 
-void PlanDesk::startFrom(const Plan& plan)
+void PlanController::startFrom(const Plan& plan)
 {
     afterSavePrompt([this, plan] { m_document.reset(draftOfExample(plan)); });
 }
 
-void PlanDesk::save(const std::function<void()>& then)
+void PlanController::save(const std::function<void()>& then)
 {
     const QString path = m_document.path();
     if (path.isEmpty())
@@ -119,13 +119,13 @@ void PlanDesk::save(const std::function<void()>& then)
                      {Tr::tr("Replace"), "replaceChanged", [this, path, then] { write(path, then); }}});
 }
 
-void PlanDesk::saveAs(const std::function<void()>& then)
+void PlanController::saveAs(const std::function<void()>& then)
 {
     askWhereToSave(m_window, Tr::tr("Save the plan"), m_document.path().isEmpty() ? "plan.json" : m_document.path(),
                    [this, then](const QString& path) { write(path, then); });
 }
 
-void PlanDesk::write(const QString& path, const std::function<void()>& then)
+void PlanController::write(const QString& path, const std::function<void()>& then)
 {
     const auto saved = m_document.saveAs(path);
     Q_EMIT reported(reportOfSave(saved, path));
@@ -135,7 +135,7 @@ void PlanDesk::write(const QString& path, const std::function<void()>& then)
         then();
 }
 
-void PlanDesk::afterSavePrompt(const std::function<void()>& then)
+void PlanController::afterSavePrompt(const std::function<void()>& then)
 {
     if (!m_document.isModified()) {
         then();
@@ -147,7 +147,7 @@ void PlanDesk::afterSavePrompt(const std::function<void()>& then)
                  {Tr::tr("Don't save"), "discardChanges", then}});
 }
 
-void PlanDesk::paste(const QString& text, const QStringList& paths)
+void PlanController::paste(const QString& text, const QStringList& paths)
 {
     auto* dialog = openDialog<PasteDialog>(m_document.assessment()->plan, m_window);
     connect(dialog, &PasteDialog::planChosen, this, [this](const Plan& plan, const QStringList& assumed) {
@@ -160,7 +160,7 @@ void PlanDesk::paste(const QString& text, const QStringList& paths)
         dialog->openFiles(paths);
 }
 
-void PlanDesk::showMachines(const QStringList& paths)
+void PlanController::showMachines(const QStringList& paths)
 {
     auto* dialog = openDialog<InventoryDialog>(m_document.plan(), m_window);
     connect(dialog, &InventoryDialog::hardwareChosen, this, [this](const Hardware& hardware) {
@@ -172,13 +172,13 @@ void PlanDesk::showMachines(const QStringList& paths)
         dialog->openFiles(paths);
 }
 
-void PlanDesk::search()
+void PlanController::search()
 {
     connect(openDialog<SearchDialog>(m_document.plan(), m_window), &SearchDialog::planChosen, this,
             [this](const Plan& plan) { m_document.edit(plan, Tr::tr("Best plan")); });
 }
 
-void PlanDesk::propose()
+void PlanController::propose()
 {
     openDialog<ProposalDialog>(m_document.plan(), m_window);
 }

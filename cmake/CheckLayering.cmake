@@ -1,7 +1,7 @@
 # Fails when a folder includes one that stands after it in this list, when core includes Qt's GUI, or when
 # docs/architecture.md does not name it.
 cmake_minimum_required(VERSION 3.22)
-set(rooms core/base core/model core/hardware core/plan core/memory core/speed core/estimate core/export core/inventory
+set(layers core/base core/model core/hardware core/plan core/memory core/speed core/estimate core/export core/inventory
           core/import core/advice core/doctor core/proposal core/headroom ui app)
 
 file(GLOB_RECURSE sources RELATIVE "${ROOT}" "${ROOT}/core/*" "${ROOT}/ui/*" "${ROOT}/app/*")
@@ -11,19 +11,19 @@ foreach(source IN LISTS sources)
     if(NOT architecture MATCHES "`${folder}`")
         message(SEND_ERROR "docs/architecture.md does not name ${folder}")
     endif()
-    string(REGEX MATCH "^(core/[a-z]+|ui|app)" room "${source}")
-    list(FIND rooms "${room}" level)
+    string(REGEX MATCH "^(core/[a-z]+|ui|app)" layer "${source}")
+    list(FIND layers "${layer}" level)
     if(level EQUAL -1)
-        message(SEND_ERROR "${source}: ${room} is not a known room")
+        message(SEND_ERROR "${source}: ${layer} is not a known layer")
     endif()
     file(STRINGS "${ROOT}/${source}" includes REGEX "^#include ")
     foreach(line IN LISTS includes)
         if(line MATCHES "\"(core/[a-z]+|ui|app)/")
-            list(FIND rooms "${CMAKE_MATCH_1}" used)
+            list(FIND layers "${CMAKE_MATCH_1}" used)
             if(used GREATER level)
                 message(SEND_ERROR "${source} may not use ${CMAKE_MATCH_1}")
             endif()
-        elseif(room MATCHES "^core" AND line MATCHES "<Qt(Gui|Widgets)")
+        elseif(layer MATCHES "^core" AND line MATCHES "<Qt(Gui|Widgets)")
             message(SEND_ERROR "${source} may not use Qt's GUI")
         endif()
     endforeach()

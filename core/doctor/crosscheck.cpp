@@ -1,4 +1,4 @@
-#include "core/doctor/reckoning.h"
+#include "core/doctor/crosscheck.h"
 
 #include "core/base/format.h"
 #include "core/base/json.h"
@@ -116,14 +116,14 @@ QStringList assumptionsThatWouldExplain(const Imported& imported)
     return reasons;
 }
 
-void reckonPool(Pool pool, const Estimate& result, Diagnosis& diagnosis)
+void crosscheckPool(Pool pool, const Estimate& result, Diagnosis& diagnosis)
 {
     const Usage& usage = result.usage(pool);
     const QString need = formatBytes(result.need(pool));
     if (!usage.capacity) {
         if (result.need(pool).count > 0)
-            diagnosis.reckoning = Tr::tr("%1: the plan needs %2 %3, and the text does not say how much there is.")
-                                      .arg(label(pool), need, during(usage.peakPhase));
+            diagnosis.crosscheck = Tr::tr("%1: the plan needs %2 %3, and the text does not say how much there is.")
+                                       .arg(label(pool), need, during(usage.peakPhase));
         return;
     }
     const Verdict verdict = result.poolVerdicts[pool];
@@ -132,14 +132,14 @@ void reckonPool(Pool pool, const Estimate& result, Diagnosis& diagnosis)
     const QString has = formatBytes(*usage.capacity);
     if (verdict >= Verdict::Tight) {
         diagnosis.explained = true;
-        diagnosis.reckoning =
+        diagnosis.crosscheck =
             (verdict == Verdict::Fails ? Tr::tr("The estimate agrees: the plan needs %1 %2, and there is %3.")
                                        : Tr::tr("The estimate is at the limit: the plan needs %1 %2, and there is %3."))
                 .arg(need, during(usage.peakPhase), has);
         return;
     }
     diagnosis.explained = false;
-    diagnosis.reckoning = Tr::tr("The plan does not explain it: it needs %1 at most, and there is %2.").arg(need, has);
+    diagnosis.crosscheck = Tr::tr("The plan does not explain it: it needs %1 at most, and there is %2.").arg(need, has);
     if (diagnosis.cause == Cause::GpuBusy || diagnosis.cause == Cause::GpuFragmentation)
         return; // they are the other reason
     diagnosis.otherReasons =
@@ -172,13 +172,13 @@ QString missingFact(Pool pool, const Diagnosis& diagnosis)
     return {};
 }
 
-void reckonSpeed(const Estimate& result, Diagnosis& diagnosis)
+void crosscheckSpeed(const Estimate& result, Diagnosis& diagnosis)
 {
     const Bottleneck bottleneck = result.speed.bottleneck;
     diagnosis.explained =
         bottleneck == Bottleneck::CpuOptimizer || bottleneck == Bottleneck::Pcie || bottleneck == Bottleneck::Nvme;
-    diagnosis.reckoning = Tr::tr("By the estimate a step takes %1, and the largest part of that goes to %2.")
-                              .arg(formatDuration(result.speed.step), label(bottleneck));
+    diagnosis.crosscheck = Tr::tr("By the estimate a step takes %1, and the largest part of that goes to %2.")
+                               .arg(formatDuration(result.speed.step), label(bottleneck));
 }
 
 } // namespace
@@ -199,20 +199,20 @@ LoggedFigures readLoggedFigures(const QString& text)
     return figures;
 }
 
-void reckon(const LoggedFigures& logged, Diagnosis& diagnosis)
+void crosscheckWithEstimate(const LoggedFigures& logged, Diagnosis& diagnosis)
 {
     const auto pool = poolThatRanOut(diagnosis.cause);
     const auto result = estimateFor(diagnosis, pool);
     compareFigures(logged, result, diagnosis);
     if (pool && result)
-        reckonPool(*pool, *result, diagnosis);
+        crosscheckPool(*pool, *result, diagnosis);
     else if (result && diagnosis.cause == Cause::SlowOffload)
-        reckonSpeed(*result, diagnosis);
+        crosscheckSpeed(*result, diagnosis);
     else if (result && (diagnosis.cause == Cause::None || result->verdict == Verdict::Fails))
-        diagnosis.reckoning =
+        diagnosis.crosscheck =
             Tr::tr("The estimate for this plan: %1. %2").arg(headline(*result), verdictDetail(*result));
-    if (result && !diagnosis.reckoning.isEmpty() && !isWellKnown(diagnosis.imported))
-        diagnosis.reckoning += ' ' + Tr::tr("That rests on settings that are assumed.");
+    if (result && !diagnosis.crosscheck.isEmpty() && !isWellKnown(diagnosis.imported))
+        diagnosis.crosscheck += ' ' + Tr::tr("That rests on settings that are assumed.");
     if (pool)
         diagnosis.question = missingFact(*pool, diagnosis);
 }

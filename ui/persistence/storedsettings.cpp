@@ -1,4 +1,4 @@
-#include "ui/kept/keptsettings.h"
+#include "ui/persistence/storedsettings.h"
 
 #include "core/base/files.h"
 #include "core/base/tr.h"
@@ -13,7 +13,7 @@
 namespace headroom {
 namespace {
 
-constexpr qsizetype mostRecentFiles = 10;
+constexpr qsizetype maxRecentFiles = 10;
 
 // Windows and macOS keep the settings in stores of their own.
 bool isIniPath(const QString& path)
@@ -62,12 +62,12 @@ Result<void> writeSetting(const QString& key, const QVariant& value)
 
 } // namespace
 
-QVariant keptSetting(const QString& key)
+QVariant storedSetting(const QString& key)
 {
     return QSettings().value(key);
 }
 
-Result<void> keepSetting(const QString& key, const QVariant& value)
+Result<void> storeSetting(const QString& key, const QVariant& value)
 {
     return changeSetting(key, [&] { return value; });
 }
@@ -77,7 +77,7 @@ Result<void> changeSetting(const QString& key, const std::function<Result<QVaria
     constexpr int patienceMs = 5000;
     // QSettings holds its own ".lock" only while it writes.
     const QString path = QSettings().fileName();
-    const QFileInfo place(isIniPath(path) ? path + ".changing" : keptFolder() + "/settings.changing");
+    const QFileInfo place(isIniPath(path) ? path + ".changing" : dataFolder() + "/settings.changing");
     QDir().mkpath(place.path());
     QLockFile lock(place.filePath());
     // Where no lock file can be made, the write fails too, and says why.
@@ -103,23 +103,23 @@ Result<void> checkSettingsFile()
 Result<QString> keepDamagedCopy(const QString& name, const QByteArray& contents)
 {
     const QString digest = QCryptographicHash::hash(contents, QCryptographicHash::Sha1).toHex().left(8);
-    QString path = QStringLiteral("%1/%2-%3.damaged").arg(keptFolder(), name, digest);
-    QDir().mkpath(keptFolder());
+    QString path = QStringLiteral("%1/%2-%3.damaged").arg(dataFolder(), name, digest);
+    QDir().mkpath(dataFolder());
     if (const auto written = writeFile(path, contents, Overwrite::Yes); !written)
         return fail(written.error());
     return path;
 }
 
-QString keptFolder()
+QString dataFolder()
 {
     return QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation);
 }
 
 QStringList recentFiles()
 {
-    QStringList paths = keptSetting("recent").toStringList();
+    QStringList paths = storedSetting("recent").toStringList();
     paths.removeIf(QDir::isRelativePath); // none was written so, and "-" would wait for standard input
-    return paths.mid(0, mostRecentFiles);
+    return paths.mid(0, maxRecentFiles);
 }
 
 void rememberFile(const QString& path)
@@ -127,7 +127,7 @@ void rememberFile(const QString& path)
     std::ignore = changeSetting("recent", [&] {
         QStringList paths = QStringList{QFileInfo(path).absoluteFilePath()} + recentFiles();
         paths.removeDuplicates();
-        return QVariant(paths.mid(0, mostRecentFiles));
+        return QVariant(paths.mid(0, maxRecentFiles));
     });
 }
 

@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 
 namespace headroom {
 namespace {
@@ -121,7 +121,7 @@ struct Identified {
     }
 };
 
-void settleMemory(const SeenGpu& seen, const GpuEntry& entry, Machine& machine, Findings& findings)
+void resolveMemory(const SeenGpu& seen, const GpuEntry& entry, Machine& machine, Findings& findings)
 {
     const double share = seen.total ? *seen.total / entry.totals.front() : 1;
     // More by a tenth is a card with ECC off, or its size as sold.
@@ -135,7 +135,7 @@ void settleMemory(const SeenGpu& seen, const GpuEntry& entry, Machine& machine, 
     }
 }
 
-void settleName(const Identified& gpu, Machine& machine, Findings& findings)
+void resolveName(const Identified& gpu, Machine& machine, Findings& findings)
 {
     const SeenGpu& seen = *gpu.seen;
     const bool isCut = seen.name.endsWith(u"...");
@@ -144,7 +144,7 @@ void settleName(const Identified& gpu, Machine& machine, Findings& findings)
         if (isCut)
             findings.append({&cutGpuName, {machine.name, quoted(seen.name), entry->gpu.name}});
         if (!seen.slice)
-            settleMemory(seen, *entry, machine, findings);
+            resolveMemory(seen, *entry, machine, findings);
         return;
     }
     if (seen.total)
@@ -175,7 +175,7 @@ void narrowToPart(const Identified& gpu, Bytes slice, Hardware& hardware)
     }
 }
 
-void settleSharing(const Identified& gpu, Machine& machine, Findings& findings)
+void resolveSharing(const Identified& gpu, Machine& machine, Findings& findings)
 {
     const SeenGpu& seen = *gpu.seen;
     if (seen.slice) {
@@ -197,32 +197,32 @@ void settleSharing(const Identified& gpu, Machine& machine, Findings& findings)
     }
 }
 
-void settleReserved(const Reading& reading, Machine& machine, Findings& findings)
+void resolveReserved(const NodeReport& report, Machine& machine, Findings& findings)
 {
     auto& hardware = machine.hardware;
-    if (reading.reservedRam > Bytes{} && hardware.hostRam > reading.reservedRam) {
-        hardware.hostRam = *hardware.hostRam - reading.reservedRam;
-        findings.append({&reservedMemory, {machine.name, reading.reservedRam}});
+    if (report.reservedRam > Bytes{} && hardware.hostRam > report.reservedRam) {
+        hardware.hostRam = *hardware.hostRam - report.reservedRam;
+        findings.append({&reservedMemory, {machine.name, report.reservedRam}});
     }
-    if (reading.reservedCores > 0 && hardware.cpuCores > reading.reservedCores) {
-        *hardware.cpuCores -= reading.reservedCores;
-        findings.append({&reservedCpuCores, {machine.name, reading.reservedCores}});
+    if (report.reservedCores > 0 && hardware.cpuCores > report.reservedCores) {
+        *hardware.cpuCores -= report.reservedCores;
+        findings.append({&reservedCpuCores, {machine.name, report.reservedCores}});
     }
 }
 
-void settleGpus(const Reading& reading, Machine& machine, Findings& findings)
+void resolveGpus(const NodeReport& report, Machine& machine, Findings& findings)
 {
     auto& hardware = machine.hardware;
     std::vector<Identified> gpus;
     QStringList kinds;
     Count count = 0;
     // rocm-smi lists a CPU's integrated graphics beside the cards.
-    constexpr Bytes leastForTraining = GiB * 3;
+    constexpr Bytes minForTraining = GiB * 3;
     Bytes largest;
-    for (const auto& [index, seen] : reading.gpus)
+    for (const auto& [index, seen] : report.gpus)
         largest = std::max(largest, seen.total.value_or(Bytes{}));
-    for (const auto& [index, seen] : reading.gpus) {
-        if (seen.total && *seen.total < leastForTraining && largest >= leastForTraining) {
+    for (const auto& [index, seen] : report.gpus) {
+        if (seen.total && *seen.total < minForTraining && largest >= minForTraining) {
             findings.append({&displayGpu, {machine.name, quoted(seen.name), *seen.total}});
             continue;
         }
@@ -241,12 +241,12 @@ void settleGpus(const Reading& reading, Machine& machine, Findings& findings)
         return;
     const auto sliced = std::ranges::max_element(gpus, {}, [](const Identified& gpu) { return gpu.seen->slice; });
     const Identified& chosen = sliced->seen->slice ? *sliced : *std::ranges::min_element(gpus, {}, &Identified::size);
-    settleName(chosen, machine, findings);
-    settleSharing(chosen, machine, findings);
+    resolveName(chosen, machine, findings);
+    resolveSharing(chosen, machine, findings);
     if (!chosen.seen->slice && kinds.size() > 1)
         findings.append({&mixedGpus, {machine.name, kinds.join(", "), chosen.name()}});
     // The wiring alone does not give peer copies to a card whose driver refuses them.
-    if (hardware.gpuLink == GpuLink::Pcie && !reading.peersCopy && chosen.entry()
+    if (hardware.gpuLink == GpuLink::Pcie && !report.peersCopy && chosen.entry()
         && chosen.entry()->gpu.link == GpuLink::PcieNoP2p)
         hardware.gpuLink.reset();
 }
@@ -260,21 +260,21 @@ void roundSize(std::optional<Bytes>& size)
 
 } // namespace
 
-Machine settle(const Reading& reading, Findings& findings)
+Machine resolveMachine(const NodeReport& report, Findings& findings)
 {
-    Machine machine{reading.name, reading.hardware};
+    Machine machine{report.name, report.hardware};
     auto& hardware = machine.hardware;
-    settleGpus(reading, machine, findings);
-    settleReserved(reading, machine, findings);
-    if (!hardware.hostRam && reading.guessedRam) {
-        hardware.hostRam = reading.guessedRam;
-        findings.append({&guessedRamUnit, {machine.name, *reading.guessedRam}});
+    resolveGpus(report, machine, findings);
+    resolveReserved(report, machine, findings);
+    if (!hardware.hostRam && report.guessedRam) {
+        hardware.hostRam = report.guessedRam;
+        findings.append({&guessedRamUnit, {machine.name, *report.guessedRam}});
     }
-    if (reading.ramLimit && (!hardware.hostRam || reading.ramLimit < hardware.hostRam)) {
-        hardware.hostRam = reading.ramLimit;
-        findings.append({&containerLimit, {machine.name, *reading.ramLimit}});
+    if (report.ramLimit && (!hardware.hostRam || report.ramLimit < hardware.hostRam)) {
+        hardware.hostRam = report.ramLimit;
+        findings.append({&containerLimit, {machine.name, *report.ramLimit}});
     }
-    if (reading.conflicts)
+    if (report.conflicts)
         findings.append({&conflictingOutputs, {machine.name}});
     for (auto* size : {&hardware.gpu.memory, &hardware.gpuUsed, &hardware.hostRam, &hardware.shm, &hardware.disk})
         roundSize(*size);

@@ -10,10 +10,10 @@
 // What the readers share: the text of one command, and what it showed of one node.
 namespace headroom {
 
-inline constexpr Count mostNodes = 50'000; // named in one reading, with or without GPUs
-inline constexpr int mostGpusInNode = 1024;
-inline constexpr Count mostSourceLines = 500'000;
-inline constexpr Count mostSourceCells = 2'000'000;
+inline constexpr Count maxNodes = 50'000; // named in one reading, with or without GPUs
+inline constexpr int maxGpusInNode = 1024;
+inline constexpr Count maxSourceLines = 500'000;
+inline constexpr Count maxSourceCells = 2'000'000;
 inline constexpr qsizetype longestSourceLine = 65'536; // a longer one can only be JSON or XML
 
 // A command and its output. Colour codes and quoting marks are gone.
@@ -43,7 +43,7 @@ struct SeenGpu {
     Count count = 1; // 0: the source does not say how many
 };
 
-struct Reading {
+struct NodeReport {
     QString name;
     std::map<int, SeenGpu> gpus; // by index
     Hardware hardware; // all but the GPU
@@ -61,16 +61,16 @@ struct Reading {
     void see(int index, const SeenGpu& gpu);
     void seeRam(Bytes ram);
     // Whether the two show different cards in one place, and so cannot be of one machine.
-    bool contradicts(const Reading& other) const;
+    bool contradicts(const NodeReport& other) const;
 };
 
 // Nodes in the order of their first mention. A node that is named twice is one.
 class Cluster {
 public:
-    // Null past mostNodes. An empty name is always a new node. The next call may move it.
-    Reading* node(const QString& name);
+    // Null past maxNodes. An empty name is always a new node. The next call may move it.
+    NodeReport* node(const QString& name);
 
-    std::vector<Reading> nodes;
+    std::vector<NodeReport> nodes;
     Count mentions = 0; // of names, repeats included
     bool overflowed = false;
 
@@ -79,17 +79,17 @@ private:
 };
 
 // Each takes what it recognises, and passes over the rest.
-void readSmiTable(const Output& output, Reading& host);
-void readGpuList(const Output& output, Reading& host);
-void readSmiCsv(const Output& output, Reading& host);
-void readSmiReport(const Output& output, Reading& host);
-void readSmiXml(const Output& output, Reading& host);
-void readSmiTopology(const Output& output, Reading& host);
-void readRocmSmi(const Output& output, Reading& host);
-void readAmdSmi(const Output& output, Reading& host);
-void readFree(const Output& output, Reading& host);
-void readLscpu(const Output& output, Reading& host);
-void readDf(const Output& output, Reading& host);
+void readSmiTable(const Output& output, NodeReport& host);
+void readGpuList(const Output& output, NodeReport& host);
+void readSmiCsv(const Output& output, NodeReport& host);
+void readSmiReport(const Output& output, NodeReport& host);
+void readSmiXml(const Output& output, NodeReport& host);
+void readSmiTopology(const Output& output, NodeReport& host);
+void readRocmSmi(const Output& output, NodeReport& host);
+void readAmdSmi(const Output& output, NodeReport& host);
+void readFree(const Output& output, NodeReport& host);
+void readLscpu(const Output& output, NodeReport& host);
+void readDf(const Output& output, NodeReport& host);
 
 void readSlurmNodes(const Output& output, Cluster& cluster);
 void readSlurmData(const Output& output, Cluster& cluster);
@@ -104,12 +104,12 @@ QString amdProduct(const QString& text);
 enum class AlignedColumns { Read, Ignored };
 
 // Empty where the text has no header row of a sheet. A cell that cannot be read is an error.
-Result<std::vector<Reading>> readSheet(const QString& text, AlignedColumns aligned, Findings& findings);
+Result<std::vector<NodeReport>> readSheet(const QString& text, AlignedColumns aligned, Findings& findings);
 
 // Names the GPU by the catalog, and says what it could not settle.
-Machine settle(const Reading& reading, Findings& findings);
+Machine resolveMachine(const NodeReport& report, Findings& findings);
 
 // Settles each node, and makes one machine of those that are alike.
-Inventory groupLikeNodes(std::vector<Reading> readings);
+Inventory groupLikeNodes(std::vector<NodeReport> reports);
 
 } // namespace headroom

@@ -48,7 +48,7 @@ public:
 
     double bottom() const { return m_bottom; }
 
-    Strip strip(double gap, bool keepsWithNext = false) const
+    PageBlock pageBlock(double gap, bool keepsWithNext = false) const
     {
         const auto paint = [sheet = *this](QPainter& painter) {
             for (const auto& [area, color] : sheet.m_fills)
@@ -67,14 +67,14 @@ private:
     double m_bottom = 0;
 };
 
-class StripCutter {
+class BlockCutter {
 public:
-    explicit StripCutter(double width)
+    explicit BlockCutter(double width)
         : m_width(width)
     {
     }
 
-    std::vector<Strip> strips;
+    std::vector<PageBlock> pageBlocks;
 
     void operator()(const block::Title& title)
     {
@@ -84,7 +84,7 @@ public:
         sheet.add(title.text, paperFont(title.text.size() > 44 ? 14 : 18, QFont::Bold), m_theme.text,
                   across(sheet.bottom() + 40));
         sheet.fill({0, sheet.bottom() + 50, m_width, 6}, m_theme.border);
-        strips.push_back(sheet.strip(0));
+        pageBlocks.push_back(sheet.pageBlock(0));
     }
 
     void operator()(const block::Heading& heading) { addText(heading.text, paperFont(11, QFont::Bold), 170, true); }
@@ -92,7 +92,7 @@ public:
     void operator()(const block::Paragraph& paragraph)
     {
         addText(paragraph.text, paperFont(paragraph.isNote ? smallPoints : bodyPoints),
-                strips.size() == 1 || paragraph.isNote ? 110 : 50, paragraph.text.endsWith(':'));
+                pageBlocks.size() == 1 || paragraph.isNote ? 110 : 50, paragraph.text.endsWith(':'));
     }
 
     void operator()(const block::Bullets& bullets)
@@ -106,7 +106,7 @@ public:
             // Neither the first nor the last item stands alone on a page.
             const qsizetype at = &item - bullets.items.constData();
             const qsizetype after = bullets.items.size() - at - 1;
-            strips.push_back(sheet.strip(at == 0 ? 50 : 28, after > 0 && (at == 0 || after == 1 || isBrief)));
+            pageBlocks.push_back(sheet.pageBlock(at == 0 ? 50 : 28, after > 0 && (at == 0 || after == 1 || isBrief)));
         }
     }
 
@@ -131,7 +131,7 @@ public:
         sheet.fill({0, 0, m_width, height}, m_theme.panel);
         sheet.fill({0, 0, 36, height},
                    decision.figures.empty() ? m_theme.verdicts[Verdict::Fails].strong : m_theme.accent);
-        strips.push_back(sheet.strip(130));
+        pageBlocks.push_back(sheet.pageBlock(130));
     }
 
     void operator()(const block::Table& table)
@@ -139,37 +139,39 @@ public:
         QStringList titles;
         for (const auto& column : table.columns)
             titles << column.title;
-        const std::size_t header = strips.size();
-        strips.push_back(tableRow(table, titles, true, false).strip(20, true));
+        const std::size_t header = pageBlocks.size();
+        pageBlocks.push_back(tableRow(table, titles, true, false).pageBlock(20, true));
         // A short table stays whole, and a long one leaves no row alone.
         constexpr std::size_t shortTable = 12;
         const std::size_t count = table.rows.size();
         for (std::size_t at = 0; at < count; ++at) {
             const bool keeps = at + 1 < count && (count <= shortTable || at == 0 || at + 2 == count);
-            strips.push_back(tableRow(table, table.rows[at], false, at == 0 && table.stressesFirst).strip(0, keeps));
-            strips.back().header = header;
+            pageBlocks.push_back(
+                tableRow(table, table.rows[at], false, at == 0 && table.stressesFirst).pageBlock(0, keeps));
+            pageBlocks.back().header = header;
         }
     }
 
     void operator()(const block::Chart& chart)
     {
-        strips.push_back(chartStrip(chart, m_width));
-        strips.back().keepsWithNext = true;
+        pageBlocks.push_back(chartBlock(chart, m_width));
+        pageBlocks.back().keepsWithNext = true;
         addText(chart.caption, paperFont(smallPoints), 40, false, m_theme.muted);
     }
 
     void operator()(const block::Bars& bars)
     {
-        const bool followsHeading = std::exchange(strips.back().keepsWithNext, true);
+        const bool followsHeading = std::exchange(pageBlocks.back().keepsWithNext, true);
         addText(bars.title, paperFont(bodyPoints), followsHeading ? 50 : 150, true, m_theme.accent);
-        strips.push_back(barsStrip(bars.estimate, m_width));
+        pageBlocks.push_back(barsBlock(bars.estimate, m_width));
     }
 
     void operator()(const block::Code& code)
     {
         constexpr qsizetype longestLine = 1500;
-        constexpr qsizetype leastLines = 20; // on either side of a page break
-        strips.back().keepsWithNext = !std::exchange(m_hasCode, true); // the first file stays with what introduces it
+        constexpr qsizetype minLines = 20; // on either side of a page break
+        pageBlocks.back().keepsWithNext =
+            !std::exchange(m_hasCode, true); // the first file stays with what introduces it
         addText(code.name, paperFont(8, QFont::Bold), 110, true);
         QFont font = paperFont(7);
         font.setFamilies({"DejaVu Sans Mono", "Menlo", "Consolas", "monospace"});
@@ -183,8 +185,8 @@ public:
             TextSheet sheet;
             sheet.add(lines[at], font, m_theme.text, {110, 0, m_width - 110, 0});
             sheet.fill({0, 0, 14, sheet.bottom()}, m_theme.border);
-            strips.push_back(
-                sheet.strip(at == 0 ? 40 : 0, !isLast && (at < leastLines || lines.size() - at <= leastLines)));
+            pageBlocks.push_back(
+                sheet.pageBlock(at == 0 ? 40 : 0, !isLast && (at < minLines || lines.size() - at <= minLines)));
         }
     }
 
@@ -198,8 +200,8 @@ public:
             sheet.add(label, paperFont(smallPoints), m_theme.muted, {left, 25, column - 200, 0});
             left += column;
         }
-        strips.push_back(sheet.strip(260));
-        strips.back().endsPage = true;
+        pageBlocks.push_back(sheet.pageBlock(260));
+        pageBlocks.back().endsPage = true;
     }
 
 private:
@@ -209,7 +211,7 @@ private:
     {
         TextSheet sheet;
         sheet.add(text, font, color.isValid() ? color : m_theme.text, across(0));
-        strips.push_back(sheet.strip(gap, keepsWithNext));
+        pageBlocks.push_back(sheet.pageBlock(gap, keepsWithNext));
     }
 
     TextSheet tableRow(const block::Table& table, const QStringList& cells, bool isHeader, bool stressed) const
@@ -248,12 +250,12 @@ private:
 
 } // namespace
 
-std::vector<Strip> stripsOf(const Document& document, double width)
+std::vector<PageBlock> pageBlocksOf(const Document& document, double width)
 {
-    StripCutter cutter(width);
+    BlockCutter cutter(width);
     for (const DocumentBlock& part : document.blocks)
         std::visit(cutter, part);
-    return std::move(cutter.strips);
+    return std::move(cutter.pageBlocks);
 }
 
 } // namespace headroom

@@ -1,4 +1,4 @@
-#include "core/advice/mending.h"
+#include "core/advice/fixsearch.h"
 
 #include "core/advice/edits.h"
 #include "core/memory/habits.h"
@@ -17,7 +17,7 @@ constexpr const Move* repairMoves[] = {
     &moves::useFp16,          &moves::dropFlash,      &moves::dropTf32,       &moves::keepFp32Weights,
     &moves::keepFp32Adapters, &moves::onePerGpu,      &moves::fitPositions,   &moves::offloadWholly,
     &moves::copyReference,    &moves::growSwapBuffer, &moves::addSwapBuffers, &moves::deferReduction,
-    &moves::loadUnquantised,
+    &moves::loadUnquantized,
 };
 
 // The moves that save memory and train the same model, from the most welcome to the least. Where two set one key,
@@ -64,15 +64,15 @@ double excess(const Trial& trial)
 }
 
 // Makes every saving move, then takes back all that the plan fits without.
-bool makeFit(Mend& mend, Trials& trials)
+bool makeFit(FixCandidate& candidate, Trials& trials)
 {
-    const Trial& seed = *mend.trial;
-    std::vector<const Move*> kit;
-    std::ranges::copy_if(savingMoves, std::back_inserter(kit),
+    const Trial& seed = *candidate.trial;
+    std::vector<const Move*> chosen;
+    std::ranges::copy_if(savingMoves, std::back_inserter(chosen),
                          [&](const Move* move) { return move->isOpen(seed.run, trials); });
     const auto attemptWithout = [&](const Move* omitted) {
         Plan plan = seed.plan;
-        for (const Move* move : kit) {
+        for (const Move* move : chosen) {
             if (move != omitted)
                 move->apply(plan, seed.run);
         }
@@ -80,16 +80,16 @@ bool makeFit(Mend& mend, Trials& trials)
     };
     TrialPtr current = attemptWithout(nullptr);
     if (!current) { // the software cannot do one of them
-        std::erase_if(kit, [&](const Move* move) { return !withMove(mend, *move, trials).trial; });
+        std::erase_if(chosen, [&](const Move* move) { return !withMove(candidate, *move, trials).trial; });
         current = attemptWithout(nullptr);
     }
     if (!current || fullness(current->estimate, Pool::Gpu) > hopelessNeed)
         return false;
     const auto takeBack = [&](const auto& isBetter) {
-        for (auto index = std::ssize(kit) - 1; index >= 0; --index) {
-            if (TrialPtr next = attemptWithout(kit[index]); next && isBetter(next)) {
+        for (auto index = std::ssize(chosen) - 1; index >= 0; --index) {
+            if (TrialPtr next = attemptWithout(chosen[index]); next && isBetter(next)) {
                 current = std::move(next);
-                kit.erase(kit.begin() + index);
+                chosen.erase(chosen.begin() + index);
             }
         }
     };
@@ -99,8 +99,8 @@ bool makeFit(Mend& mend, Trials& trials)
     if (!fits(current))
         return false;
     takeBack(fits);
-    mend.trial = current;
-    mend.moves.insert(mend.moves.end(), kit.begin(), kit.end());
+    candidate.trial = current;
+    candidate.moves.insert(candidate.moves.end(), chosen.begin(), chosen.end());
     return true;
 }
 
@@ -108,112 +108,114 @@ bool makeFit(Mend& mend, Trials& trials)
 TrialPtr withLargerMicroBatch(const Trial& trial, Trials& trials)
 {
     auto sizes = microBatchSizes(trial.run);
-    std::erase_if(sizes, [&](Count size) { return size <= trial.run.training.microBatch || size > mostBatch(); });
+    std::erase_if(sizes, [&](Count size) { return size <= trial.run.training.microBatch || size > maxBatch(); });
     return highestThatFits(0, std::ssize(sizes) - 1, [&](Count index) {
         return trials.attempt(withMicroBatch(trial.plan, trial.run, sizes[index]));
     });
 }
 
 // Shrinking goes to a micro-batch of one; this gives back what fits.
-void regrowMicroBatch(Mend& mend, Count before, Trials& trials)
+void regrowMicroBatch(FixCandidate& candidate, Count before, Trials& trials)
 {
-    if (!mend.makes(moves::shrinkMicroBatch))
+    if (!candidate.makes(moves::shrinkMicroBatch))
         return;
-    if (TrialPtr larger = withLargerMicroBatch(*mend.trial, trials); larger && larger->run.training.microBatch < before)
-        mend.trial = std::move(larger);
+    if (TrialPtr larger = withLargerMicroBatch(*candidate.trial, trials);
+        larger && larger->run.training.microBatch < before)
+        candidate.trial = std::move(larger);
 }
 
-void quicken(Mend& mend, Trials& trials)
+void speedUp(FixCandidate& candidate, Trials& trials)
 {
     const auto gains = [&](const TrialPtr& next) {
-        return fits(next) && next->tokensPerSecond() > worthwhileGain * mend.trial->tokensPerSecond();
+        return fits(next) && next->tokensPerSecond() > worthwhileGain * candidate.trial->tokensPerSecond();
     };
     for (const Move* move : {&moves::addThreads, &moves::pinMemory}) {
-        if (!move->isOpen(mend.trial->run, trials))
+        if (!move->isOpen(candidate.trial->run, trials))
             continue;
-        if (Mend next = withMove(mend, *move, trials); gains(next.trial))
-            mend = std::move(next);
+        if (FixCandidate next = withMove(candidate, *move, trials); gains(next.trial))
+            candidate = std::move(next);
     }
-    if (mend.makes(moves::shrinkMicroBatch))
+    if (candidate.makes(moves::shrinkMicroBatch))
         return;
-    if (TrialPtr larger = withLargerMicroBatch(*mend.trial, trials); gains(larger)) {
-        mend.trial = std::move(larger);
-        mend.moves.push_back(&moves::growMicroBatch);
+    if (TrialPtr larger = withLargerMicroBatch(*candidate.trial, trials); gains(larger)) {
+        candidate.trial = std::move(larger);
+        candidate.moves.push_back(&moves::growMicroBatch);
     }
 }
 
 } // namespace
 
-Mend firstMend(Trials& trials)
+FixCandidate withRequiredRepairs(Trials& trials)
 {
-    Mend mend{trials.start()};
+    FixCandidate candidate{trials.start()};
     for (const Move* move : repairMoves) {
-        if (!move->isOpen(mend.trial->run, trials))
+        if (!move->isOpen(candidate.trial->run, trials))
             continue;
-        if (Mend next = withMove(mend, *move, trials); next.trial)
-            mend = std::move(next);
+        if (FixCandidate next = withMove(candidate, *move, trials); next.trial)
+            candidate = std::move(next);
     }
-    return mend;
+    return candidate;
 }
 
-Mend withMove(Mend mend, const Move& move, Trials& trials)
+FixCandidate withMove(FixCandidate candidate, const Move& move, Trials& trials)
 {
-    Plan plan = mend.trial->plan;
-    move.apply(plan, mend.trial->run);
-    mend.trial = trials.attempt(std::move(plan));
-    if (!mend.makes(move))
-        mend.moves.push_back(&move);
-    return mend;
+    Plan plan = candidate.trial->plan;
+    move.apply(plan, candidate.trial->run);
+    candidate.trial = trials.attempt(std::move(plan));
+    if (!candidate.makes(move))
+        candidate.moves.push_back(&move);
+    return candidate;
 }
 
-std::vector<Mend> mendByOneMove(const Mend& from, Trials& trials)
+std::vector<FixCandidate> fixByOneMove(const FixCandidate& from, Trials& trials)
 {
-    std::vector<Mend> mends;
+    std::vector<FixCandidate> candidates;
     for (const Move* move : savingMoves) {
-        const auto setsSameKey = [&](const Mend& mend) {
-            return mend.moves.back()->key == std::string_view(move->key);
+        const auto setsSameKey = [&](const FixCandidate& candidate) {
+            return candidate.moves.back()->key == std::string_view(move->key);
         };
-        if (!move->isOpen(from.trial->run, trials) || std::ranges::any_of(mends, setsSameKey))
+        if (!move->isOpen(from.trial->run, trials) || std::ranges::any_of(candidates, setsSameKey))
             continue;
-        if (Mend mend = withMove(from, *move, trials); fits(mend.trial)) {
-            regrowMicroBatch(mend, from.trial->run.training.microBatch, trials);
-            mends.push_back(std::move(mend));
+        if (FixCandidate candidate = withMove(from, *move, trials); fits(candidate.trial)) {
+            regrowMicroBatch(candidate, from.trial->run.training.microBatch, trials);
+            candidates.push_back(std::move(candidate));
         }
     }
-    return mends;
+    return candidates;
 }
 
-std::optional<Mend> mendInLayout(const Mend& from, const Layout& layout, Trials& trials)
+std::optional<FixCandidate> fixInLayout(const FixCandidate& from, const Layout& layout, Trials& trials)
 {
     const Run& run = from.trial->run;
-    Mend mend = from;
+    FixCandidate candidate = from;
     if (layout != layoutOf(run))
-        mend.trial = trials.attempt(inLayout(from.trial->plan, run, layout));
-    if (!mend.trial || mend.trial->estimate.fitsNowhere() || mend.trial->run.globalBatch() != run.globalBatch())
+        candidate.trial = trials.attempt(inLayout(from.trial->plan, run, layout));
+    if (!candidate.trial || candidate.trial->estimate.fitsNowhere()
+        || candidate.trial->run.globalBatch() != run.globalBatch())
         return std::nullopt;
-    const Count microBatch = mend.trial->run.training.microBatch;
-    if (!fits(mend.trial) && !makeFit(mend, trials))
+    const Count microBatch = candidate.trial->run.training.microBatch;
+    if (!fits(candidate.trial) && !makeFit(candidate, trials))
         return std::nullopt;
-    regrowMicroBatch(mend, microBatch, trials);
+    regrowMicroBatch(candidate, microBatch, trials);
     // A plan that only needs a repair, or a setting or two, is otherwise left as its author wrote it.
     if (layout != layoutOf(run) || offloads(run) || fits(trials.start()))
-        quicken(mend, trials);
-    return mend;
+        speedUp(candidate, trials);
+    return candidate;
 }
 
-std::optional<Mend> mendAnyhow(const Mend& from, Trials& trials)
+std::optional<FixCandidate> fixInAnyLayout(const FixCandidate& from, Trials& trials)
 {
-    std::optional<Mend> best;
+    std::optional<FixCandidate> best;
     for (const auto layoutsOf : {plainLayouts, splitLayouts}) {
         for (const Layout& layout : layoutsOf(from.trial->run)) {
             // Offload comes last in the list, and is no match for a layout that fits without.
             if (best && layout.offloads() && !offloads(best->trial->run))
                 break;
-            auto mend = mendInLayout(from, layout, trials);
-            if (mend && !layout.offloads() && layout == layoutOf(from.trial->run))
-                return mend;
-            if (mend && (!best || burden(*mend, trials) < burden(*best, trials)))
-                best = std::move(mend);
+            auto candidate = fixInLayout(from, layout, trials);
+            if (candidate && !layout.offloads() && layout == layoutOf(from.trial->run))
+                return candidate;
+            if (candidate && (!best || fixCost(*candidate, trials) < fixCost(*best, trials)))
+                best = std::move(candidate);
         }
         if (best)
             break;
@@ -221,15 +223,16 @@ std::optional<Mend> mendAnyhow(const Mend& from, Trials& trials)
     return best;
 }
 
-double burden(const Mend& mend, const Trials& trials)
+double fixCost(const FixCandidate& candidate, const Trials& trials)
 {
     const Run& before = trials.start()->run;
-    const Run& after = mend.trial->run;
+    const Run& after = candidate.trial->run;
     // Another layout is one change, and another engine two more. A move with a caveat counts twice.
-    auto changes = std::ssize(mend.moves) + std::ranges::count_if(mend.moves, [](const Move* m) { return m->caveat; });
+    auto changes =
+        std::ssize(candidate.moves) + std::ranges::count_if(candidate.moves, [](const Move* m) { return m->caveat; });
     changes += layoutOf(before) != layoutOf(after) ? 1 : 0;
     changes += before.strategy.engine != after.strategy.engine ? 2 : 0;
-    return std::pow(worthwhileGain, changes) / mend.trial->tokensPerSecond();
+    return std::pow(worthwhileGain, changes) / candidate.trial->tokensPerSecond();
 }
 
 } // namespace headroom

@@ -16,6 +16,6 @@ LoggedFigures readLoggedFigures(const QString& text);
 
 // Sets the estimate beside the log: fills comparisons, explained, reckoning and otherReasons, and the question
 // where a missing fact keeps the estimate from deciding.
-void reckon(const LoggedFigures& logged, Diagnosis& diagnosis);
+void crosscheckWithEstimate(const LoggedFigures& logged, Diagnosis& diagnosis);
 
 } // namespace headroom

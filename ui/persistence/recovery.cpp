@@ -1,10 +1,10 @@
-#include "ui/kept/recovery.h"
+#include "ui/persistence/recovery.h"
 
 #include "core/base/json.h"
 #include "core/base/tr.h"
 #include "core/plan/planjson.h"
 #include "ui/document/plandocument.h"
-#include "ui/kept/keptsettings.h"
+#include "ui/persistence/storedsettings.h"
 
 #include <QDateTime>
 #include <QDir>
@@ -55,7 +55,7 @@ Recovery::~Recovery()
 
 QString Recovery::folder()
 {
-    return keptFolder() + "/recovery";
+    return dataFolder() + "/recovery";
 }
 
 QStringList Recovery::abandonedCopies()

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "ui/shell/opening.h"
-#include "ui/widgets/asking.h"
 #include "ui/widgets/backgroundjob.h"
+#include "ui/widgets/prompts.h"
 #include "ui/widgets/report.h"
 
 class QMimeData;
@@ -10,11 +10,11 @@ class QMimeData;
 namespace headroom {
 
 // All the ways in which a plan comes into the window and leaves it: files, pastes, examples and the dialogs.
-class PlanDesk : public QObject {
+class PlanController : public QObject {
     Q_OBJECT
 
 public:
-    PlanDesk(PlanDocument& document, QWidget* window);
+    PlanController(PlanDocument& document, QWidget* window);
 
     void open();
     void openFiles(const QStringList& paths);

@@ -1,16 +1,16 @@
-#include "ui/kept/keptinventory.h"
+#include "ui/persistence/storedinventory.h"
 
 #include "core/base/jsonreader.h"
 #include "core/base/tr.h"
-#include "ui/kept/keptsettings.h"
+#include "ui/persistence/storedsettings.h"
 
 #include <QSettings>
 
 namespace headroom {
 
-KeptInventory keptInventory()
+StoredInventory storedInventory()
 {
-    const QString text = keptSetting("inventory").toStringList().join(','); // without its quotes it reads as a list
+    const QString text = storedSetting("inventory").toStringList().join(','); // without its quotes it reads as a list
     if (text.isEmpty())
         return {};
     const auto read = parseJsonAsIs(text).and_then(inventoryFromJson);
@@ -25,11 +25,11 @@ KeptInventory keptInventory()
             .mayBeReplaced = copy.has_value()};
 }
 
-Result<Inventory> changeKeptInventory(const std::function<void(Inventory&)>& change)
+Result<Inventory> changeStoredInventory(const std::function<void(Inventory&)>& change)
 {
-    KeptInventory kept;
+    StoredInventory kept;
     const auto changed = [&]() -> Result<QVariant> {
-        kept = keptInventory();
+        kept = storedInventory();
         if (!kept.mayBeReplaced)
             return fail(kept.problem);
         change(kept.inventory);

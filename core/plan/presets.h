@@ -6,17 +6,17 @@
 namespace headroom {
 
 // A named patch: a slider's stop, which may set several keys.
-struct Stop {
+struct Preset {
     const char* label; // for Tr::tr
     void (*apply)(Plan&);
     bool (*holds)(const Run&);
 };
 
 // Each in its slider's order, from the most GPU memory to the least. Exactly one stop holds for any run.
-std::span<const Stop> methodStops(); // Full, LoRA, QLoRA
-std::span<const Stop> precisionStops(); // fp32, fp16, bf16
-std::span<const Stop> shardingStops(Engine engine); // under plain PyTorch, sharding switches to DeepSpeed
-std::span<const Stop> offloadStops(Engine engine);
+std::span<const Preset> methodPresets(); // Full, LoRA, QLoRA
+std::span<const Preset> precisionPresets(); // fp32, fp16, bf16
+std::span<const Preset> shardingPresets(Engine engine); // under plain PyTorch, sharding switches to DeepSpeed
+std::span<const Preset> offloadPresets(Engine engine);
 
 // Moves a plan to another engine, with the nearest sharding and offload that it has.
 void switchEngine(Plan& plan, const Run& current, Engine engine);

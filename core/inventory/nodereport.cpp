@@ -1,4 +1,4 @@
-#include "core/inventory/reading.h"
+#include "core/inventory/nodereport.h"
 #include "core/base/jsonreader.h"
 #include "core/base/text.h"
 
@@ -100,9 +100,9 @@ std::vector<Output> splitAtPrompts(const QString& text)
     return outputs;
 }
 
-void Reading::see(int index, const SeenGpu& gpu)
+void NodeReport::see(int index, const SeenGpu& gpu)
 {
-    if (index < 0 || index >= mostGpusInNode)
+    if (index < 0 || index >= maxGpusInNode)
         return;
     const auto [place, isNew] = gpus.try_emplace(index, gpu);
     if (isNew)
@@ -121,14 +121,14 @@ void Reading::see(int index, const SeenGpu& gpu)
     known.count = std::max(known.count, gpu.count);
 }
 
-void Reading::seeRam(Bytes ram)
+void NodeReport::seeRam(Bytes ram)
 {
     if (hardware.hostRam && differBy(*hardware.hostRam, ram, 0.1))
         conflicts = true;
     hardware.hostRam = std::min(ram, hardware.hostRam.value_or(ram));
 }
 
-bool Reading::contradicts(const Reading& other) const
+bool NodeReport::contradicts(const NodeReport& other) const
 {
     return std::ranges::any_of(other.gpus, [&](const auto& seen) {
         const auto own = gpus.find(seen.first);
@@ -136,17 +136,17 @@ bool Reading::contradicts(const Reading& other) const
     });
 }
 
-Reading* Cluster::node(const QString& name)
+NodeReport* Cluster::node(const QString& name)
 {
     if (const auto known = m_byName.constFind(name); known != m_byName.constEnd())
         return &nodes[*known];
-    if (std::ssize(nodes) >= mostNodes) {
+    if (std::ssize(nodes) >= maxNodes) {
         overflowed = true;
         return nullptr;
     }
     if (!name.isEmpty())
         m_byName.insert(name, nodes.size());
-    return &nodes.emplace_back(Reading{.name = name});
+    return &nodes.emplace_back(NodeReport{.name = name});
 }
 
 } // namespace headroom

@@ -1,4 +1,4 @@
-#include "ui/widgets/asking.h"
+#include "ui/widgets/prompts.h"
 
 #include "ui/style/theme.h"
 #include "ui/widgets/parts.h"
