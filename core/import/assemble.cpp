@@ -18,7 +18,7 @@ void setOrNote(Imported& imported, const std::string& path, const Json& value, F
         imported.assumed << QString::fromStdString(path == "hardware.gpu.name" ? "hardware.gpu" : path);
 }
 
-// What a source adds to one of the free-form objects goes over what a plan has there.
+// Merges the sources' keys into one of the plan's free-form objects. The sources' keys win.
 void mergeObject(Statements& plan, const char* path, const Json& keys)
 {
     if (keys.empty())
@@ -47,7 +47,7 @@ void collectFreeKeys(Facts& facts)
         facts.plan.put("training.unmodelled", facts.unmodelled, Precedence::Observed);
 }
 
-// Every secret of the sources gets one finding, also where the plan would not have kept it.
+// Removes secrets from the plan. Each secret in the sources gets one finding, even if it never reached the plan.
 void removeSecrets(Plan& plan, Facts& facts)
 {
     const LeftOut leftOut = leaveOutSecrets(plan, facts.variables, facts.secretValues());
@@ -70,7 +70,7 @@ void removeSecrets(Plan& plan, Facts& facts)
         name = withoutSecrets(*name, facts.secretValues());
 }
 
-// Findings quote the values that they are about.
+// Findings quote values from the sources, and those may contain secrets.
 void hideQuotedSecrets(Findings& findings, const QStringList& known)
 {
     for (Finding& finding : findings) {
@@ -81,7 +81,7 @@ void hideQuotedSecrets(Findings& findings, const QStringList& known)
     }
 }
 
-// The settings that decide most of an estimate, where Headroom's own default stands in.
+// Lists as assumed the most influential settings that are left at Headroom's own default.
 void listOpenKeys(Imported& imported)
 {
     const Plan& plan = imported.plan;

@@ -5,10 +5,10 @@
 
 namespace headroom {
 
-// Reads every source into one set of facts. Text that says nothing is no error here.
+// Reads every source into one set of facts. A source without any facts is not an error here.
 Result<Facts> gatherFacts(const std::vector<Source>& sources);
 
-// From facts to a plan that resolves once it has a model and a GPU, with the findings that apply to it.
+// Builds a plan and its findings from the facts. The plan resolves once it has a model and a GPU.
 Result<Imported> assemblePlan(Facts& facts, const ImportOptions& options);
 
 } // namespace headroom

@@ -19,7 +19,7 @@ const QString programPattern = QStringLiteral(
     R"((?<![\w.-])(?:(?:torchrun|deepspeed|python[\d.]*)(?=\s+(?:\\\s+)*(?:--?[a-z]|["']?\$|["']?[^\s=:]{1,200}\.py\b)))"
     R"(|accelerate[ -]launch\b|(?:llamafactory-cli|lmf|axolotl) +train\b|swift +(?:sft|pt|rlhf)\b|trl +(?:sft|dpo|grpo|kto|rloo|reward)\b))");
 
-// "http://ana:$PROXY_PASSWORD@proxy:3128", where no other variable is left to expand.
+// Whether the text has unexpanded variables and all are secrets, as in "http://ana:$PROXY_PASSWORD@proxy:3128".
 bool refersToSecret(const QString& text)
 {
     static const QRegularExpression variable(R"(\$\{?(\w*))");
@@ -77,7 +77,7 @@ public:
 private:
     struct Found {
         Launch launch;
-        bool typed = false; // rather than logged by a launcher
+        bool typed = false; // written by the user, not logged by a launcher
     };
 
     void readSlurmLine(qsizetype& at)
@@ -109,12 +109,12 @@ private:
     {
         static const QRegularExpression affectsRun("^(?:NCCL|CUDA|PYTORCH|TORCH|DS|HF|TOKENIZERS|WANDB|OMP|GLOO)_");
         const QString name = match.captured("name");
-        // Messages advise settings that were never made.
+        // Skip advice in a log, such as "try setting X=1": the variable was not really set.
         static const auto advice = textPattern(R"((?:try setting|passing|set|with|using|use)\s\z)");
         const qsizetype before = std::min<qsizetype>(match.capturedStart(), 12);
         if (m_original.sliced(match.capturedStart() - before, before).contains(advice))
             return;
-        // An exported script asks for its secrets so, whatever their names.
+        // Headroom's exported scripts require a secret as "${NAME:?... secret ...}". Any name may appear in that form.
         static const QRegularExpression demand(R"("\$\{\w+:\?[^}\n]{0,200}\bsecret\b[^}\n]{0,200}\}")");
         if (const auto demanded = matchAt(demand, m_original, at); demanded.hasMatch()) {
             m_shell.define(name, variableReference(name));
@@ -129,7 +129,7 @@ private:
             m_exported << name;
     }
 
-    // What follows srun, "bash -c" and the like.
+    // Returns the words from the launcher or trainer on, skipping wrappers such as srun and "bash -c".
     Words fromProgramOn(const Words& words, int depth = 0)
     {
         static const QRegularExpression program(programPattern);
@@ -172,7 +172,7 @@ private:
         Launch launch = splitLaunch(m_shell.readCommand(m_original, at));
         at = std::max(at, match.capturedEnd());
         launch.launcherFlags = launch.flags;
-        // A few flags within a sentence: the sentence goes on after them.
+        // One or two flags are probably part of a sentence, so the text is left for the prose reader.
         if (launch.flags.size() > 2)
             blankOut(m_text, match.capturedStart(), at);
         m_launches.push_back({std::move(launch), false});
@@ -227,7 +227,7 @@ private:
     {
         static const QRegularExpression devices(R"(\A[\w-]+(?:,[\w-]+)*)");
         static const auto expandable = textPattern("expandable_segments:(true|false)");
-        Json accelerate = Json::object(); // what its launcher would set
+        Json accelerate = Json::object(); // settings from the variables that accelerate's launcher sets
         for (const QString& name : std::as_const(m_names)) {
             const Word value = m_shell.value(name);
             const Json number = asNumber(value.text);
@@ -268,11 +268,11 @@ private:
     {
         for (const auto& [name, value] : m_shell.secrets().asKeyValueRange()) {
             m_facts.variables[name] = value;
-            // In Python, "token=args.token" looks like an assignment too.
+            // Python's "token=args.token" also looks like an assignment, so the value or the name must be convincing.
             if (isDistinctive(value) || (!value.isEmpty() && name == name.toUpper()))
                 m_facts.secrets.push_back({value, name});
         }
-        // Whatever its name, a variable that a login is given holds a secret.
+        // A variable that is passed to a login command holds a secret, whatever its name.
         static const QRegularExpression login(
             R"re(\b(?:login\b[^\n]{0,80}?--(?:token|password|api-key)[ =]|(?:wandb|swanlab) login (?:--\S+ )*)"?\$\{?(\w+))re");
         for (const auto& match : login.globalMatch(m_original)) {

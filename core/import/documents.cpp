@@ -10,7 +10,7 @@ bool isPlanDocument(const Json& document)
     const auto isSection = [&](const char* key) { return jsonAt(document, key).is_object(); };
     if (document.contains("headroom") || isSection("hardware") || isSection("workload") || isSection("software"))
         return true;
-    // Other programs' configs have a "model" or a "training" too, beside keys that no plan has.
+    // Other programs' configs also have "model" or "training", so every key must be one that a plan has.
     static const QStringList planKeys{"name", "model", "model_id", "strategy", "training", "launch", "$schema"};
     const auto items = document.items();
     return (isSection("strategy") || isSection("training") || jsonAt(document, "model").is_string())
@@ -26,7 +26,7 @@ void readPlan(const Plan& plan, Facts& facts)
         facts.plan.put(setting.path, toJson(setting, setting.stated(plan)), Precedence::Plan);
 }
 
-// Frameworks group their options in sections of their own choosing.
+// Collects trainer options from nested sections too, because each framework groups them differently.
 void collectOptions(const Json& object, Json& options, int depth = 0)
 {
     constexpr int deepest = 2;
@@ -40,7 +40,7 @@ void collectOptions(const Json& object, Json& options, int depth = 0)
     }
 }
 
-// The keys of a trainer's file are its flags, so those that the plan has no key for go back out as flags.
+// Keeps the options that have no plan key as script flags. A trainer's config keys are also its flag names.
 void keepOtherOptions(const Json& document, Facts& facts)
 {
     for (const auto& [key, value] : document.items()) {
@@ -50,7 +50,8 @@ void keepOtherOptions(const Json& document, Facts& facts)
     }
 }
 
-// Outside a code fence, a web page drops the indentation: a section is then empty, and its keys follow it.
+// Restores the nesting of an accelerate config. A web page drops indentation outside a code fence, which leaves a
+// section empty and its keys at the top level.
 Json withLostIndentation(const Json& document)
 {
     const auto isEmptied = [&](const char* key) { return document.contains(key) && document[key].is_null(); };
@@ -132,7 +133,7 @@ Result<bool> readDocument(const Json& document, const QString& folder, Facts& fa
     };
     if (!document.contains("fsdp") && std::any_of(items.begin(), items.end(), isFsdpKey)) {
         facts.options.put("fsdp", "full_shard auto_wrap", Precedence::Assumed);
-        facts.options.put("fsdp_config", document, Precedence::Observed); // over the flag that names its file
+        facts.options.put("fsdp_config", document, Precedence::Observed); // overrides the flag that names this file
         return true;
     }
     return readTrainerDocument(document, facts);

@@ -4,7 +4,7 @@
 namespace headroom {
 namespace {
 
-// Keys that have a plan key of their own leave the config, so that a slider cannot contradict them.
+// Reads a ds_config. Keys that have a plan key are moved out of it, so that editing the plan cannot contradict them.
 class DeepSpeedReader {
 public:
     DeepSpeedReader(Json config, Facts& facts)
@@ -16,7 +16,7 @@ public:
     void read()
     {
         const bool hasZero = m_config.contains("zero_optimization");
-        if (m_config.value("zero_optimization", Json()).is_boolean()) // the form before there were stages
+        if (m_config.value("zero_optimization", Json()).is_boolean()) // the old form, before ZeRO had stages
             m_config["zero_optimization"] = {{"stage", m_config["zero_optimization"] == true ? 1 : 0}};
         const bool automaticStage = jsonAt(m_config, "zero_optimization.stage") == "auto";
         m_facts.plan.put("strategy.engine", "deepspeed", Precedence::Config);
@@ -83,7 +83,7 @@ private:
         m_facts.plan.put("strategy." + name, device, Precedence::Config);
         if (hasZero)
             m_facts.plan.put("strategy." + name, "none", Precedence::Phrase);
-        // One plan key stands for both sections' switches, and pinning either is the dearer case.
+        // One plan key covers both sections' pin_memory. It is on if either is, which is the case that needs more RAM.
         const Json pinned = take(section + ".pin_memory", asFlag);
         if (!device.is_null() && device != "none" && m_facts.plan["strategy.pin_memory"] != true)
             m_facts.plan.put("strategy.pin_memory", pinned, Precedence::Config);
@@ -133,7 +133,7 @@ void noteDeprecatedKeys(const Json& config, Facts& facts)
 
 void readDeepSpeedConfig(Json config, Facts& facts)
 {
-    noteDeprecatedKeys(config, facts); // now, while they are still in it
+    noteDeprecatedKeys(config, facts); // before the reader removes them
     facts.hasDeepSpeedConfig = true;
     DeepSpeedReader(std::move(config), facts).read();
 }

@@ -12,16 +12,16 @@
 
 namespace headroom {
 
-// How far a statement is trusted. Of two that disagree the heavier wins, and of two equals the later.
+// How far a value is trusted, from least to most. The higher precedence wins; on a tie, the value read later does.
 enum class Precedence {
     Assumed, // a default, or a guess from a file's name
-    Phrase, // prose
+    Phrase, // the user's prose
     Implied, // follows from something else that is stated
     Code, // keyword arguments, and settings that a log repeats
-    Plan, // a Headroom plan that the other sources amend
+    Plan, // a Headroom plan, which the other sources may override
     Config,
     Argument,
-    Observed, // what the run itself counted
+    Observed, // what the run itself reported, or a value that must override the flags
 };
 
 template <class T>
@@ -38,12 +38,12 @@ struct Ranked {
     }
 };
 
-// The heaviest statement for each key.
+// A map that keeps, for each key, the value with the highest precedence.
 class Statements {
 public:
-    // Null states nothing.
+    // A null value is ignored.
     void put(std::string_view key, const Json& value, Precedence precedence);
-    // Only where nothing is stated.
+    // Sets the key only if it has no value yet.
     void assume(std::string_view key, const Json& value);
     void remove(std::string_view key);
 
@@ -69,55 +69,55 @@ struct GpuMention {
 // All that the readers have found, before it becomes a plan.
 struct Facts {
     Statements plan; // by key path
-    Statements options; // a trainer's, from flags, YAML, JSON or Python, by name with underscores
-    Json deepspeed = Json::object(); // the keys that no plan key stands for
+    Statements options; // trainer options from flags, YAML, JSON or Python; names use underscores
+    Json deepspeed = Json::object(); // the ds_config keys that have no plan key of their own
     Json fsdp;
     Json environment;
     QStringList arguments; // the script's other flags
     QStringList unmodelled;
     QSet<QString> unresolved; // options whose values are shell variables that the text does not set
     Findings findings;
-    QMap<QString, QString> variables; // the shell's, with their values: a plan must not keep those that are secrets
-    QStringList secretVariables; // exported, and so to be set at launch
+    QMap<QString, QString> variables; // shell variables and their values; the secret ones must stay out of the plan
+    QStringList secretVariables; // exported variables that hold secrets, which the user must set at launch
     std::vector<Secret> secrets; // found in a source, whether or not the plan has a place for them
 
     ModelPtr model; // from a plan or a config.json
     Ranked<QString> modelName;
-    QString text; // of all sources that are not one document, made plain
-    QString prose; // the user's own words in them
-    std::vector<Count> parameterCounts; // each is some reading of the base model's size, the surest first
+    QString text; // the plainText() of all sources that are not a single JSON or YAML document
+    QString prose; // the part of `text` that the user wrote
+    std::vector<Count> parameterCounts; // candidates for the base model's parameter count, most reliable first
     std::optional<Count> trainableParameters;
 
-    std::vector<GpuMention> gpus; // the surest first
+    std::vector<GpuMention> gpus; // most reliable first
     std::optional<Bytes> gpuMemory; // from an out-of-memory message
     Ranked<Count> processes; // over all nodes
     std::optional<Count> visibleGpus;
     std::optional<Count> installedGpus;
     std::optional<Count> globalBatch; // a ds_config's train_batch_size
-    std::optional<int> month; // yymm, when the software was current
+    std::optional<int> month; // as yymm: a month in which the run's library versions were current
     Ranked<Framework> framework;
     bool modelIsAssumed = false;
     bool hasPlan = false;
     bool hasDeepSpeedConfig = false;
     bool hasAccelerateConfig = false;
-    bool hasAllArguments = false; // a whole command or config of a trainer, so that what it leaves out is a default
+    bool hasAllArguments = false; // a trainer's whole command or config was given, so omitted options are defaults
 
-    void note(const Finding& finding); // once
+    void note(const Finding& finding); // ignores duplicates
     void noteSecretsIn(const QString& source);
     QStringList secretValues() const;
     void notModelled(const QString& feature);
-    // A value that the frameworks could not use either; it is left out.
+    // Warns that a value is left out because the frameworks could not use it either.
     void noteUnusable(const QString& name, const Json& value);
-    // The value at a config's key, converted. Null for what is absent or "auto", and with a finding for what is
-    // unusable.
+    // Returns the converted value at a config's key, or null if it is absent or "auto". A value that does not convert
+    // also gives null, and adds a finding.
     Json usable(const Json& config, const std::string& key, Json (*convert)(const Json&));
     void notLaterThan(int latestMonth) { month = std::min(month.value_or(latestMonth), latestMonth); }
 };
 
-// Values as people and programs write them: 8, "8", 8.0; true, "True", "yes", 1. Null where it is none of these.
+// These accept any usual spelling (8, "8", 8.0; true, "True", "yes", 1), and return null for anything else.
 Json asNumber(const Json& value);
 Json asFlag(const Json& value);
-// Lower case, without "torch."; empty for what is not a scalar.
+// The value in lower case, without "torch.". Empty if it is not a scalar.
 QString asWord(const Json& value);
 QString asText(const Json& value);
 Json asName(const Json& value); // asWord(), for Facts::usable()

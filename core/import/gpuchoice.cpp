@@ -15,7 +15,7 @@ constexpr FindingType batchDoesNotDivide{
                       "The global batch is given as %1, but the micro-batch, the accumulation and the GPUs multiply "
                       "to %2. DeepSpeed refuses that: make them agree.")};
 
-// Unless that would leave none.
+// Keeps the entries whose memory is close to `total`. If none is, it keeps them all and returns false.
 bool narrowTo(GpuEntries& entries, Bytes total, double tolerance)
 {
     GpuEntries close = entries;
@@ -27,7 +27,7 @@ bool narrowTo(GpuEntries& entries, Bytes total, double tolerance)
 
 constexpr double nominalTolerance = 0.1; // a "24 GB" card may report 22.5 GiB
 
-// Several cards have each size. Of those that report this total, the one that people most often train on.
+// Several GPUs share each memory size. Returns the one most often used for training among those with this total.
 const GpuEntry* commonestWithTotal(Bytes total)
 {
     static const QStringList common{"RTX-3090",       "RTX-4090", "A100-SXM4-80GB", "A100-SXM4-40GB",
@@ -35,7 +35,7 @@ const GpuEntry* commonestWithTotal(Bytes total)
                                     "RTX-A6000",      "L40S",     "H100-SXM5-80GB", "H20",
                                     "H200",           "RTX-3060"};
     const auto cost = [&](const GpuEntry& entry) {
-        constexpr double rounding = 0.001; // of a total that is printed to two decimals
+        constexpr double rounding = 0.001; // the error of a total that is printed to two decimals
         const auto rank = common.contains(entry.gpu.name) ? common.indexOf(entry.gpu.name) : common.size();
         return std::pair{std::floor(entry.distanceTo(total) / (2 * rounding)), rank};
     };
@@ -52,7 +52,7 @@ const GpuMention* chooseGpuName(Facts& facts)
             continue;
         const bool sizeIsKnown = !mention.memory || narrowTo(entries, *mention.memory, nominalTolerance);
         if (facts.gpuMemory && !narrowTo(entries, *facts.gpuMemory, nominalTolerance) && sizeIsKnown)
-            continue; // some other machine's
+            continue; // the sizes disagree, so this GPU belongs to another machine
         chosen = &mention;
         facts.plan.put("hardware.gpu.name", entries.front()->gpu.name,
                        entries.size() == 1 ? Precedence::Phrase : Precedence::Assumed);
@@ -68,7 +68,7 @@ const GpuMention* chooseGpuName(Facts& facts)
 
 Count countAt(const Facts& facts, std::string_view path, Count otherwise = 0)
 {
-    constexpr Count most = 1 << 20; // products of three stay in range
+    constexpr Count most = 1 << 20; // keeps a product of three counts from overflowing
     const Count count = wholeNumber(facts.plan[path]).value_or(0);
     return count > 0 ? std::min(count, most) : otherwise;
 }
@@ -93,7 +93,7 @@ void chooseGpuCount(Facts& facts, std::optional<Count> inProse)
         if (*processes % nodes != 0)
             facts.note({&unevenProcesses, {*processes, nodes}});
     }
-    // "32 A100s on 4 nodes" counts them all, and "4 nodes of 8 A100s" those of one.
+    // "32 A100s on 4 nodes" gives the total, while "4 nodes of 8 A100s" gives the count per node.
     constexpr Count maxInNode = 8;
     if (inProse > maxInNode && *inProse % nodes == 0)
         *inProse /= nodes;
@@ -113,7 +113,8 @@ void chooseGpuCount(Facts& facts, std::optional<Count> inProse)
         facts.plan.put("hardware.gpus_installed", *inProse, Precedence::Phrase);
 }
 
-// DeepSpeed DeepSpeedConfig._set_batch_related_parameters: any two of the three give the third.
+// DeepSpeed DeepSpeedConfig._set_batch_related_parameters: any two of the global batch, the micro-batch and the
+// accumulation steps give the third.
 void splitGlobalBatch(Count batch, Facts& facts)
 {
     const Count micro = countAt(facts, "training.micro_batch");

@@ -16,7 +16,7 @@ void readHardwareTools(const QString& text, Facts& facts)
         facts.installedGpus = found.hardware.gpusPerNode;
     if (!machine.unsettledGpu.isEmpty())
         facts.gpus.insert(facts.gpus.begin(), {machine.unsettledGpu});
-    // What the machine has is not what the job uses.
+    // The tools describe the machine, not the job, so the GPU count and the memory in use are dropped.
     found.hardware.gpusPerNode = found.hardware.gpusInstalled = std::nullopt;
     found.hardware.gpuUsed = found.hardware.hostUsed = std::nullopt;
     if (found.hardware.nodes == 1)

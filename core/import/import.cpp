@@ -27,7 +27,8 @@ bool isNamedYaml(const QString& name)
     return hasSuffix(name, ".yaml") || hasSuffix(name, ".yml");
 }
 
-// By the start of a long text. A log of JSON lines has a second object after the first.
+// Whether the start of a long text looks like one JSON or YAML document. A log of JSON lines does not, because a second
+// object follows the first.
 bool opensOneDocument(const QString& name, const QString& start)
 {
     if (!opensJsonObject(start))
@@ -36,7 +37,8 @@ bool opensOneDocument(const QString& name, const QString& start)
     return json || json.error().key == cutShortKey || json.error().key == pastLimitKey;
 }
 
-// A pipe or a paste has no suffix to say that it is YAML. It is searched like any text, but within the same rules.
+// A pipe or a paste has no suffix to mark it as YAML, so it is searched like any text. This still applies a YAML file's
+// size limits and validation to it.
 Result<void> checkUnnamedYaml(const Source& source)
 {
     const bool isShort = source.text.size() <= wholeBytes(wholeTextLimit);
@@ -50,8 +52,8 @@ Result<void> checkUnnamedYaml(const Source& source)
     return readDocument(*document, QFileInfo(source.name).path(), unused).map([](bool /*known*/) {});
 }
 
-// A file that is one document is held to its syntax: half a config read silently would be a wrong plan.
-// False where the text has to be searched instead.
+// Reads a source that is one JSON or YAML document. A syntax error fails, because half a config would silently give a
+// wrong plan. Returns false if the source has to be searched as mixed text instead.
 Result<bool> readWholeDocument(const Source& source, Facts& facts)
 {
     if (source.text.size() > wholeBytes(documentLimit))
@@ -63,7 +65,7 @@ Result<bool> readWholeDocument(const Source& source, Facts& facts)
     auto document = isJson ? parseJsonAsIs(source.text) : parseYaml(source.text);
     if (!document && document.error().key == pastLimitKey)
         return fail(document.error());
-    // As copied from a web page. The error that is shown is the file's own, since its positions are.
+    // Retry without a web page's markup. If that fails too, keep the first error, whose positions match the file.
     if (!document && source.text.size() <= wholeBytes(wholeTextLimit)) {
         const QString plain = plainText(source.text);
         if (auto again = isJson ? parseLiteral(plain, Variables::Refused) : parseYaml(plain))
@@ -76,7 +78,7 @@ Result<bool> readWholeDocument(const Source& source, Facts& facts)
     return readDocument(*document, QFileInfo(source.name).path(), facts);
 }
 
-// Names the files that hold bytes which did not decode.
+// Prefixes the error with the names of the files that have undecodable bytes.
 tl::unexpected<Error> failInUndecoded(const std::vector<Source>& sources, const Error& error)
 {
     QStringList names;

@@ -13,7 +13,7 @@ namespace headroom {
 
 // A file or a paste. Any mix of plans, configs, commands, scripts, logs and prose may be in one.
 struct Source {
-    QString name; // a path, where there is one: errors name it, and a plan's model is found beside it
+    QString name; // the file's path, if any; errors name it, and a plan's model path is relative to it
     QString text;
 };
 
@@ -24,20 +24,20 @@ struct Imported {
 };
 
 struct ImportOptions {
-    Plan lender; // gives its model, and its hardware, where the sources name none
-    QStringList assignments; // "key.path=value", over all that is read
+    Plan lender; // supplies the model and the hardware if the sources name none
+    QStringList assignments; // "key.path=value"; these override the sources
 };
 
-// Nothing is executed, and no file that a source names is opened, but for a Headroom plan's model.
+// Executes nothing, and opens no file that a source names, except a Headroom plan's model.
 Result<Imported> importSources(const std::vector<Source>& sources, const ImportOptions& options = {});
 
-// Takes the lender's model, and its hardware, where the plan has none, and lists them as assumed.
+// Copies the lender's model and hardware if the plan lacks them, and lists them as assumed.
 void borrowMissing(const Plan& lender, Imported& imported);
 
 // Whether the settings that decide most of an estimate were all read, rather than assumed.
 bool isWellKnown(const Imported& imported);
 
-// A file of any size up to logLimit, without its progress bars. "-" is standard input.
+// Reads a file of up to logLimit bytes, condensing a long log (see readLog). "-" is standard input.
 Result<Source> readSource(const QString& path, const StopCheck& stop = {});
 Result<std::vector<Source>> readSources(const QStringList& paths, const StopCheck& stop = {});
 

@@ -23,7 +23,7 @@ qsizetype endOfLiteral(QStringView text, qsizetype quote)
     return std::min(at + 1, text.size());
 }
 
-// Just past the value that starts at `start` with a bracket, or -1.
+// The position just after the bracket that closes the one at `start`, or -1.
 qsizetype endOfBrackets(QStringView text, qsizetype start)
 {
     int depth = 0;
@@ -39,7 +39,7 @@ qsizetype endOfBrackets(QStringView text, qsizetype start)
     return -1;
 }
 
-// Python's quotes and constants become JSON's. Any other bare word is a variable.
+// Converts Python's quotes and constants to JSON's. Any other bare word is taken for a variable.
 QString pythonAsJson(const QString& text, Variables variables)
 {
     static const QRegularExpression token(
@@ -61,7 +61,7 @@ QString pythonAsJson(const QString& text, Variables variables)
     return json + text.sliced(from);
 }
 
-// The "key": value entries from `at` on, for as long as they are whole. An object that is cut short gives its own.
+// Reads "key": value entries from `at` until one is broken. A truncated nested object keeps its complete entries.
 Json readEntries(const QString& text, qsizetype& at, bool& damaged, int depth = 0)
 {
     static const QRegularExpression key(R"re((?:[\s,]|\.\.\.|(?://|#)[^\n]*+)*+"([\w.-]{1,80})"\s*:\s*)re");
@@ -112,7 +112,7 @@ void readJsonBlocks(QString& text, Facts& facts)
         R"re((?<yaml>\b(?:deepspeed|fsdp)_config[:=] ?\{'(?!train_|zero_opt|fp16|bf16))|\{(?=(?:\s|(?://|#)[^\n]*+)*+["'][\w$]))re"
         R"re(|(?<entry>"(?:zero_optimization|train_(?:micro_)?batch_size\w*|[fb][pf]16|offload_(?:optimizer|param)|stage|per_device_train_batch_size|model_name_or_path)"\s*:))re");
     const QString original = text;
-    qsizetype budget = 16 * original.size() + longestBlock; // brackets that never close are searched again and again
+    qsizetype budget = 16 * original.size() + longestBlock; // limits the rescanning of brackets that never close
     for (qsizetype at = 0; budget > 0;) {
         const auto match = matchFrom(start, original, at);
         if (!match.hasMatch())

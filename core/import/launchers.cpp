@@ -37,7 +37,7 @@ bool launcherFlagTakesValue(const QString& name)
     return !switches.contains(name);
 }
 
-// Reads the launcher's flags, and returns where the script stands.
+// Reads the launcher's flags, and returns the index of the word after them, usually the script.
 std::size_t takeLauncherFlags(const Words& words, std::size_t at, Launch& launch)
 {
     for (; at < words.size() && (isFlagWord(words[at]) || (!words[at].resolved && !words[at].text.endsWith(".py")));
@@ -80,7 +80,7 @@ void putCount(const Flag& flag, std::string_view path, Precedence precedence, Fa
 {
     if (flag.values.empty())
         return;
-    // "1:4" is an elastic range.
+    // For an elastic range such as "1:4", take the maximum.
     const Json count = asNumber(flag.values.front().text.section(':', -1));
     if (count.is_null())
         facts.note({&unresolvedFlag, {flag.name, quoted(flag.values.front().text)}});
@@ -88,7 +88,7 @@ void putCount(const Flag& flag, std::string_view path, Precedence precedence, Fa
         facts.plan.put(path, count, precedence);
 }
 
-// "node1:0,1@node2:0,1"
+// Reads DeepSpeed's --include, such as "node1:0,1@node2:0,1".
 void readIncludedGpus(const QString& hosts, Precedence precedence, Facts& facts)
 {
     facts.plan.put("hardware.nodes", hosts.count('@') + 1, precedence);
@@ -133,7 +133,7 @@ int Launch::trainerOptions() const
 
 std::vector<Flag> splitFlags(const Words& words, std::size_t from)
 {
-    // More bare words in a row than any list has are prose.
+    // No real list is longer than this, so further words after a flag are taken for prose.
     constexpr std::size_t maxValues = 16;
     std::vector<Flag> flags;
     for (std::size_t at = from; at < words.size(); ++at) {
@@ -177,7 +177,7 @@ Launch splitLaunch(const Words& words)
 
 void readLauncherFlags(const Launch& launch, Precedence precedence, Facts& facts)
 {
-    // A job script puts torchrun in the place of DeepSpeed's launcher, which needs ssh.
+    // A multi-node job script uses torchrun instead of DeepSpeed's launcher, which needs ssh. Keep the plan's launcher.
     const bool standsIn = launch.launcher == Launcher::Torchrun && facts.plan["software.launcher"] == "deepspeed"
         && facts.plan.precedence("software.launcher") == precedence && facts.plan["hardware.nodes"] > 1;
     if (launch.launcher && !standsIn)
@@ -208,12 +208,12 @@ void readScriptFlags(const Launch& launch, Precedence precedence, Facts& facts)
 {
     if (launch.framework != Framework::Unknown)
         facts.framework.offer(launch.framework, precedence);
-    // "trl dpo", "swift rlhf"
+    // TRL's subcommand names the objective, as in "trl dpo".
     if (launch.framework == Framework::Trl && !launch.script.endsWith(".py") && !launch.operands.isEmpty())
         facts.options.put("stage", launch.operands.front(), Precedence::Implied);
     const bool isCommand = precedence == Precedence::Argument;
     if (isCommand && !launch.script.isEmpty()) {
-        if (facts.plan.precedence("launch.script") == precedence) // of two whole commands, the later one stands
+        if (facts.plan.precedence("launch.script") == precedence) // a later command replaces an earlier one
             facts.arguments.clear();
         facts.plan.put("launch.script", launch.script, precedence);
         facts.arguments = launch.operands + facts.arguments;
@@ -248,7 +248,7 @@ void readSlurmFlags(const std::vector<Flag>& flags, Shell& shell, Facts& facts)
         } else if ((flag.name == "gres" || flag.name == "gpus_per_node" || flag.name == "gpus") && gpu.hasMatch()) {
             if (gpu.hasCaptured(1)) {
                 facts.gpus.push_back({gpu.captured(1)});
-                if (flag.name != "gres" || value.startsWith("gpu:")) // not some other resource
+                if (flag.name != "gres" || value.startsWith("gpu:")) // --gres also names other resources
                     facts.plan.put("launch.gpu_type", gpu.captured(1), Precedence::Config);
             }
             if (flag.name == "gpus") {

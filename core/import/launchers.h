@@ -11,28 +11,28 @@ struct Flag {
     QStringList written; // the flag and its values as they were given
 };
 
-// A command line in its parts.
+// A command line, split into its parts.
 struct Launch {
     std::optional<Launcher> launcher;
     Framework framework = Framework::Unknown;
     std::vector<Flag> launcherFlags;
     QString script;
-    QStringList operands; // the script's, before its first flag
+    QStringList operands; // the script's positional arguments before its first flag
     std::vector<Flag> flags;
 
     int trainerOptions() const;
 };
 
-// From the launcher's name on. Words that start with a flag are a script's arguments alone.
+// `words` begins at the launcher's name. If it begins with a flag, all of it is taken as the script's arguments.
 Launch splitLaunch(const Words& words);
-// How many processes start where, and what else the launcher's own flags say.
+// Reads the launcher's own flags, such as the number of nodes and of processes.
 void readLauncherFlags(const Launch& launch, Precedence precedence, Facts& facts);
 void readScriptFlags(const Launch& launch, Precedence precedence, Facts& facts);
-// sbatch's and srun's.
+// Reads the flags of sbatch and srun.
 void readSlurmFlags(const std::vector<Flag>& flags, Shell& shell, Facts& facts);
 std::vector<Flag> splitFlags(const Words& words, std::size_t from = 0);
 
-// DeepSpeed's dictionary of each host's GPUs.
+// Reads DeepSpeed's world info, a dictionary of each host's GPUs.
 void readWorldInfo(const QString& literal, Facts& facts);
 
 } // namespace headroom

@@ -20,11 +20,11 @@ namespace headroom {
 namespace {
 
 constexpr qsizetype chunkSize = 1 << 20;
-constexpr std::size_t partBudget = 256 << 10; // for each of: the start, the trouble between, the last repeats, the end
+constexpr std::size_t partBudget = 256 << 10; // bytes each for the start, errors between, last repeats and the end
 constexpr std::size_t longestLine = 32 << 10;
 constexpr std::size_t maxShapes = 200'000;
 constexpr Count repeatsKept = 32;
-constexpr Count troubleRepeatsKept = 128; // every rank reports, and the one that died first may come last
+constexpr Count troubleRepeatsKept = 128; // every rank reports, and the first to fail may print last
 
 enum class ByteKind : unsigned char { Shape, Varies, Break, Bracket };
 
@@ -32,7 +32,7 @@ constexpr auto byteKinds = [] {
     std::array<ByteKind, 256> kinds{};
     for (const unsigned char c : std::string_view("0123456789 .,:#=>+-\xE2\x96"))
         kinds[c] = ByteKind::Varies;
-    for (int block = 0x80; block < 0x90; ++block) // with the two bytes above, the blocks that bars are drawn with
+    for (int block = 0x80; block < 0x90; ++block) // with \xE2\x96 above: the UTF-8 blocks of progress bars
         kinds[block] = ByteKind::Varies;
     kinds['\n'] = kinds['\r'] = ByteKind::Break;
     kinds[']'] = ByteKind::Bracket;
@@ -41,7 +41,7 @@ constexpr auto byteKinds = [] {
 
 bool speaksOfTrouble(std::string_view line)
 {
-    // By first letter, so that a line is walked once.
+    // Switching on the first letter finds all the keywords in one pass over the line.
     const auto follows = [&](std::size_t at, std::initializer_list<std::string_view> words) {
         return std::ranges::any_of(words, [&](std::string_view word) { return line.substr(at).starts_with(word); });
     };
@@ -111,11 +111,11 @@ private:
     struct Repeats {
         Count seen = 0;
         Count allowed = repeatsKept;
-        std::optional<std::size_t> last; // in m_lastRepeats
+        std::optional<std::size_t> last; // an index into m_lastRepeats
     };
     static constexpr std::size_t longestRepeat = 512;
 
-    // A bar ends in "it/s]" or "s/it]", and whatever is printed next is glued to it.
+    // A progress bar ends in "it/s]" or "s/it]", and the next output follows without a line break.
     bool endsBar(std::string_view line) const
     {
         return line.ends_with("/s") || line.ends_with("/it") || line.size() + m_partial.size() > longestLine / 2;
@@ -137,7 +137,7 @@ private:
         if (m_shapes.size() >= maxShapes && !m_shapes.contains(shape))
             return false;
         Repeats& repeats = m_shapes[shape];
-        // Short lines such as "}," recur within one config.
+        // Allow more repeats of errors, and of short lines such as "},", which recur within one config.
         if (++repeats.seen == repeatsKept && (line.size() < 16 || speaksOfTrouble(line)))
             repeats.allowed = troubleRepeatsKept;
         if (repeats.seen <= repeats.allowed)
@@ -189,7 +189,7 @@ tl::unexpected<Error> logTooLarge(Bytes limit = logLimit)
         Tr::tr("larger than the limit of %1. Give its first and last thousand lines instead.").arg(formatBytes(limit)));
 }
 
-// A pipe has no position, so the bytes that a chunk took are counted from its text.
+// A pipe has no position, so the bytes read are worked out from the decoded chunk.
 Count bytesRead(const QTextStream& stream, const QString& chunk, const QByteArray& utf8)
 {
     if (stream.encoding() != QStringConverter::Utf8)

@@ -12,7 +12,7 @@ constexpr FindingType countNamesOtherModel{
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "The name suggests %1, but the log counts the parameters of %2, so the plan uses that.")};
 
-// "Llama2_7B-hf" and "llama-2-7b-hf" are both " llama 2 7 b hf ".
+// Normalizes a name: "Llama2_7B-hf" and "llama-2-7b-hf" both become " llama 2 7 b hf ".
 QString nameTokens(const QString& name)
 {
     static const QRegularExpression point(R"((?<=\d)_+(?=\d[-_]))"); // Qwen2_5-7B
@@ -23,7 +23,7 @@ QString nameTokens(const QString& name)
     return tokens;
 }
 
-// Each way of writing a catalog model's name, with and without the words that name its release.
+// Pairs of (spelling, catalog model). Each name is listed with and without words such as "instruct" and "hf".
 const std::vector<std::pair<QString, QString>>& modelSpellings()
 {
     static const auto spellings = [] {
@@ -50,10 +50,10 @@ const std::vector<std::pair<QString, QString>>& modelSpellings()
     return spellings;
 }
 
-// The first that the text names, and there the longest spelling.
+// The first model that the text names. If several spellings match at that position, the longest wins.
 ModelPtr modelNamedIn(const QString& text)
 {
-    // "gpt2-medium" is no "gpt2", and "phi-4-multimodal" no "phi-4".
+    // A size or a modality after the name means another model: "phi-4-multimodal" is not "phi-4".
     static const QRegularExpression otherModel(R"((?:[\d.]+ [bm] |vl |vision |multimodal |tokenizer ))");
     const QString tokens = nameTokens(text);
     const std::pair<QString, QString>* best = nullptr;
@@ -70,7 +70,7 @@ ModelPtr modelNamedIn(const QString& text)
     return best ? catalogModel(best->second) : nullptr;
 }
 
-// A path's last part says most: its folders may be named after anything.
+// Matches a path from its last part backwards, because parent folders may be named after anything.
 ModelPtr modelAtPath(const QString& path)
 {
     const QStringList parts = QString(path).replace('\\', '/').split('/', Qt::SkipEmptyParts);
@@ -85,7 +85,7 @@ ModelPtr modelAtPath(const QString& path)
     return nullptr;
 }
 
-// Older PEFT counts a 4-bit matrix by its bytes.
+// The parameter count that older PEFT prints for a 4-bit model: it counts bytes, so each matrix counts half.
 Count countWithPackedMatrices(const Shape& shape)
 {
     Count count = shape.parameters();
@@ -112,7 +112,7 @@ ModelPtr modelWithCount(Count count)
             all.push_back(modelFromConfig(entry.config.json()).value().shape);
         return all;
     }();
-    constexpr double tolerance = 1e-4; // ZeRO's padding, and a few added tokens
+    constexpr double tolerance = 1e-4; // allows for ZeRO's padding and a few added tokens
     const auto distance = [&](const Shape& shape) { return distanceToCount(shape, count); };
     const auto nearest = std::ranges::min_element(shapes, {}, distance);
     return distance(*nearest) < tolerance ? catalogModel(modelCatalog()[nearest - shapes.begin()].name) : nullptr;
@@ -129,7 +129,7 @@ void chooseModel(Facts& facts)
         const ModelPtr exact = written.contains(hubName) ? catalogModel(written) : nullptr;
         constexpr qsizetype longestProse = 32 << 10;
         ModelPtr model = exact ? exact : modelAtPath(written.right(1024));
-        // A path that names a model which the catalog lacks must not lose to one that the prose compares it with.
+        // If the path names a model that the catalog lacks, ignore the prose: it may mention others for comparison.
         static const auto namesSize = textPattern(R"([a-z].*\d[bm]\b)");
         if (!model && !written.section('/', -1, -1, QString::SectionSkipEmpty).contains(namesSize))
             model = modelNamedIn(facts.prose.left(longestProse));

@@ -13,25 +13,25 @@ struct GivenOption {
     Precedence precedence;
     Facts& facts;
 
-    // The first of several words: in a paste, prose may follow a flag's value.
+    // The value, or the first word of several: in a paste, prose may follow a flag's value.
     const Json& scalar() const { return value.is_array() && !value.empty() ? value.front() : value; }
     QString word() const { return asWord(scalar()); }
-    // A bare flag is on, also where a sentence goes on after it.
+    // A flag without a value counts as on, even if prose follows it.
     bool isOn() const { return asFlag(scalar()) != false && word() != "none" && !word().isEmpty(); }
     QStringList list() const;
-    // Also where it is written as text; null for anything else, such as a file's name.
+    // The value as an object, parsed from text if needed. Null for anything else, such as a file's name.
     Json object() const;
-    // Null is a value that could not be read, and gets a finding.
+    // Sets a plan key. A null `read` means the value was unreadable; from a config or a flag, that adds a finding.
     void set(std::string_view path, const Json& read) const;
 };
 
 struct OptionRule {
-    const char* names; // with spaces between
-    const char* path; // null where `apply` finds its own
-    void (*apply)(const GivenOption&, const char* path); // null: another rule, or a default, looks the option up
+    const char* names; // separated by spaces
+    const char* path; // the plan key, or another argument for `apply`; null if it needs none
+    void (*apply)(const GivenOption&, const char* path); // null if other code reads the option
 };
 
-// In the order of applying: of two equally trusted options, the later rule wins.
+// The rules in the order they are applied. Between options of equal precedence, the later rule wins.
 std::span<const OptionRule> optionRules();
 
 } // namespace headroom

@@ -27,7 +27,7 @@ std::optional<Count> countInProse(const QString& text)
     return number > 0 ? std::optional(number) : std::nullopt;
 }
 
-// The one value that all matches agree on. A text that compares two set-ups settles neither.
+// The count that all matches agree on. Empty if they differ, as in a text that compares two set-ups.
 std::optional<Count> agreedCount(const QRegularExpression& pattern, const QString& text)
 {
     std::optional<Count> agreed;
@@ -50,7 +50,7 @@ void readGpuMentions(const QString& text, Facts& facts)
           R"(|(?<bare>[2-5]0[6-9]0)(?: ?(?:ti|super|d)\b){0,2}|(?-i:V100S)|[vp]100|[ah][18]00|g?h200|h20(?:-3e)?|b[23]00|a10g?|a[34]0|p40|t4|l40s?|l20|l4|mi\d{3}x?))"
           R"(s?(?<after>(?:[ _(-]{0,2}(?:sxm\d?|pci-?e|nvl|hbm3|\d{2,3} ?gi?b?(?![a-z]))\)?){0,3}))"
           R"((?: ?[x×*] ?(?<times>[1-9]\d{0,2})(?![\d.]| ?gi?b?\b))?(?![\w/]|\.\d| laptop))");
-    // A number such as 3090 is a GPU only among words that say so.
+    // A bare number such as 3090 counts as a GPU only next to words such as "on" or "card".
     static const auto announced = textPattern(R"((?:\b(?:on|an?|my|with|using|gpus?:?) +|[卡张用是在]\W? ?)\z)");
     static const auto confirmed = textPattern(R"(\A ?(?:gpu|card|显?卡|上))");
     static const auto size = textPattern(R"((?<![a-z\d])(\d{2,3}) ?g)");
@@ -166,7 +166,7 @@ void readStrategyWords(const QString& text, Facts& facts)
 
 QString proseOf(QString rest)
 {
-    // Frames, and the libraries' own advice, name models, GPUs and methods that are not the user's.
+    // Remove stack frames and library messages: they name models, GPUs and methods that the user does not use.
     static const QRegularExpression machineText(
         R"(File "[^"\n]{0,400}", line \d+(?:, in \S+)?|\S*(?:site|dist)-packages/\S*|https?://(?!huggingface)\S+)"
         R"(|\b\w*(?:Error|Warning): [^\n]{0,400}|\[(?:INFO|WARNING|WARN)[\]|][^\n]{0,200})");

@@ -48,7 +48,7 @@ QRegularExpressionMatch matchFrom(const QRegularExpression& pattern, const QStri
 
 QString plainText(const QString& pasted)
 {
-    // DeepSpeed's own "[time] [INFO]" stays: it dates the software.
+    // DeepSpeed's own "[time] [INFO]" prefix is kept, because its date hints at the library versions.
     static const auto prefixes = textPattern(
         R"(^(?:> ?|\[(?:rank|default|gpu|node)[ _-]?\d+\]:? ?|\[\d+,\d+\]<std(?:out|err)>: ?|\[\d{1,4}\]: ?| {0,3}\d{1,4}: )"
         R"(|\d{1,3}(?:\.\d{1,3}){3}: |\((?:\w+ )?pid=\d+[^)\n]{0,40}\) |\[pod/[^\]\n]{1,100}\] |[\w-]{1,40}[-_]\d+ +\| )"
@@ -65,7 +65,7 @@ QString plainText(const QString& pasted)
     text.replace("\r\n", "\n").replace('\r', '\n').remove(prefixes);
     removeHostPrefixes(text);
     text.remove(fences).replace(boxes, " ").replace(dashes, "--");
-    // Where straight quotes are in use, curly ones are part of the text.
+    // Curly quotes are converted only if the text has no straight ones. Otherwise they are content.
     if (!text.contains('"'))
         text.replace(doubleQuotes, "\"");
     if (!text.contains('\''))

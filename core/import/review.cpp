@@ -24,7 +24,7 @@ constexpr FindingType noGpu{
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "The text names no GPU that the catalog has. Choose one, or add the output of nvidia-smi.")};
 
-// A plan without a model or a GPU is checked with stand-ins, and only the findings that cannot depend on them are kept.
+// Fills a missing model or GPU with a placeholder, and says which findings are valid regardless of it.
 class StandIns {
 public:
     explicit StandIns(const Imported& imported)
@@ -68,7 +68,7 @@ public:
                                          "sequence_past_limit", "unsharded_accumulation", "unsharded_load",
                                          "newer_than_software"};
         const QLatin1String id(finding.type->id);
-        // Advice on tuning is noise where the batch or the layout is a guess.
+        // Tuning advice is useless if the batch or the layout was only assumed.
         const bool whole = m_hasModel && m_hasGpu && (m_wellKnown || finding.type->severity == Severity::Error);
         return whole || always.contains(id) || (m_hasGpu && ofGpu.contains(id)) || (m_hasModel && ofModel.contains(id));
     }
@@ -82,7 +82,7 @@ private:
     bool m_wellKnown;
 };
 
-// A key that the rules refuse is dropped, with a finding, so that the rest of the plan can be used.
+// Estimates the plan, dropping each invalid key with a finding so that the rest of the plan can be used.
 Result<Estimate> estimateWithoutRefused(const StandIns& standIns, Imported& imported, Facts& facts)
 {
     constexpr int maxRepairs = 32;
@@ -99,7 +99,8 @@ Result<Estimate> estimateWithoutRefused(const StandIns& standIns, Imported& impo
     return result;
 }
 
-// The value without the parts that did not decode, which are added to `removed`. An argument takes its flag along.
+// Returns the value without the parts that did not decode, and adds those to `removed`. An argument's flag is removed
+// with it.
 Json withoutUndecoded(const Json& value, QStringList& removed)
 {
     if (!value.is_structured()) {
@@ -172,7 +173,7 @@ Result<void> addFindings(Imported& imported, Facts& facts, bool amended)
     if (!result)
         return fail(result.error());
     for (const Finding& finding : result->findings) {
-        // A guess cannot be blamed on the user.
+        // Skip most findings about a key that was assumed: the user did not choose its value.
         const bool ofGuess = finding.type->key && imported.assumed.contains(QLatin1String(finding.type->key))
             && (finding.type->severity != Severity::Warning
                 || finding.type->id == std::string_view("newer_than_software"));

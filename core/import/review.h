@@ -5,17 +5,17 @@
 
 namespace headroom {
 
-// Stands in where the text names no GPU, for the answers that do not depend on which it is.
+// A placeholder for when the text names no GPU. Only results that do not depend on the GPU are kept.
 inline constexpr const char* standInGpu = "A100-SXM4-80GB";
 
 void noteLeftOut(const Error& refusal, Facts& facts);
 
-// Gives the imported plan the findings that apply to it. Where it is `amended`, and not a Headroom plan as it was
-// saved, the keys that the rules refuse are dropped.
+// Adds the findings that apply to the imported plan. `amended` is false only for a Headroom plan imported as it was
+// saved. If it is true, invalid keys are dropped instead of failing the import.
 Result<void> addFindings(Imported& imported, Facts& facts, bool amended);
 
-// addFindings() leaves out a value with bytes that did not decode, so that a log can still be diagnosed. This makes
-// an error of it.
+// Fails if a value had bytes that did not decode. addFindings() only drops such a value, so that a log can still be
+// diagnosed.
 Result<void> checkNothingUndecoded(const Imported& imported);
 
 } // namespace headroom

@@ -39,7 +39,7 @@ qsizetype closingQuote(const QString& text, qsizetype open, bool escapes)
     return -1;
 }
 
-// $'...'
+// Decodes the backslash escapes in a $'...' string.
 QString withEscapes(QStringView text)
 {
     QString plain;
@@ -52,7 +52,7 @@ QString withEscapes(QStringView text)
     return plain;
 }
 
-// Whole numbers with + - * / % and brackets.
+// Evaluates integer expressions with + - * / % and brackets.
 class Arithmetic {
 public:
     explicit Arithmetic(QString text)
@@ -134,7 +134,7 @@ Word Shell::value(const QString& name) const
 
 Word Shell::withheld(const QString& name, const Word& value)
 {
-    // Of a value that is blanked out or not known, such as $(cat token.txt), only the name can tell.
+    // If the value is masked with asterisks or unknown, as with $(cat token.txt), judge by the name alone.
     const bool known = value.resolved && value.text.count('*') < value.text.size();
     if (known ? !isSecretValue(name, value.text) : !namesSecret(name))
         return value;
@@ -272,7 +272,7 @@ Word Shell::readPlainWord(const QString& text, qsizetype& at, int depth)
         } else if (c == '\\' && matchAt(endOfLine, text, at).hasMatch()) {
             break;
         } else {
-            // A backslash before a letter is a Windows path's.
+            // A backslash before a letter is kept, because it is probably part of a Windows path.
             at += c == '\\' && !next.isNull() && !next.isLetterOrNumber() && next != '.' ? 1 : 0;
             word.text += text[at++];
         }
@@ -307,10 +307,10 @@ Words Shell::readWord(const QString& text, qsizetype& at, int depth)
 
 Words Shell::readCommand(const QString& text, qsizetype& at, int depth)
 {
-    // Blanks, continuations, comments, and line breaks before a flag or a script.
+    // What separates words: blanks, continuations, comments, and line breaks before a flag or a script.
     static const QRegularExpression gap(
         R"((?:[^\S\n]|[\\^`][^\S\n]*+\n|\\(?=\s)|(?<=\s)#[^\n]*+|\n(?=(?:\s|#[^\n]*+)*+(?:--?[A-Za-z]|[\w./-]+\.py\s+[\\-])))*+)");
-    // Where line breaks are lost, the next log line or YAML key ends the command.
+    // In a paste that lost its line breaks, the next log line or YAML key ends the command.
     static const QRegularExpression otherText(
         R"(\d>|\[(?:\d{4}-|[A-Za-z]+[ |\]\d])|[\w.]*:\s|Traceback|File "|\{\s|[^\x00-\x7f]+[:\x{ff1a}])");
     Words words;

@@ -15,19 +15,19 @@ struct Word {
 };
 using Words = std::vector<Word>;
 
-// Splits text into words as a shell does, and forgives what pasting does to it. It runs nothing.
+// Splits text into words as a shell does, and tolerates damage from pasting. It runs nothing.
 class Shell {
 public:
-    // From just after "NAME=" or "NAME+=". Moves `at` past the value.
+    // Reads the value that starts at `at`, just after "NAME=" or "NAME+=", and moves `at` past it.
     void assign(const QString& name, bool append, const QString& text, qsizetype& at);
     void define(const QString& name, const QString& value) { m_variables[name] = {{value}}; }
-    // Unresolved where it is not set.
+    // The word is marked unresolved if the variable is not set.
     Word value(const QString& name) const;
 
-    // A variable that holds a secret expands to ${NAME}, so that its value spreads no further. These are the values.
+    // The values of the variables that hold secrets. Those expand to ${NAME}, so that the values are not copied.
     const QMap<QString, QString>& secrets() const { return m_secrets; }
 
-    // One command, over continued lines and over lines that have lost their backslash. Moves `at` to its end.
+    // Reads one command and moves `at` to its end. It follows continued lines, even if they lost their backslash.
     Words readCommand(const QString& text, qsizetype& at, int depth = 0);
 
 private:

@@ -12,7 +12,7 @@ namespace headroom {
 namespace {
 
 constexpr qsizetype longestYaml = 256 << 10;
-constexpr int maxYamlValues = 20'000; // with aliases written out
+constexpr int maxYamlValues = 20'000; // counted after aliases are expanded
 
 constexpr FindingType oversizedBlock{"unreadable_config", Severity::Warning, nullptr,
                                      QT_TRANSLATE_NOOP("headroom::Tr", "A config in the text is left out: %1")};
@@ -28,7 +28,7 @@ Json plainScalar(const QString& text)
     return number.match(text).hasMatch() ? asNumber(text) : Json(text);
 }
 
-// `budget` runs out on aliases that multiply or contain themselves.
+// `budget` limits the number of values, because aliases can multiply or contain themselves.
 Json yamlAsJson(const YAML::Node& node, int& budget, int depth = 0)
 {
     if (--budget < 0 || depth > jsonDepthLimit || node.size() > jsonKeyLimit) {
@@ -91,7 +91,7 @@ void readWholeBlocks(QString& text, Facts& facts)
             continue;
         const QString block = withoutListMarks(original.sliced(from, at - from));
         const auto document = parseYaml(block);
-        // Its keys and values must not be taken for prose.
+        // An oversized block is blanked out too, so that its keys and values are not taken for prose.
         const bool isOversized = !document && document.error().key == pastLimitKey && isYamlMapping(block);
         if (isOversized)
             facts.note({&oversizedBlock, {document.error().message}});
@@ -108,7 +108,7 @@ Json looseValue(const QString& text)
     return structured ? parseYaml(text).value_or(Json()) : plainScalar(text);
 }
 
-// "key: value" wherever it stands: in YAML that has lost its line breaks or its indentation, and in prose.
+// Reads "key: value" pairs anywhere: in YAML that has lost its line breaks or its indentation, and in prose.
 void readLoosePairs(QString& text, Facts& facts)
 {
     static const QRegularExpression pair(
@@ -181,7 +181,7 @@ Result<Json> parseYaml(const QString& text)
             return yamlTooLarge();
         return json;
     } catch (const YAML::Exception& error) {
-        if (error.msg == YAML::ErrorMsg::BAD_FILE) // what its own guard against deep nesting says
+        if (error.msg == YAML::ErrorMsg::BAD_FILE) // yaml-cpp reports too deep a nesting with this message
             return yamlTooLarge();
         return fail(Tr::tr("line %1, column %2: not valid YAML: %3.")
                         .arg(error.mark.line + 1)

@@ -4,7 +4,7 @@
 
 namespace headroom {
 
-// Whether every line could be part of one YAML mapping. A log of "key: value" lines repeats its keys, and is none.
+// Whether every line could be part of one YAML mapping. A log of "key: value" lines fails, as its keys repeat.
 bool isYamlMapping(const QString& text);
 
 } // namespace headroom
