@@ -14,7 +14,7 @@ namespace {
 constexpr Count usualNode = 8;
 constexpr Count maxGpusSuggested = 4096;
 
-// GPUs that are easy to rent, by memory.
+// GPUs that are easy to rent, in order of memory size.
 constexpr const char* largerGpus[] = {"L40S", "A100-SXM4-80GB", "H200", "B200"};
 
 struct Capacity {
@@ -32,7 +32,7 @@ constexpr Capacity capacities[] = {
      QT_TRANSLATE_NOOP("headroom::Tr", "give each node %1 GiB of NVMe")},
 };
 
-// Sizes as they are sold: 64, 96, 128, 192 and so on.
+// Rounds up to a size that is sold: 64, 96, 128, 192 and so on.
 Count roundGib(Bytes need)
 {
     const auto least = static_cast<std::uint64_t>(std::clamp(std::ceil(need / GiB), 1.0, 1e15));
@@ -40,7 +40,7 @@ Count roundGib(Bytes need)
     return static_cast<Count>(power >= 4 && power / 4 * 3 >= least ? power / 4 * 3 : power);
 }
 
-// Mends a plan as if its nodes had any amount of RAM and storage, and then asks for what is missing.
+// Fixes a plan as if its nodes had unlimited RAM and storage, then asks for the amounts that the result needs.
 std::optional<FixCandidate> fixWithMoreStorage(FixCandidate from, Plan plan, Trials& trials)
 {
     const Hardware given = plan.hardware;
@@ -74,7 +74,7 @@ std::optional<FixCandidate> fixWithMoreStorage(FixCandidate from, Plan plan, Tri
     return fits(candidate->trial) ? candidate : std::nullopt;
 }
 
-// Doubles the GPUs, filling a node before adding another. Offload is settled for only where nothing else will do.
+// Doubles the GPUs until the plan fits, filling a node before adding another. Offload is the last resort.
 std::optional<FixCandidate> fixByMoreGpus(const FixCandidate& from, Trials& trials)
 {
     const Run& run = from.trial->run;
@@ -112,7 +112,7 @@ std::optional<FixCandidate> fixByLargerGpus(const FixCandidate& from, Trials& tr
             continue;
         Plan plan = from.trial->plan;
         plan.hardware.gpu = {.name = (*entry)->gpu.name};
-        // These went with the old GPU.
+        // These settings described the old GPU.
         plan.hardware.gpuLink.reset();
         plan.hardware.pcieGbS.reset();
         plan.hardware.pricePerHour.reset();
@@ -135,13 +135,13 @@ std::vector<FixCandidate> fixByOtherTraining(const FixCandidate& from, Trials& t
     for (const Move* move : {&moves::useLora, &moves::useQlora, &moves::use8bitOptimizer, &moves::shortenSequence}) {
         if (candidates.size() >= most || (move == &moves::useQlora && adapted))
             continue;
-        // A move that still applies is made again: sequences are halved, down to an eighth.
+        // A move is repeated while it applies, so sequences are halved up to three times.
         FixCandidate changed = from;
         for (int times = 0; times < 3 && changed.trial && move->isOpen(changed.trial->run, trials); ++times) {
             changed = withMove(changed, *move, trials);
             if (!changed.trial)
                 break;
-            // Only adapters are worth another layout; the others would fit by that alone.
+            // Only LoRA may also change the layout. Otherwise the new layout alone would be what makes the plan fit.
             const bool adapts = changed.trial->run.isLora() && move != &moves::shortenSequence;
             auto candidate =
                 adapts ? fixInAnyLayout(changed, trials) : fixInLayout(changed, layoutOf(from.trial->run), trials);
@@ -175,7 +175,7 @@ std::vector<FixCandidate> fixByOtherHardware(const FixCandidate& from, Trials& t
     const auto add = [&](std::optional<FixCandidate> candidate) {
         if (!candidate || candidate->phrases.isEmpty())
             return;
-        // /dev/shm is a container's setting, not a part.
+        // A larger /dev/shm is only a container setting, so it needs no other hardware.
         if (candidate->command.isEmpty() || candidate->phrases.size() > 1)
             candidate->caveat = Tr::tr("This needs other hardware.");
         candidates.push_back(std::move(*candidate));

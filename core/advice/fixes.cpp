@@ -13,10 +13,10 @@ namespace {
 
 constexpr std::size_t maxAlike = 3; // fixes that train the same model on the same machine
 constexpr std::size_t maxFixes = 5;
-constexpr double minSpeedUp = 1.5; // for a fix of a plan that crawls
-constexpr double maxRelativeCost = 3; // against the best fix
+constexpr double minSpeedUp = 1.5; // required of a fix for a GPU-starved plan
+constexpr double maxRelativeCost = 3; // the highest fixCost() to list, as a multiple of the best
 
-// The GPU works for less than half of each step.
+// Whether the GPU computes for less than half of each step.
 bool isGpuStarved(const Speed& speed)
 {
     return speed.parts[Bottleneck::Compute] - speed.launchWait < speed.step / 2;
@@ -38,7 +38,7 @@ std::vector<FixCandidate> fixKeepingTraining(const FixCandidate& start, Trials& 
                 candidates.push_back(std::move(*candidate));
         }
     };
-    // Where repairs are enough, the layout is not in question.
+    // If the repairs alone make the plan fit, keep its layout.
     tryLayouts(fits(start.trial) && !start.moves.empty() ? std::vector{layoutOf(run)} : plainLayouts(run));
     if (candidates.empty())
         tryLayouts(splitLayouts(run));
@@ -48,7 +48,7 @@ std::vector<FixCandidate> fixKeepingTraining(const FixCandidate& start, Trials& 
     return candidates;
 }
 
-// Whether a mend makes all the changes of another on the same GPUs, and more.
+// Whether `candidate` makes all the changes of `other`, on the same number of GPUs.
 bool extends(const FixCandidate& candidate, const FixCandidate& other, const Layout& own)
 {
     const Layout layout = layoutOf(other.trial->run);
@@ -57,7 +57,7 @@ bool extends(const FixCandidate& candidate, const FixCandidate& other, const Lay
         && std::ranges::all_of(other.moves, [&](const Move* move) { return candidate.makes(*move); });
 }
 
-// The best few, with no engine twice in another layout. The best in the plan's own layout is always among them.
+// Keeps the best few, with at most one new layout per engine. The best in the plan's own layout is always kept.
 void keepBest(std::vector<FixCandidate>& candidates, const Trials& trials)
 {
     const Layout own = layoutOf(trials.start()->run);
@@ -111,7 +111,7 @@ std::vector<FixCandidate> fixMemory(const FixCandidate& start, Trials& trials)
     const bool easy = !candidates.empty() && !offloads(candidates.front().trial->run);
     const Estimate& given = start.trial->estimate;
     if (given.poolVerdicts[Pool::Shm] != Verdict::Fits) {
-        // The container's setting is the cause, whatever else happens to get round it.
+        // A small /dev/shm is the real cause, so raising it is listed before any workaround.
         auto larger = fixByOtherHardware(start, trials, 1);
         candidates.insert(candidates.begin(), larger.begin(), larger.end());
         return candidates;

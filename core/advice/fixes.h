@@ -6,17 +6,17 @@
 
 namespace headroom {
 
-// One way to mend a run. Its text is in the user's language.
+// One way to fix a run. Its text is in the user's language.
 struct Fix {
     QString title; // "Turn on activation checkpointing"
-    QString caveat; // what it changes about the training or the machine; empty when the run learns the same
+    QString caveat; // what it changes about the training or the machine, if anything
     QString command; // for a fix that is not a change to the plan
     std::optional<Plan> plan; // the whole changed plan
     std::optional<Estimate> estimate; // of `plan`
 };
 
-// For a plan that fails, is tight or crawls: the few smallest changes that mend it, best first. Each one fits.
-// Empty for a healthy plan, and for one that does not resolve. It takes a few milliseconds.
+// Returns the few smallest changes that fix a plan that fails, is tight or leaves the GPU mostly idle, best first. Each
+// one fits. Empty for a healthy plan, and for one that does not resolve. It takes a few milliseconds.
 std::vector<Fix> findFixes(const Plan& plan);
 
 // {"title", "changes", "estimate"}, with "caveat" and "command" where it has them.

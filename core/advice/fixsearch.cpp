@@ -8,9 +8,9 @@
 namespace headroom {
 namespace {
 
-// What one more change must gain to be worth the user's trouble.
+// The speed-up that one more change must give to be worth the user's trouble.
 constexpr double worthwhileGain = 1.12;
-// No single move costs so much GPU memory that dropping it could mend a larger excess.
+// makeFit() gives up above this GPU fullness: no move costs so much memory that undoing it could close the gap.
 constexpr double hopelessNeed = 1.25;
 
 constexpr const Move* repairMoves[] = {
@@ -20,8 +20,7 @@ constexpr const Move* repairMoves[] = {
     &moves::loadUnquantized,
 };
 
-// The moves that save memory and train the same model, from the most welcome to the least. Where two set one key,
-// the later wins.
+// Moves that save memory and train the same model, most preferred first. If two set the same key, the later wins.
 constexpr const Move* savingMoves[] = {
     &moves::dropCache,
     &moves::shardLoading,
@@ -48,7 +47,7 @@ constexpr const Move* savingMoves[] = {
     &moves::saveWeightsOnly,
 };
 
-// A pool's comfortable need over its capacity.
+// The capacity that a pool needs to fit comfortably, divided by the capacity that it has.
 double fullness(const Estimate& estimate, Pool pool)
 {
     const auto& capacity = estimate.usage(pool).capacity;
@@ -63,7 +62,7 @@ double excess(const Trial& trial)
     return sum;
 }
 
-// Makes every saving move, then takes back all that the plan fits without.
+// Applies every saving move, then undoes each one that the plan fits without.
 bool makeFit(FixCandidate& candidate, Trials& trials)
 {
     const Trial& seed = *candidate.trial;
@@ -79,7 +78,7 @@ bool makeFit(FixCandidate& candidate, Trials& trials)
         return trials.attempt(std::move(plan));
     };
     TrialPtr current = attemptWithout(nullptr);
-    if (!current) { // the software cannot do one of them
+    if (!current) { // the library versions do not support one of the moves
         std::erase_if(chosen, [&](const Move* move) { return !withMove(candidate, *move, trials).trial; });
         current = attemptWithout(nullptr);
     }
@@ -93,7 +92,7 @@ bool makeFit(FixCandidate& candidate, Trials& trials)
             }
         }
     };
-    // A move may save one memory at another's cost.
+    // A move may relieve one pool and overfill another, so undo the moves that add to the excess.
     if (!fits(current))
         takeBack([&](const TrialPtr& next) { return excess(*next) < excess(*current); });
     if (!fits(current))
@@ -114,7 +113,7 @@ TrialPtr withLargerMicroBatch(const Trial& trial, Trials& trials)
     });
 }
 
-// Shrinking goes to a micro-batch of one; this gives back what fits.
+// shrinkMicroBatch drops the micro-batch to 1. This raises it again to the largest size that fits.
 void regrowMicroBatch(FixCandidate& candidate, Count before, Trials& trials)
 {
     if (!candidate.makes(moves::shrinkMicroBatch))
@@ -197,7 +196,7 @@ std::optional<FixCandidate> fixInLayout(const FixCandidate& from, const Layout& 
     if (!fits(candidate.trial) && !makeFit(candidate, trials))
         return std::nullopt;
     regrowMicroBatch(candidate, microBatch, trials);
-    // A plan that only needs a repair, or a setting or two, is otherwise left as its author wrote it.
+    // A plan that needs only a repair or a few settings is not tuned for speed, so that it stays as it was written.
     if (layout != layoutOf(run) || offloads(run) || fits(trials.start()))
         speedUp(candidate, trials);
     return candidate;
@@ -208,7 +207,7 @@ std::optional<FixCandidate> fixInAnyLayout(const FixCandidate& from, Trials& tri
     std::optional<FixCandidate> best;
     for (const auto layoutsOf : {plainLayouts, splitLayouts}) {
         for (const Layout& layout : layoutsOf(from.trial->run)) {
-            // Offload comes last in the list, and is no match for a layout that fits without.
+            // Offload layouts come last in the list, and never beat a layout that fits without offload.
             if (best && layout.offloads() && !offloads(best->trial->run))
                 break;
             auto candidate = fixInLayout(from, layout, trials);

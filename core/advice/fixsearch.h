@@ -10,29 +10,29 @@ namespace headroom {
 struct FixCandidate {
     TrialPtr trial;
     std::vector<const Move*> moves;
-    QStringList phrases; // of changes that are no moves: to the hardware
+    QStringList phrases; // describe hardware changes, which are not moves
     QString caveat;
     QString command;
 
     bool makes(const Move& move) const { return std::ranges::find(moves, &move) != moves.end(); }
 };
 
-// The start, with the repairs that it needs to run at all.
+// The starting plan, with the repairs that it needs to run at all.
 FixCandidate withRequiredRepairs(Trials& trials);
 
-// One more move. The trial is null where the result does not resolve.
+// Applies one more move. The result's trial is null if Trials::attempt() rejects the plan.
 FixCandidate withMove(FixCandidate candidate, const Move& move, Trials& trials);
 
-// Each single move that trains the same model and makes the plan fit.
+// Returns a candidate for each single move that makes the plan fit without changing what is learned.
 std::vector<FixCandidate> fixByOneMove(const FixCandidate& from, Trials& trials);
 
-// The plan in a layout, with the few such moves that make it fit there, and those that then make it much quicker.
+// Puts the plan in a layout, and adds the few moves that make it fit there and any that make it much faster.
 std::optional<FixCandidate> fixInLayout(const FixCandidate& from, const Layout& layout, Trials& trials);
 
-// The same in the plan's own layout where that can be made to fit, and otherwise in the best of the others.
+// Like fixInLayout(), in the plan's own layout if that fits without offload, and otherwise in the best layout.
 std::optional<FixCandidate> fixInAnyLayout(const FixCandidate& from, Trials& trials);
 
-// Lower is better: the time for a token, raised a little for each thing that the user must change.
+// Ranks candidates, lowest first: the time per token, raised a little for each change that the user must make.
 double fixCost(const FixCandidate& candidate, const Trials& trials);
 
 Fix toFix(const FixCandidate& candidate, Trials& trials);

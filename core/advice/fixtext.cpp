@@ -3,7 +3,7 @@
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
 
-// A mend in words: its title and its caveats.
+// Puts a fix into words: its title and its caveats.
 namespace headroom {
 namespace {
 
@@ -17,7 +17,7 @@ QString phraseOf(const Move& move, const Run& run)
     return phrase.arg(setting.type == SettingType::Choice ? QString(setting.choices[value]) : formatCount(value));
 }
 
-// A move that a later one made idle is taken back, and must not be named.
+// Whether withoutIdleChanges() undid the move because a later one made it needless. The title then omits it.
 bool isTakenBack(const Move& move, const Run& before, const Trial& fixed, const Trial& best)
 {
     const Setting* setting = findSetting(move.key);

@@ -24,10 +24,10 @@ struct Layout {
 
 Layout layoutOf(const Run& run);
 
-// Those that the run's hardware and software versions offer, with its own first.
+// The layouts that the run's hardware and software versions allow, with the run's own first.
 std::vector<Layout> plainLayouts(const Run& run);
 
-// Those with a degree of sequence, tensor or expert parallelism other than the run's own.
+// The layouts with a degree of sequence, tensor or expert parallelism other than the run's own.
 std::vector<Layout> splitLayouts(const Run& run);
 
 // The plan of `run` in another layout. It keeps the global batch, and fp32 master weights where the run has them.

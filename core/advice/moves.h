@@ -6,9 +6,9 @@ namespace headroom {
 
 // One small change to a plan, with the words for it. Fixes and the search both build on these.
 struct Move {
-    const char* key; // a lock on it forbids the move
+    const char* key; // the plan key that it changes; locking the key forbids the move
     const char* phrase; // for Tr::tr, lower-case; %1 is the value that `key` ends up with
-    bool (*applies)(const Run&); // it would change the run, and the software versions have it
+    bool (*applies)(const Run&); // whether it would change the run, and the library versions support it
     void (*apply)(Plan&, const Run&);
     const char* caveat = nullptr; // for Tr::tr
 
@@ -17,20 +17,20 @@ struct Move {
 
 namespace moves {
 
-// What a run needs to start at all.
+// Repairs that a run needs to start at all.
 extern const Move useFp16, dropFlash, dropTf32, keepFp32Weights, keepFp32Adapters, onePerGpu, fitPositions,
     offloadWholly, copyReference, growSwapBuffer, addSwapBuffers, deferReduction, loadUnquantized;
 
-// They cost neither time nor memory.
+// These moves cost neither time nor memory.
 extern const Move fuseOptimizer, expandSegments, dropCache, shardLoading, loadHalf, useSdpa, useFlash, pinSdpaKernel,
     wrapLayers, addThreads;
 
-// They trade time against memory, and train the same model.
+// These moves trade time against memory, and train the same model.
 extern const Move useLiger, fuseLoss, chunkLoss, shrinkBuckets, syncEachBatch, pinMemory, unpinMemory, shrinkMicroBatch,
     growMicroBatch, checkpoint, offloadCheckpoints, precomputeReference, shrinkEvalBatch, dropWorkers,
     keepOneCheckpoint, saveWeightsOnly;
 
-// They change what is learned.
+// These moves change what is learned.
 extern const Move useLora, useQlora, use8bitOptimizer, shortenSequence, growGlobalBatch;
 
 } // namespace moves

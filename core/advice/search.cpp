@@ -11,7 +11,7 @@
 namespace headroom {
 namespace {
 
-// The job's own GPUs, then fewer: whole nodes first, then part of one.
+// The job on its own GPUs, then on fewer nodes, then on part of one node.
 std::vector<TrialPtr> smallerJobs(const TrialPtr& start, Count globalBatch, Trials& trials)
 {
     const Run& run = start->run;
@@ -28,7 +28,7 @@ std::vector<TrialPtr> smallerJobs(const TrialPtr& start, Count globalBatch, Tria
         if (TrialPtr job = trials.attempt(std::move(plan)))
             jobs.push_back(std::move(job));
     };
-    // Every count up to 16, and past that the halvings.
+    // Halves a count above 16, and steps down by one from there.
     const auto below = [](Count count) { return count > 16 ? count / 2 : count - 1; };
     for (Count nodes = below(run.hardware.nodes); nodes > 0; nodes = below(nodes))
         add(nodes, run.hardware.gpusPerNode);
@@ -37,7 +37,7 @@ std::vector<TrialPtr> smallerJobs(const TrialPtr& start, Count globalBatch, Tria
     return jobs;
 }
 
-// Best first; among equals, the earlier.
+// Keeps the ranking sorted, best first. On a tie, the earlier entry stays ahead.
 void insertByScore(std::vector<TrialPtr>& ranking, const TrialPtr& trial, Goal goal)
 {
     const auto scoreOf = [&](const TrialPtr& other) { return score(*other, goal); };
@@ -75,7 +75,8 @@ public:
     const std::vector<TrialPtr>& best() const { return m_best; }
 
 private:
-    // To be listed, a plan must beat the last on the list, and any that has its sharding and offloads less.
+    // The score to beat: that of a listed plan with the same sharding and no more offload, or else of the last plan on
+    // a full list.
     Score barFor(const Run& run) const
     {
         const Layout layout = layoutOf(run);
@@ -93,13 +94,13 @@ private:
     {
         Plan plan = inLayout(job.plan, job.run, layout);
         spreadBatch(plan, m_globalBatch);
-        // The plan's own length must not rule out a degree of sequence parallelism that it does not divide by.
+        // Start from a length that any usual degree of sequence parallelism divides; the plan's own may not be one.
         if (m_options.goal == Goal::LongestSequence && !m_trials.isLocked("training.seq_len"))
             plan.training.seqLen = sequenceStep;
         const TrialPtr seed = m_trials.attempt(std::move(plan));
         if (!seed || seed->estimate.fitsNowhere())
             return;
-        // A batch that was asked for may be rounded up; the plan's own is kept.
+        // options.globalBatch may be rounded up, but the plan's own global batch must be kept exactly.
         const bool keepsBatch = m_options.goal == Goal::Fastest || m_options.goal == Goal::Cheapest;
         if (keepsBatch && !m_options.globalBatch && seed->run.globalBatch() != m_globalBatch)
             return;

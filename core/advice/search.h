@@ -13,12 +13,12 @@ inline constexpr std::array choiceNames<Goal>{"fastest", "cheapest", "largest-ba
 
 struct SearchOptions {
     Goal goal = Goal::Fastest;
-    QStringList locks; // key paths, or whole sections, that keep the value they have in the plan's run
-    // The global batch to keep, where it is not the plan's. Where the GPUs do not divide it, the next that they do.
+    QStringList locks; // key paths, or whole sections, that the search must not change
+    // A global batch to use instead of the plan's. It is rounded up if the replicas do not divide it.
     std::optional<Count> globalBatch;
     std::size_t most = 5; // plans to return; 1 is several times quicker
-    bool suggests = true; // where nothing fits, look for what would
-    std::function<bool()> stop; // asked often, on the searching thread
+    bool suggests = true; // whether to look for other hardware or methods if nothing fits
+    std::function<bool()> stop; // called often, on the searching thread; true cancels
     std::function<void(int done, int total)> progress;
 };
 
@@ -29,12 +29,12 @@ struct FoundPlan {
 
 struct SearchResult {
     std::vector<FoundPlan> plans; // best first; each one fits
-    std::vector<Fix> suggestions; // where nothing fits: the hardware, or the other method, that would do
+    std::vector<Fix> suggestions; // if nothing fits: other hardware or methods that would
     Count tried = 0; // estimates made
     bool stopped = false; // `plans` then holds the best so far
 };
 
-// The best ways to run the same training on the plan's hardware. An error: the plan does not resolve, or a lock
+// Finds the best ways to run the same training on the plan's hardware. Fails if the plan does not resolve, or if a lock
 // names no key.
 Result<SearchResult> search(const Plan& plan, const SearchOptions& options = {});
 

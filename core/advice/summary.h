@@ -8,7 +8,8 @@ namespace headroom {
 // A setting's value: "on", "2,048", "default".
 QString describeValue(const Json& value);
 
-// "ZeRO-3, batch 2 × 4 of 4,096 tokens, checkpointing, fused loss", after "2 × H200: " where the GPUs are fewer.
+// "ZeRO-3, batch 2 × 4 of 4,096 tokens, checkpointing, fused loss", prefixed with "2 × H200: " if the GPU count differs
+// from `before`.
 QString describeSettings(const Plan& plan, const Plan& before);
 
 // "61.2 of 79.2 GiB per GPU, RAM peaks at 163 GiB, 4.1 s per step, 6.6 h in all, $108"

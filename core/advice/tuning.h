@@ -5,10 +5,10 @@
 
 namespace headroom {
 
-// The longest sequence is found to within this. Any usual degree of sequence parallelism divides it.
+// The longest sequence is found in steps of this many tokens. Any usual degree of sequence parallelism divides it.
 inline constexpr Count sequenceStep = 256;
 
-// Higher is better: what the goal asks for, then tokens a second.
+// The goal's own measure, then tokens per second to break ties. Higher is better.
 using Score = std::pair<double, double>;
 Score score(const Trial& trial, Goal goal);
 
