@@ -6,11 +6,11 @@ namespace headroom {
 
 Cause AllocatorMessage::cause() const
 {
-    // A context and NCCL's buffers take up to a few GiB; more than this is somebody else's.
+    // The CUDA context and NCCL's buffers take up to a few GiB. Anything more belongs to another process.
     const Bytes ownOverhead = std::max(GiB * 3, capacity * 0.15);
     if (outside() > ownOverhead && allocated + requested < capacity - ownOverhead / 2)
         return Cause::GpuBusy;
-    // A full GPU always strands a few percent in its cache. Past an eighth, the cache is the trouble.
+    // A full GPU always has a few percent cached but unusable. More than an eighth means fragmentation.
     const bool wouldFit = cached() + free >= requested;
     return wouldFit && cached() > capacity / 8 ? Cause::GpuFragmentation : Cause::GpuOom;
 }

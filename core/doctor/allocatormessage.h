@@ -19,7 +19,7 @@ struct AllocatorMessage {
     Cause cause() const;
 };
 
-// The message that starts at or just after a position; none where its figures are missing.
+// Reads the message that starts at or just after `position`. Empty if its figures are missing.
 std::optional<AllocatorMessage> readAllocatorMessage(const QString& text, qsizetype position);
 
 } // namespace headroom

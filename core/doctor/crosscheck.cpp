@@ -23,7 +23,7 @@ std::optional<Pool> poolThatRanOut(Cause cause)
     }
 }
 
-// Host memory does not depend on which GPU it is, so a missing one need not keep it from being estimated.
+// Host memory does not depend on the GPU model, so a placeholder is used if the plan has no GPU.
 std::optional<Estimate> estimateFor(const Diagnosis& diagnosis, std::optional<Pool> pool)
 {
     if (diagnosis.estimate || !pool || pool == Pool::Gpu)
@@ -42,7 +42,7 @@ void compareFigures(const LoggedFigures& logged, const std::optional<Estimate>& 
         rows.push_back({Tr::tr("GPU capacity"), formatBytes(message->capacity), estimated([](const Estimate& e) {
                             return formatBytes(e.usage(Pool::Gpu).capacity.value_or(Bytes{}));
                         })});
-        // The log shows where the run stopped, and the estimate what it would have come to.
+        // The log shows the memory at the moment of failure, while the estimate shows the peak.
         rows.push_back(
             {Tr::tr("Allocated"),
              Tr::tr("%1, and asked for %2 more").arg(formatBytes(message->allocated), formatBytes(message->requested)),
@@ -85,7 +85,7 @@ QStringList otherReasonsFor(Pool pool)
     return {Tr::tr("Old checkpoints, downloads and dataset caches take room too.")};
 }
 
-// What an assumed setting would come to the other way, where that is enough to explain the death.
+// Tries other values for the assumed settings, and reports those that would explain running out of RAM.
 QStringList assumptionsThatWouldExplain(const Imported& imported)
 {
     const auto isOpen = [&](const char* key) {
@@ -141,7 +141,7 @@ void crosscheckPool(Pool pool, const Estimate& result, Diagnosis& diagnosis)
     diagnosis.explained = false;
     diagnosis.crosscheck = Tr::tr("The plan does not explain it: it needs %1 at most, and there is %2.").arg(need, has);
     if (diagnosis.cause == Cause::GpuBusy || diagnosis.cause == Cause::GpuFragmentation)
-        return; // they are the other reason
+        return; // these causes already explain the failure
     diagnosis.otherReasons =
         (pool == Pool::Host ? assumptionsThatWouldExplain(diagnosis.imported) : QStringList()) + otherReasonsFor(pool);
     if (unmodelled)
@@ -163,7 +163,7 @@ QString missingFact(Pool pool, const Diagnosis& diagnosis)
     if (pool == Pool::Host && !plan.hardware.hostRam)
         return Tr::tr("How much RAM does the machine have? The output of free -h will do.");
     if (pool == Pool::Host && diagnosis.explained == false && !diagnosis.shown)
-        return {}; // then whether it was RAM at all comes first
+        return {}; // first ask whether RAM was the cause at all
     if (isAssumed("strategy.zero_stage"))
         return Tr::tr("What is in the DeepSpeed config?");
     if (pool == Pool::Gpu && isAssumed("training.seq_len") && diagnosis.phase != Phase::Step
@@ -186,7 +186,7 @@ void crosscheckSpeed(const Estimate& result, Diagnosis& diagnosis)
 LoggedFigures readLoggedFigures(const QString& text)
 {
     static const QRegularExpression hostUsed(R"(CPU Virtual Memory: +used = ([\d.]{1,12}) GB)");
-    // The Trainer's own bar has no label.
+    // The Trainer's progress bar is the one without a label.
     static const QRegularExpression bar(R"(^ *\d+%\|[^\n\[]{0,300}\[[\d:]+<[\d:]+, +([\d.]{1,12})(s/it|it/s))",
                                         QRegularExpression::MultilineOption);
     LoggedFigures figures;

@@ -14,8 +14,8 @@ struct LoggedFigures {
 
 LoggedFigures readLoggedFigures(const QString& text);
 
-// Sets the estimate beside the log: fills comparisons, explained, reckoning and otherReasons, and the question
-// where a missing fact keeps the estimate from deciding.
+// Compares the estimate with the log. Fills the diagnosis's `comparisons`, `explained`, `crosscheck` and
+// `otherReasons`, and its `question` if the estimate lacks a fact that it needs.
 void crosscheckWithEstimate(const LoggedFigures& logged, Diagnosis& diagnosis);
 
 } // namespace headroom

@@ -12,7 +12,7 @@
 namespace headroom {
 namespace {
 
-// None where the change is made already, or where the engine finds that it would not help.
+// Empty if the plan already has the change, or if the estimate shows that it would not help.
 std::optional<Fix> fixFromRemedy(const Remedy& remedy, const Diagnosis& diagnosis)
 {
     Fix fix{.title = Tr::tr(remedy.title), .command = remedy.command};
@@ -51,7 +51,7 @@ void addFixes(const Advice& advice, Diagnosis& diagnosis)
     const bool planIsAtFault = diagnosis.explained == true || (cause == Cause::None && diagnosis.estimate)
         || (cause == Cause::UnsupportedPrecision && diagnosis.estimate && diagnosis.estimate->limit == Limit::Config);
     const auto checked = planIsAtFault ? findFixes(diagnosis.imported.plan) : std::vector<Fix>();
-    // Where memory is short, the engine's fixes come first. Elsewhere the cause's own do.
+    // For out-of-memory and slow offload, the fixes from findFixes() come before the cause's general remedies.
     const bool checkedFirst = cause == Cause::GpuOom || cause == Cause::HostOom || cause == Cause::SlowOffload;
     for (const Remedy& remedy : advice.remedies) {
         if (!remedy.title || (remedy.changes && !checked.empty()))

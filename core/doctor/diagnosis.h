@@ -59,7 +59,7 @@ struct Comparison {
     QString estimated;
 };
 
-// Its text is in the user's language.
+// Why a run failed, and how to fix it. Its text is in the user's language.
 struct Diagnosis {
     Imported imported;
     std::optional<Estimate> estimate; // where the plan has a model and a GPU
@@ -72,16 +72,16 @@ struct Diagnosis {
     QString explanation;
 
     std::vector<Comparison> comparisons;
-    std::optional<bool> explained; // whether the estimate runs out of the same thing; none where it cannot tell
-    QString crosscheck; // the same as a sentence, with its figures
+    std::optional<bool> explained; // whether the estimate predicts the same failure; empty if it cannot tell
+    QString crosscheck; // `explained` as a sentence, with its figures
     QStringList otherReasons; // where the estimate does not explain the failure
-    QString question; // the one missing fact that would settle most
+    QString question; // asks for the most useful missing fact
     std::vector<Fix> fixes;
 };
 
 Result<Diagnosis> diagnose(const std::vector<Source>& sources, const ImportOptions& options = {});
 
-// What import gives, and "cause", "evidence", "fixes" and the rest.
+// The import's JSON, plus "cause", "evidence", "fixes" and the rest.
 Json toJson(const Diagnosis& diagnosis);
 
 } // namespace headroom

@@ -8,13 +8,13 @@ namespace headroom {
 QString withoutPrivateParts(QString text)
 {
     static const std::pair<QRegularExpression, const char*> replacements[] = {
-        // In public, a commit is the smaller loss: a Weights & Biases key has the same shape.
+        // This also hides commit hashes, because a Weights & Biases key is 40 hex digits too.
         {textPattern(R"(\b[\da-f]{40}\b)"), "<token>"},
         {textPattern(R"(\b[a-z][\w+]*://(?!(?:pytorch\.org|docs\.pytorch\.org|www\.deepspeed\.ai)/)[^\s'"]+)"),
          "<url>"},
         {textPattern(R"((?:[a-z]:)?[^\s'"=(\[]*[/\\](?:site|dist)-packages(?=[/\\]))"), "…"},
         {textPattern(R"((?:/home|/Users|[a-z]:\\+Users)[/\\]+[^\s/\\'":,)]+)"), "~"},
-        // Of any other path, only the last part.
+        // Any other path keeps only its last part.
         {textPattern(
              R"((?<![\w…/.-])(?:~|[a-z]:|\.\.?)?(?!/dev/|/proc/|/sys/|/usr/(?:bin|lib|local/cuda))(?:[/\\]+[^\s/\\'":,)]+)+(?=[/\\][^\s/\\'":,)]))"),
          "…"},

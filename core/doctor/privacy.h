@@ -4,7 +4,7 @@
 
 namespace headroom {
 
-// Without home folders, host names, addresses or tokens.
+// Returns the text without home folders, host names, addresses or tokens.
 QString withoutPrivateParts(QString text);
 
 } // namespace headroom

@@ -14,10 +14,10 @@ QString describeImported(const Plan& plan);
 // "Sequence length: 2,048" for each assumed key that has a value.
 QStringList describeAssumed(const Imported& imported);
 
-// What a fix changes and, where the engine has checked it, what the run then needs. A line each.
+// One line each for what a fix changes and, if it has an estimate, for what the run then needs.
 QStringList describeFix(const Fix& fix, const Plan& before);
 
-// threadanswer.cpp: the whole of it, for a bug thread, without its private parts.
+// threadanswer.cpp: the whole diagnosis as Markdown for a bug thread, with private details removed.
 QString toMarkdown(const Diagnosis& diagnosis);
 
 } // namespace headroom

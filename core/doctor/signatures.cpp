@@ -9,7 +9,7 @@ namespace {
 
 constexpr qsizetype tracebackReach = 6000;
 
-// A space stands for any run of blanks, since pastes wrap lines and lose their breaks.
+// A space in the pattern matches any run of whitespace, since pastes wrap lines and lose their breaks.
 QRegularExpression signaturePattern(const Json& written)
 {
     static const QRegularExpression space(R"(\(\?<[!=][^()]*\)|\[(?:\\.|[^\]])*\]|\\.|( \??))");
@@ -81,7 +81,7 @@ const SignatureFile& signatureFile()
 
 qsizetype lastMatchIn(const QRegularExpression& pattern, const QString& text, qsizetype from, qsizetype to)
 {
-    const QString part = text.sliced(from, to - from).toUtf8(); // whole characters, wherever the cuts fall
+    const QString part = text.sliced(from, to - from).toUtf8(); // toUtf8() repairs a character split by the cut
     qsizetype last = -1;
     for (const auto& match : pattern.globalMatch(part))
         last = from + match.capturedStart();
@@ -94,13 +94,13 @@ qsizetype tracebackStart(const QString& text, qsizetype position)
     const QStringView before = QStringView(text).sliced(from, position - from);
     if (const qsizetype header = before.lastIndexOf(u"Traceback (most"); header >= 0)
         return from + header;
-    // With no frame in sight, what stands further up is the user's own code or words.
+    // Without a stack frame nearby, earlier text is the user's own code or words, so look back only a little.
     constexpr qsizetype lastLines = 300;
     return before.contains(u".py\", line") || before.contains(u"-packages/") ? from
                                                                              : std::max(from, position - lastLines);
 }
 
-// By the traceback's frames or, where a signal left none, by the last thing that the log reports.
+// Finds the phase from the traceback's frames or, if a signal left none, from the log's last milestone.
 std::optional<Phase> phaseOf(const Signature& signature, const QString& text, qsizetype position)
 {
     for (const auto& [phase, frame] : signatureFile().frames) {
@@ -131,7 +131,7 @@ bool planHas(const QString& condition, const Plan& plan)
 
 std::optional<SignatureMatch> matchSignature(const Signature& signature, const QString& text)
 {
-    constexpr int maxTries = 64; // each rank prints the same
+    constexpr int maxTries = 64; // each rank prints the same error
     constexpr qsizetype maxQuotes = 3;
     const auto holds = [&](const QRegularExpression& pattern) { return matchFrom(pattern, text, 0).hasMatch(); };
     std::optional<SignatureMatch> matched;
@@ -185,7 +185,7 @@ QString lineAround(const QString& text, qsizetype position)
     const qsizetype lineEnd = text.indexOf('\n', position) < 0 ? text.size() : text.indexOf('\n', position);
     qsizetype start = lineEnd - lineStart <= longest ? lineStart : std::max(lineStart, position - before);
     qsizetype end = std::min(lineEnd, start + longest);
-    // Whole words only: half a path or a token could not be recognised and hidden later.
+    // Cut at word boundaries: half a path or a token could not be recognised and hidden later.
     while (start > lineStart && start < position && !text[start - 1].isSpace())
         ++start;
     while (end < lineEnd && end > position + before && !text[end].isSpace())

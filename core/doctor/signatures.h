@@ -10,21 +10,21 @@ namespace headroom {
 struct Signature {
     QString id;
     Cause cause = Cause::Unknown;
-    QString advice; // its own, in place of the cause's
+    QString advice; // the id of an Advice to use instead of the cause's
     QString when; // "offload" or "fp16": what the plan must have
     bool likely = false;
     bool inProse = false;
     bool readsAllocator = false;
-    std::optional<Phase> phase; // where the traceback does not say
+    std::optional<Phase> phase; // used if the traceback does not show the phase
     std::vector<QRegularExpression> match;
-    std::optional<QRegularExpression> after; // shortly before the match
-    std::optional<QRegularExpression> with; // anywhere
+    std::optional<QRegularExpression> after; // must occur shortly before the match
+    std::optional<QRegularExpression> with; // must occur anywhere in the text
     std::optional<QRegularExpression> unless;
     std::optional<QRegularExpression> certainWith;
     std::optional<QRegularExpression> evidence; // another line worth quoting
 };
 
-// Root causes come before their echoes.
+// In order of priority: a root cause comes before the errors that follow from it.
 const std::vector<Signature>& signatures();
 
 struct SignatureMatch {
