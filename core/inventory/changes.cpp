@@ -8,7 +8,7 @@
 namespace headroom {
 namespace {
 
-// How many of these two machines share: the name, the GPU, and the rest of the hardware.
+// Counts how many of three parts the machines share: the name, the GPU, and the rest of the hardware.
 int sharedParts(const Machine& a, const Machine& b)
 {
     const auto rest = [](Hardware hardware) {
@@ -56,7 +56,7 @@ std::optional<std::size_t> findAgain(const std::vector<Machine>& now, const std:
         return at;
     if (const auto moved = placeOfMachine(now, wanted))
         return moved;
-    // Machines have no id, so it is the most alike of those that were not shown. The same name breaks a tie.
+    // Machines have no id, so take the most similar one that is not in `shown`. The same name breaks a tie.
     std::optional<std::size_t> best;
     std::pair<int, bool> bestLikeness{1, true};
     for (std::size_t place = 0; place < now.size(); ++place) {

@@ -9,10 +9,10 @@ namespace headroom {
 
 bool isSameMachine(const Machine& a, const Machine& b);
 
-// Adds the prices, and the machines that are not there yet. Gives the place of the first machine.
+// Adds the prices, and the machines that are not there yet. Returns the index of the first of `more`'s machines.
 Result<std::size_t> addMachines(Inventory& inventory, const Inventory& more);
 
-// Where machine `at` of the list as it was `shown` is now, even if it has been edited or renamed. None if it is gone.
+// Finds the index of shown[at] in `now`, even if it has been edited or renamed. Empty if it is gone.
 std::optional<std::size_t> findAgain(const std::vector<Machine>& now, const std::vector<Machine>& shown,
                                      std::size_t at);
 

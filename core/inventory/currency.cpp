@@ -17,7 +17,7 @@ const QRegularExpression& usDollars()
     return form;
 }
 
-// These mean nothing but money.
+// Signs and words that always mean a currency other than US dollars.
 const QString& foreignSigns()
 {
     static const QString signs = QStringLiteral(

@@ -10,7 +10,7 @@ enum class Currency { Unnamed, Dollars, Other };
 // For a price or its title.
 Currency currencyOfPrice(const QString& text);
 
-// For a heading or a note, where a word such as "CAD" or "real" seldom means money.
+// For a heading or a note, where a word such as "CAD" or "try" seldom means money.
 bool remarkNamesOtherCurrency(const QString& text);
 
 // Whether the text speaks of prices at all.

@@ -39,7 +39,7 @@ void readDf(const Output& output, NodeReport& host)
                 countsInodes = line.contains(u"Inodes");
             }
         } else if (words.size() >= 5 && words[words.size() - 2].endsWith('%') && !countsInodes) {
-            // From the right, since a long device name takes a line of its own, and -T adds a column.
+            // Count columns from the right, since a long device name takes a line of its own, and -T adds a column.
             const QStringList row = words.last(5);
             if (const auto size = toolSize(row[0], block, base); size && row[4] == "/dev/shm")
                 host.hardware.shm = size;

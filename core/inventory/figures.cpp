@@ -37,7 +37,7 @@ std::optional<Bytes> migProfileMemory(const QString& text)
     const int nominal = profile.match(text).captured(1).toInt();
     if (nominal == 0)
         return std::nullopt;
-    // A profile's name rounds up: the A100's and H100's slices by these amounts, other cards' by up to an eighth.
+    // A profile's name overstates its memory. These are the A100's and H100's real sizes; others lose up to an eighth.
     constexpr std::pair<int, double> usable[] = {{5, 4.75}, {10, 9.5}, {20, 19.5}, {40, 39.25}, {80, 79}};
     const auto* known = std::ranges::find(usable, nominal, &std::pair<int, double>::first);
     return GiB * (known == std::end(usable) ? nominal * 0.875 : known->second);

@@ -12,7 +12,7 @@ namespace headroom {
 // A positive whole number below a billion.
 std::optional<Count> toolCount(QStringView text);
 
-// "503Gi", "1,0T", "46068 MiB", "1056483912 kB". A bare number is in `unit`, and without one is no size.
+// Parses "503Gi", "1,0T", "46068 MiB" or "1056483912 kB". A bare number is in `unit`, and fails without one.
 std::optional<Bytes> toolSize(QStringView text, std::optional<Bytes> unit = std::nullopt, double base = 1024);
 
 // The memory of a MIG profile that is named anywhere in the text, such as "3g.40gb".

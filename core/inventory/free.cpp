@@ -16,7 +16,7 @@ std::optional<Bytes> unitOfFree(const Output& output)
 {
     if (!wordsOf(output.command).contains("free"))
         return std::nullopt;
-    // --giga and its kin count in thousands, as everything does under --si.
+    // --kilo, --mega, --giga and --tera use powers of 1000, as all units do under --si.
     const std::pair<QStringView, int> decimal[] = {{u"--kilo", 1}, {u"--mega", 2}, {u"--giga", 3}, {u"--tera", 4}};
     for (const auto& [flag, power] : decimal) {
         if (output.command.contains(flag))
@@ -29,7 +29,7 @@ std::optional<Bytes> unitOfFree(const Output& output)
     return output.hasFlag('b', u"--bytes") ? Bytes{1} : Bytes{std::pow(baseOfFree(output), power)};
 }
 
-// The one unit in which the figure is between 4 GiB and 4 TiB.
+// Guesses the unit of a bare figure: the one that puts it between 4 GiB and 4 TiB.
 Bytes likelyRam(double figure)
 {
     Bytes ram{figure};
@@ -38,7 +38,8 @@ Bytes likelyRam(double figure)
     return ram;
 }
 
-// In any language: a label and five or more sizes, under a header of as many words or labelled as in English.
+// Recognises free's "Mem:" row in any language: five to seven sizes, with a known label or under a header of as many
+// words.
 bool isMemoryRow(const QString& label, const QStringList& figures, const QString& above)
 {
     static const QRegularExpression known(QStringLiteral("^(?:Mem|Mém|Speicher|内存|メモリ|Память)"));

@@ -4,7 +4,7 @@
 namespace headroom {
 namespace {
 
-// All that must be equal in like nodes. Their RAM may differ a little, and their free space by any amount.
+// Nodes are grouped only if this key is equal. Their RAM may differ a little, and their free space by any amount.
 QString likeness(const Machine& machine)
 {
     const Hardware& h = machine.hardware;

@@ -12,11 +12,11 @@ namespace headroom {
 inline constexpr int inventoryFormat = 1;
 inline constexpr std::size_t maxMachines = 2000;
 
-// One kind of node, and in hardware.nodes how many of them there are. It holds only what its source settles.
+// One kind of node; hardware.nodes says how many there are. It holds only what its source makes certain.
 struct Machine {
     QString name;
     Hardware hardware;
-    // A GPU as its source spells it, where that could be several. hardware.gpu then has no name.
+    // The source's name for the GPU, if that name is ambiguous. hardware.gpu then has no name.
     QString unsettledGpu;
 };
 
@@ -29,7 +29,7 @@ struct Inventory {
 struct InventorySource {
     QString name; // for errors
     QString text;
-    bool isValidUtf8 = false; // a U+FFFD in an inventory file is then a character of its own, and no lost byte
+    bool isValidUtf8 = false; // if so, a U+FFFD in an inventory file is a real character, not a decoding error
 };
 
 // Reads the output of nvidia-smi, rocm-smi, free, lscpu, df, Slurm and Kubernetes, hostfiles, spreadsheets and
@@ -44,9 +44,9 @@ Inventory scanForMachines(const QString& text);
 // This machine, from its own files and tools, with a container's limits. `root` is where /proc and /sys are.
 Result<Inventory> detectMachine(const QString& root = {});
 
-inline constexpr QLatin1String ramPriceKey("ram"); // a GiB
-inline constexpr QLatin1String diskPriceKey("disk"); // a TiB
-inline constexpr QLatin1String electricityPriceKey("electricity"); // a kWh
+inline constexpr QLatin1String ramPriceKey("ram"); // per GiB
+inline constexpr QLatin1String diskPriceKey("disk"); // per TiB
+inline constexpr QLatin1String electricityPriceKey("electricity"); // per kWh
 
 // Replaces the price of one of the above, of a GPU, or of a machine in the catalog: an hour's rent, or its purchase.
 Result<void> setPrice(Inventory& inventory, const QString& item, double dollars);

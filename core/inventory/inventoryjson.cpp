@@ -59,7 +59,7 @@ Json toJson(const Inventory& inventory)
 
 Result<Inventory> inventoryFromJson(const Json& json)
 {
-    Plan version; // inventories and plans are numbered alike
+    Plan version; // inventories and plans share one format version
     const auto checked = setValue(version, "headroom", jsonAt(json, "headroom")).and_then([&] {
         return checkInventoryKeys(json, {"headroom", "machines", "prices", "findings"});
     });

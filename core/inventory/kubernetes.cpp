@@ -36,7 +36,7 @@ QString gpuOfKubeNode(const KubeNode& node)
     return {};
 }
 
-// "64Gi", "129M", "129e9". "m" is a thousandth of a byte, and no mega.
+// Parses "64Gi", "129M" or "129e9". A lower-case "m" means milli, not mega.
 std::optional<Bytes> kubeQuantity(const QString& text)
 {
     bool isPlain = false;

@@ -18,7 +18,7 @@ std::optional<CpuSimd> simdInFlags(const QStringList& lines, qsizetype at)
         return CpuSimd::Avx512;
     if (flags.contains(u"avx2"))
         return CpuSimd::Avx2;
-    // A list that is cut before the place of avx2 does not show that it is missing.
+    // A list that is cut off before avx2 would appear does not prove that the CPU lacks it.
     const bool isCut = flags.trimmed().endsWith(u"...") || !(flags.contains(u"lahf_lm") || flags.contains(u"asimd"));
     return isCut ? std::nullopt : std::optional(CpuSimd::None);
 }

@@ -10,7 +10,7 @@
 // What the readers share: the text of one command, and what it showed of one node.
 namespace headroom {
 
-inline constexpr Count maxNodes = 50'000; // named in one reading, with or without GPUs
+inline constexpr Count maxNodes = 50'000; // in one import, with or without GPUs
 inline constexpr int maxGpusInNode = 1024;
 inline constexpr Count maxSourceLines = 500'000;
 inline constexpr Count maxSourceCells = 2'000'000;
@@ -21,11 +21,11 @@ struct Output {
     QString host; // from the prompt; empty where there is none
     QString command; // empty where the prompt was not pasted
     QString text;
-    QStringList lines; // but for those past longestSourceLine
+    QStringList lines; // without those longer than longestSourceLine
 
     bool mentions(QStringView word) const { return text.contains(word); }
     bool hasFlag(QChar letter, QStringView longName) const;
-    Json jsonObject() const; // from its first brace to its last; empty where that is no JSON
+    Json jsonObject() const; // from the first brace to the last; empty if that is not valid JSON
 };
 
 std::vector<Output> splitAtPrompts(const QString& text);
@@ -51,23 +51,23 @@ struct NodeReport {
     Bytes reservedRam; // what Slurm keeps from jobs; still part of `hardware`
     Count reservedCores = 0;
     std::optional<Bytes> guessedRam; // from a `free` whose unit is not shown
-    bool peersCopy = false; // shown, and not only likely from the wiring
+    bool peersCopy = false; // a tool confirmed GPU peer-to-peer copies; the topology alone does not
     bool fromDevices = false; // its GPUs are the lines of a gres.conf, which add up
     bool needsGpu = false; // its source would list a GPU, so without one it is left out
-    bool standsAlone = false; // the user has counted its nodes, so it joins no others
+    bool standsAlone = false; // a sheet gave its node count, so it is not grouped with others
     bool conflicts = false; // two commands disagree on a GPU or on the RAM
 
     // Adds to what another command showed of the same GPU.
     void see(int index, const SeenGpu& gpu);
     void seeRam(Bytes ram);
-    // Whether the two show different cards in one place, and so cannot be of one machine.
+    // Whether the two show different GPUs at the same index, and so cannot describe one machine.
     bool contradicts(const NodeReport& other) const;
 };
 
 // Nodes in the order of their first mention. A node that is named twice is one.
 class Cluster {
 public:
-    // Null past maxNodes. An empty name is always a new node. The next call may move it.
+    // Finds or adds a node; null past maxNodes. An empty name always adds one. The next call may move the node.
     NodeReport* node(const QString& name);
 
     std::vector<NodeReport> nodes;
@@ -78,7 +78,7 @@ private:
     QHash<QString, std::size_t> m_byName;
 };
 
-// Each takes what it recognises, and passes over the rest.
+// Each reader takes what it recognises, and ignores the rest.
 void readSmiTable(const Output& output, NodeReport& host);
 void readGpuList(const Output& output, NodeReport& host);
 void readSmiCsv(const Output& output, NodeReport& host);
@@ -100,16 +100,16 @@ void readHostfile(const Output& output, Cluster& cluster);
 // The name of an AMD GPU, from a tool's name for it or from its PCI device id. Empty where that says nothing.
 QString amdProduct(const QString& text);
 
-// Whether columns that only spaces part may be a sheet's. A tool's own table looks the same.
+// Whether space-aligned columns may be read as a sheet. A tool's own table looks the same.
 enum class AlignedColumns { Read, Ignored };
 
 // Empty where the text has no header row of a sheet. A cell that cannot be read is an error.
 Result<std::vector<NodeReport>> readSheet(const QString& text, AlignedColumns aligned, Findings& findings);
 
-// Names the GPU by the catalog, and says what it could not settle.
+// Turns a report into a machine, matching its GPU to the catalog. Adds findings for what stays uncertain.
 Machine resolveMachine(const NodeReport& report, Findings& findings);
 
-// Settles each node, and makes one machine of those that are alike.
+// Resolves each node, and merges those that are alike into one machine.
 Inventory groupLikeNodes(std::vector<NodeReport> reports);
 
 } // namespace headroom

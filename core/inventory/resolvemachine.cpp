@@ -113,7 +113,7 @@ struct Identified {
 
     const GpuEntry* entry() const { return meanings.size() == 1 ? meanings.front() : nullptr; }
     QString name() const { return entry() ? entry()->gpu.name : seen->name; }
-    // One whose size nobody knows may be the smallest.
+    // For finding the smallest GPU. An unknown size counts as zero, since that GPU may be the smallest.
     std::pair<double, double> size() const
     {
         const Bytes memory = seen->total.value_or(entry() ? entry()->totals.front() : Bytes{});
@@ -124,7 +124,7 @@ struct Identified {
 void resolveMemory(const SeenGpu& seen, const GpuEntry& entry, Machine& machine, Findings& findings)
 {
     const double share = seen.total ? *seen.total / entry.totals.front() : 1;
-    // More by a tenth is a card with ECC off, or its size as sold.
+    // Up to a tenth more than the catalog's is normal: ECC is off, or the source gives the size as sold.
     if (share < 0.92 || share > 1.12) {
         machine.hardware.gpu.memory = *seen.total * cudaShare;
         findings.append({&otherGpuMemory, {machine.name, *seen.total, entry.totals.front()}});
@@ -162,7 +162,7 @@ void resolveName(const Identified& gpu, Machine& machine, Findings& findings)
         {names.isEmpty() ? &unknownGpu : &ambiguousGpu, {machine.name, quoted(seen.name), names.join(", ")}});
 }
 
-// A job gets this part of one GPU.
+// Scales the hardware down to the part of one GPU that a job gets.
 void narrowToPart(const Identified& gpu, Bytes slice, Hardware& hardware)
 {
     hardware.gpu.memory = slice;
@@ -182,7 +182,7 @@ void resolveSharing(const Identified& gpu, Machine& machine, Findings& findings)
         narrowToPart(gpu, *seen.slice, machine.hardware);
         findings.append({&migSlice, {machine.name, *seen.slice}});
     }
-    // Where a name fits several cards, the share of the smallest is the one that is certain.
+    // If the name matches several GPUs, assume the smallest.
     std::optional<Bytes> whole = seen.slice ? seen.slice : seen.total;
     if (!whole && !gpu.meanings.empty())
         whole = std::ranges::min(gpu.meanings, {}, [](const GpuEntry* entry) {
@@ -245,13 +245,13 @@ void resolveGpus(const NodeReport& report, Machine& machine, Findings& findings)
     resolveSharing(chosen, machine, findings);
     if (!chosen.seen->slice && kinds.size() > 1)
         findings.append({&mixedGpus, {machine.name, kinds.join(", "), chosen.name()}});
-    // The wiring alone does not give peer copies to a card whose driver refuses them.
+    // A PCIe topology does not prove peer-to-peer copies on a GPU whose driver disables them.
     if (hardware.gpuLink == GpuLink::Pcie && !report.peersCopy && chosen.entry()
         && chosen.entry()->gpu.link == GpuLink::PcieNoP2p)
         hardware.gpuLink.reset();
 }
 
-// Two decimals, or the sixteenth of a GiB that Docker gives /dev/shm.
+// Rounds to two decimals of a GiB. Small sizes, such as Docker's 64 MiB /dev/shm, stay exact.
 void roundSize(std::optional<Bytes>& size)
 {
     if (size && *size > GiB / 2)

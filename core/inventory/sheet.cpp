@@ -79,14 +79,14 @@ const char* planKeyOf(SheetField field)
     return keys.value(field);
 }
 
-// A remark has one cell, and it is no GPU.
+// A remark row has a single cell, which does not name a GPU.
 bool isRemarkRow(const Sheet& sheet, const SheetRow& row)
 {
     return row.cells.size() - row.cells.count(QString()) < 2
         && gpusNamed(gpuInCell(row.cells.value(sheet.columnOf(SheetField::Gpu))).name).empty();
 }
 
-// A heading such as "All prices in €", a note, or one price with its sign speaks for the prices that have none.
+// A heading such as "All prices in €", a note, or one price's sign also applies to the prices without a sign.
 Result<bool> namesOtherCurrency(const Sheet& sheet)
 {
     if (sheet.columnOf(SheetField::Price) < 0 && sheet.columnOf(SheetField::GpuPrice) < 0)
@@ -121,7 +121,7 @@ const FindingType* doubtAboutPrice(const SheetColumn& column, const QString& cel
     const Currency own = currencyOfPrice(cell);
     const Currency stated = currencyOfPrice(currencyCell);
     const Currency titled = currencyOfPrice(column.title);
-    // A bare "$" is also the sign of the Canadian dollar that a title may name.
+    // A foreign currency in the title wins over a bare "$" in the cell, which may be a Canadian dollar.
     if (own == Currency::Other || titled == Currency::Other
         || (!isBlankCell(currencyCell) && stated != Currency::Dollars))
         return &foreignPrice;
@@ -217,7 +217,8 @@ Result<NodeReport> readSheetRow(const Sheet& sheet, const SheetRow& row, const C
     return report;
 }
 
-// An asset list has a row for each card, alike in all that is read. More rows than a node has GPUs are nodes.
+// Merges the identical rows of an asset list, which has one row per GPU. More rows than a node has GPUs are taken for
+// nodes.
 void joinRowsOfOneMachine(std::vector<NodeReport>& reports, Findings& findings)
 {
     QHash<QString, std::vector<NodeReport*>> byName;

@@ -3,7 +3,7 @@
 #include "core/inventory/nodereport.h"
 #include "core/inventory/sheetcolumns.h"
 
-// The steps of readSheet(): find the table, settle what its columns mean, and read each row.
+// The steps of readSheet(): find the table, decide what its columns mean, and read each row.
 namespace headroom {
 
 inline constexpr int maxGpusInUsualNode = 16;
@@ -16,7 +16,7 @@ struct SheetRow {
 struct Sheet {
     std::vector<SheetColumn> columns; // none where the text has no header
     std::vector<SheetRow> rows;
-    std::vector<SheetRow> remarks; // the lines above the header, comments and lines of signs; one cell each
+    std::vector<SheetRow> remarks; // lines above the header, comments, and lines of only symbols; one cell each
     QChar delimiter;
     Count headerLine = 0;
 
@@ -26,8 +26,8 @@ struct Sheet {
 
 Result<Sheet> findSheet(const QString& text, AlignedColumns aligned);
 
-// Titles such as "Qty", "Memory" and "GPUs" mean different things in different sheets. This settles each by the other
-// columns and by its cells, and adds a finding where they leave it open.
+// Titles such as "Qty", "Memory" and "GPUs" mean different things in different sheets. This decides each from the other
+// columns and its own cells, and adds a finding if it had to guess.
 void resolveColumns(Sheet& sheet, Findings& findings);
 
 bool isBlankCell(const QString& cell);

@@ -9,8 +9,8 @@
 namespace headroom {
 namespace {
 
-// Against a title's letters and digits alone, without its unit, and in simplified Chinese. The first that matches
-// decides.
+// Patterns for column titles; the first match wins. A title is first reduced to its letters and digits, without its
+// unit, and converted to simplified Chinese.
 const std::vector<std::pair<SheetField, QRegularExpression>>& titleForms()
 {
     const auto whole = [](const char* pattern) {

@@ -42,7 +42,7 @@ struct SheetColumn {
     SheetField field = SheetField::None;
     QString unit; // in lower case, where the title has one
     bool isPerNode = false; // the title says so
-    bool isEnglish = true; // only told for a price
+    bool isEnglish = true; // reliable only for price columns
 };
 
 SheetColumn sheetColumn(const QString& title);

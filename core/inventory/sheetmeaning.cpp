@@ -52,8 +52,8 @@ SeenGpu gpuOfRow(const Sheet& sheet, const SheetRow& row)
     return gpuInCell(row.cells.value(sheet.columnOf(SheetField::Gpu)));
 }
 
-// "GPUs" may head names, and "GPU" counts. Of several columns of names, such as "Model" and "GPU", the GPU's is the
-// one that the catalog knows best.
+// A "GPUs" column may hold names, and a "GPU" column counts. Of several name columns, such as "Model" and "GPU", the
+// one with the most catalog GPUs is used.
 void resolveGpuColumns(Sheet& sheet)
 {
     std::pair<qsizetype, bool> best{-1, false};
@@ -105,7 +105,7 @@ void resolveQuantity(Sheet& sheet, qsizetype at, Findings& findings)
     findings.append({ofMachines ? &countsNodes : &countsGpus, {quoted(column.title)}});
 }
 
-// "Nodes 4, GPUs 32"
+// Detects a GPU count that covers all nodes, as in "Nodes 4, GPUs 32".
 void resolveGpuCount(Sheet& sheet, Findings& findings)
 {
     const qsizetype gpus = sheet.columnOf(SheetField::Gpus);
@@ -153,7 +153,7 @@ void resolveMemoryColumn(Sheet& sheet, qsizetype at, Findings& findings)
     }
 }
 
-// Lists of cards say "RAM" for the card's own.
+// A list of graphics cards may use "RAM" for the GPU's memory.
 void doubtRamColumn(const Sheet& sheet, Findings& findings)
 {
     const qsizetype at = sheet.columnOf(SheetField::Ram);
@@ -165,7 +165,7 @@ void doubtRamColumn(const Sheet& sheet, Findings& findings)
         findings.append({&holdsRam, {quoted(sheet.columns[at].title)}});
 }
 
-// A second column of one meaning would replace the first unseen. It is listed as not read.
+// A second column with the same meaning would silently overwrite the first, so it is listed as not read.
 void dropRepeatedColumns(Sheet& sheet)
 {
     const auto mayRepeat = [](SheetField field) {
@@ -176,7 +176,7 @@ void dropRepeatedColumns(Sheet& sheet)
     };
     for (qsizetype at = 0; at < std::ssize(sheet.columns); ++at) {
         SheetField& field = sheet.columns[at].field;
-        // More than a CPU has are the GPU's CUDA cores.
+        // A count too large for a CPU is the GPU's CUDA cores.
         if ((field == SheetField::Cores && !sheet.columns[at].title.contains(u"cpu", Qt::CaseInsensitive)
              && largestIn(sheet, at) > maxCoresInUsualNode)
             || (!mayRepeat(field) && sheet.columnOf(field) < at)

@@ -19,7 +19,7 @@ QStringList cellsOfRow(const QString& row, QChar delimiter)
     return delimiter == alignedColumns ? row.trimmed().split(gap) : splitCells(row, delimiter);
 }
 
-// A header names the GPU and one thing more. The tools' own tables and CSV have none such.
+// A sheet's header has a GPU column and at least one other known column. The tools' own tables are rejected.
 std::vector<SheetColumn> columnsOfHeader(const QStringList& titles)
 {
     std::vector<SheetColumn> columns;
@@ -73,7 +73,8 @@ std::vector<SheetColumn> headerAt(const QStringList& lines, qsizetype& at, QChar
     return columns;
 }
 
-// Titles that did not decode are not known as a header. A line of them is told by the rows of as many cells below it.
+// Fails on a header that did not decode. Its titles are unreadable, so it is recognised by the next row, which has as
+// many cells and names a GPU.
 Result<void> checkHeaderDecoded(const QStringList& lines, qsizetype at)
 {
     if (!hasUndecodedBytes(lines[at]) || lines[at].size() > longestSourceLine || isSheetComment(lines[at]))
@@ -98,7 +99,7 @@ Result<Sheet> findSheet(const QString& text, AlignedColumns aligned)
     qsizetype at = 0;
     for (; at < std::min(lines.size(), lastHeaderLine) && sheet.columns.empty(); ++at) {
         sheet.headerLine = at + 1;
-        // Between bars, aligned words are a tool's table.
+        // Aligned words between "|" characters are a tool's table, not a sheet.
         const bool mayAlign = aligned == AlignedColumns::Read && !lines[at].contains('|');
         for (const QChar delimiter : {QChar('\t'), QChar(';'), QChar(','), QChar('|'), alignedColumns}) {
             if (sheet.columns.empty() && (mayAlign || delimiter != alignedColumns)) {

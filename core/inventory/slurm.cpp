@@ -173,7 +173,7 @@ void addSlurmNodes(const QStringList& names, const NodeReport& shown, bool names
     }
 }
 
-// Spends the cluster's allowance, so that a short text cannot ask for endless work.
+// Counts the expanded names against the cluster's limit, so that a short text cannot cause endless work.
 QStringList hostsWithin(const QString& list, Cluster& cluster)
 {
     const QStringList names = hostsIn(list, maxNodes);
@@ -308,7 +308,7 @@ void readSinfo(const Output& output, Cluster& cluster)
         if (shown.gpus.empty() && !shown.hardware.hostRam)
             continue;
         QStringList names = hostsWithin(record.value("nodename"), cluster);
-        // A narrow column cuts the list of names, and the count is then the better witness.
+        // A narrow column truncates the list of names, so trust the node count if the two disagree.
         const auto count = toolCount(record.value("nodes").section('/', -1));
         if (count ? *count != names.size() : names.isEmpty()) {
             shown.hardware.nodes = count;

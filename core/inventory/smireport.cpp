@@ -13,7 +13,7 @@ void takeReportField(const QStringList& path, const QString& value, SeenGpu& gpu
 {
     const QString& field = path.back();
     const QString section = path.value(path.size() - 2);
-    const bool isMemory = section == "fb_memory_usage" || section == "memory_usage"; // the second before driver 331
+    const bool isMemory = section == "fb_memory_usage" || section == "memory_usage"; // the latter before driver 331
     if (field == "product_name")
         gpu.name = value;
     else if (field == "display_active")

@@ -28,7 +28,7 @@ public:
     void read(const QString& text)
     {
         for (const Output& output : splitAtPrompts(text)) {
-            // What comes before the first prompt is of that prompt's host.
+            // Output before the first prompt belongs to that prompt's host.
             if (!output.host.isEmpty() && m_firstName.isEmpty())
                 m_firstName = output.host;
             if (!output.host.isEmpty())
@@ -77,7 +77,7 @@ private:
         return m_hosts.nodes.empty() ? m_hosts.node({}) : &m_hosts.nodes[m_unnamed];
     }
 
-    // Where no prompt names the host, other cards in the same places are the only sign of another machine.
+    // If no prompt names the host, different GPUs at the same indices are the only sign of another machine.
     void readUnnamedHost(const Output& output, NodeReport& host)
     {
         NodeReport joined = host;
@@ -107,7 +107,7 @@ void append(Inventory& inventory, const Inventory& more)
     inventory.prices.insert(more.prices);
 }
 
-// A hostfile or a node list, with the commands of one of its nodes, is one machine.
+// Merges one node's command output into the hostfile or node list that it belongs to. False if they do not match.
 bool completesCluster(const Machine& host, Machine& cluster)
 {
     const auto& own = host.hardware;
@@ -169,7 +169,7 @@ Result<void> checkNamesDecoded(const Terminals& terminals)
 
 tl::unexpected<Error> nothingDescribed(const QString& text)
 {
-    // The words that would have been known may be those that did not decode.
+    // Report a decoding error first: the undecodable bytes may be why nothing was recognised.
     if (const qsizetype at = text.indexOf(QChar::ReplacementCharacter); at >= 0) {
         const qsizetype line = QStringView(text).left(at).count('\n');
         return failIn(Tr::tr("line %1").arg(line + 1), checkDecoded(text.section('\n', line, line)).error());
@@ -182,7 +182,7 @@ tl::unexpected<Error> nothingDescribed(const QString& text)
 Result<void> readSource(const InventorySource& source, Terminals& terminals, Inventory& listed)
 {
     const QString& text = source.text;
-    // As copied from a chat. The fence's line stays, so that errors count lines as the user does.
+    // Strip a chat's code fence, but keep its line, so that errors have the line numbers that the user sees.
     const QString document = text.startsWith(u"```") ? text.mid(text.indexOf('\n')).section("\n```", 0, 0) : text;
     if (opensJsonObject(document) && (text.contains(u"\"machines\"") || text.contains(u"\"headroom\":"))) {
         const auto json = source.isValidUtf8 ? parseJsonAsIs(document) : parseJson(document);
