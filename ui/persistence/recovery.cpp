@@ -19,14 +19,14 @@ void keepToOwner(const QString& path)
     QFile::setPermissions(path, QFile::permissions(path) & owners);
 }
 
-// The folder is private first, so the copy is never in another user's reach.
+// The folder is made private first, so that other users can never read the copy.
 bool writeCopy(const QString& path, const Plan& plan)
 {
     keepToOwner(Recovery::folder());
     return writeFile(path, prettyJson(toJson(plan)), Overwrite::Yes).map([&] { keepToOwner(path); }).has_value();
 }
 
-// Its time is shown to the user, and puts the copies in order.
+// Preserves the modification time, which is shown to the user and orders the copies.
 void rewriteCopy(const QString& path, const Plan& plan)
 {
     const QDateTime written = QFileInfo(path).lastModified();
@@ -42,7 +42,7 @@ Recovery::Recovery(PlanDocument& document)
     , m_lock(m_path + ".lock")
 {
     m_pause.setSingleShot(true);
-    m_pause.setInterval(700); // the disk is left alone during a drag
+    m_pause.setInterval(700); // avoids writing during a slider drag
     connect(&m_pause, &QTimer::timeout, this, &Recovery::keepNow);
     connect(&document, &PlanDocument::changed, &m_pause, qOverload<>(&QTimer::start));
     connect(&document, &PlanDocument::fileChanged, &m_pause, qOverload<>(&QTimer::start));
@@ -95,7 +95,7 @@ Leftovers Recovery::leftovers()
     return found;
 }
 
-// A disk that refuses the copy is no reason to interrupt: Save will say so.
+// A failed write does not interrupt the user: Save will report a disk problem.
 bool Recovery::keepNow()
 {
     if (!m_document.isModified()) {

@@ -9,15 +9,15 @@ namespace headroom {
 
 class PlanDocument;
 
-// What crashes have left.
+// The recovery copies that crashes have left.
 struct Leftovers {
     QString path; // of the newest copy that can be read, or empty
     Plan plan;
     QStringList problems; // one for each copy that cannot
 };
 
-// Keeps a copy of the plan while it has unsaved changes. A window that closes takes its copy with it, so a copy
-// whose lock nobody holds was left by a crash. Only their owner can read the copies.
+// Keeps a copy of the plan while it has unsaved changes. A window deletes its copy when it closes, so an unlocked copy
+// was left by a crash. Only their owner can read the copies.
 class Recovery : public QObject {
 public:
     explicit Recovery(PlanDocument& document);
@@ -31,7 +31,7 @@ public:
     // secrets.
     static Leftovers leftovers();
 
-    // Whether the plan would now survive a crash.
+    // Writes the copy now. Returns whether the plan would survive a crash.
     bool keepNow();
 
 private:

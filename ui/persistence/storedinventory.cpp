@@ -10,7 +10,7 @@ namespace headroom {
 
 StoredInventory storedInventory()
 {
-    const QString text = storedSetting("inventory").toStringList().join(','); // without its quotes it reads as a list
+    const QString text = storedSetting("inventory").toStringList().join(','); // unquoted, it is read as a list
     if (text.isEmpty())
         return {};
     const auto read = parseJsonAsIs(text).and_then(inventoryFromJson);

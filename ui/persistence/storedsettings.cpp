@@ -31,7 +31,8 @@ bool isWellFormedIni(const QByteArray& contents)
     });
 }
 
-// QSettings names no cause, and in Qt 6.4 it cuts the file short on a full disk. So a file as large is tried first.
+// QSettings gives no reason for a failure, and Qt 6.4 truncates the file on a full disk. So a trial file of at least
+// that size is written first.
 Result<void> checkRoomFor(const QString& path, const QVariant& value)
 {
     constexpr qsizetype longestEscape = 4;
@@ -118,7 +119,7 @@ QString dataFolder()
 QStringList recentFiles()
 {
     QStringList paths = storedSetting("recent").toStringList();
-    paths.removeIf(QDir::isRelativePath); // none was written so, and "-" would wait for standard input
+    paths.removeIf(QDir::isRelativePath); // Headroom stores none, and "-" would wait for standard input
     return paths.mid(0, maxRecentFiles);
 }
 
