@@ -14,7 +14,7 @@ constexpr double bodyPoints = 9;
 constexpr double smallPoints = 7.5;
 constexpr double cellPadding = 45;
 
-// Wrapped paragraphs at their places, which make up a strip.
+// Positioned, wrapped paragraphs that make up one PageBlock.
 class TextSheet {
 public:
     // Returns the bottom of the text.

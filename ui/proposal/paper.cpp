@@ -11,7 +11,7 @@ namespace {
 
 constexpr QMarginsF pageMargins(560, 520, 560, 640);
 
-// The height of a strip with those that must follow it on its page.
+// The height of a block plus the blocks that must follow it on the same page.
 double heightWithFollowers(const std::vector<PageBlock>& pageBlocks, std::size_t index)
 {
     double height = pageBlocks[index].height;

@@ -18,14 +18,14 @@ inline constexpr double paperDpi = 720;
 
 QFont paperFont(double points, QFont::Weight weight = QFont::Normal);
 
-// A strip as wide as the text, which is never split between pages.
+// A block as wide as the text, which is never split between pages.
 struct PageBlock {
     double gap = 0; // above it, except at the top of a page
     double height = 0;
     std::function<void(QPainter&)> paint; // with the origin at its top left
     bool keepsWithNext = false;
-    bool endsPage = false; // and sits at its foot
-    std::optional<std::size_t> header; // the strip to repeat above it at the top of a page
+    bool endsPage = false; // it sits at the foot of its page
+    std::optional<std::size_t> header; // the block to repeat above it at the top of a page
 };
 
 std::vector<PageBlock> pageBlocksOf(const Document& document, double width);

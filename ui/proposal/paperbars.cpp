@@ -39,7 +39,7 @@ void paintNamedParts(QPainter& painter, const QRectF& line, const MemoryBar& bar
 PageBlock barsBlock(const Estimate& estimate, double width)
 {
     auto bars = memoryBars(estimate);
-    // The specification gives the size of the others, where nothing limits them.
+    // Skip the bars after GPU and RAM that have no capacity: the proposal's specification gives their sizes.
     std::erase_if(bars, [](const MemoryBar& bar) { return bar.pool > Pool::Host && !bar.capacity; });
     constexpr double barHeight = 280;
     constexpr double partsHeight = 110;

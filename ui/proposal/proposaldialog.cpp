@@ -102,7 +102,7 @@ QWidget* ProposalDialog::makeTerms()
     m_paper->addItem("Letter", QPageSize::Letter);
     const bool usesLetter = QLocale().territory() == QLocale::UnitedStates || QLocale().territory() == QLocale::Canada;
     m_paper->setCurrentText(usesLetter ? "Letter" : "A4");
-    m_paper->setCurrentText(storedSetting("proposal/paper").toString()); // where it is one of them
+    m_paper->setCurrentText(storedSetting("proposal/paper").toString()); // ignored unless it names one of the items
     auto* machines = namedButton(Tr::tr("Machines and prices…"), "machines");
     connect(machines, &QPushButton::clicked, this, [this] {
         auto* dialog = new InventoryDialog(m_plan, this);
@@ -120,7 +120,7 @@ QWidget* ProposalDialog::makeTerms()
         connect(box, &QLineEdit::textChanged, &m_typing, qOverload<>(&QTimer::start));
 
     connect(m_paper, &QComboBox::currentIndexChanged, this, &ProposalDialog::rewrite);
-    // Kept only when they change here, so that what another window has kept is not written over.
+    // Stored only when they change here, so that another window's stored values are not overwritten.
     connect(m_author, &QLineEdit::textChanged, this,
             [](const QString& author) { std::ignore = storeSetting("proposal/author", author); });
     connect(m_paper, &QComboBox::currentTextChanged, this,
