@@ -18,7 +18,7 @@ public:
     // It stays until a reply or its Close button is pressed, or another notice comes.
     void post(Severity severity, const QString& text, const std::vector<Reply>& replies = {});
 
-    // For when a later try has worked.
+    // Hides an error notice, for when a later attempt has worked.
     void withdrawError();
 
     // Shows what the other shows, when the window is built anew.

@@ -20,7 +20,7 @@ Draft completedDraft(Imported imported, const Plan& current)
     return {imported.plan, imported.assumed, imported.findings};
 }
 
-// What the files state, or nothing where that includes how to train.
+// The settings that the files state. Empty if they include training or strategy keys, and so describe a whole run.
 std::optional<Json> piecesOf(const Imported& imported)
 {
     Json pieces = differences({}, imported.plan);
@@ -55,7 +55,7 @@ Result<Opening> openingOfPieces(const Imported& imported, const Json& pieces, Op
 Result<Opening> readOpening(const QStringList& paths, const Plan& current)
 {
     Opening opening{.paths = paths};
-    // Anything else, such as a pipe, can be read only once.
+    // Only plain files can be read several times. A pipe can be read only once.
     const bool plainFiles = std::ranges::all_of(paths, [](const QString& path) { return QFileInfo(path).isFile(); });
     Findings leftOut;
     if (const auto plan = plainFiles && paths.size() == 1 ? loadPlan(paths.front(), &leftOut) : fail(QString())) {

@@ -4,7 +4,7 @@
 
 namespace headroom {
 
-// What some files come to, for a window that shows `current`.
+// The result of opening some files in a window that already shows a plan.
 struct Opening {
     enum class Kind {
         PlanFile, // one of Headroom's own

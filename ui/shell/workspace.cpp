@@ -26,7 +26,7 @@ QSplitter* makeSplitter(const char* name, Qt::Orientation orientation, const QLi
     return splitter;
 }
 
-// A state holds more than sizes, and QSplitter takes the rest even from one that is cut short.
+// Restores only the sizes. QSplitter also takes its other properties from a state, even from a truncated one.
 void restoreSizes(QSplitter& splitter, const QByteArray& state)
 {
     const Qt::Orientation orientation = splitter.orientation();
