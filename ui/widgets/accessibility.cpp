@@ -35,7 +35,7 @@ QAccessibleInterface* makeAccessibleWidget(const QString& /*className*/, QObject
 
 void setAccessibleRole(QWidget* widget, QAccessible::Role role)
 {
-    QAccessible::installFactory(makeAccessibleWidget); // once: it ignores a factory that it has
+    QAccessible::installFactory(makeAccessibleWidget); // repeated calls are ignored
     widget->setProperty(accessibleRoleProperty, static_cast<int>(role));
 }
 

@@ -53,7 +53,7 @@ void BackgroundJob::runNext()
 {
     ++runningJobs;
     m_running = m_newest;
-    // Not before the change is painted: a worker that wakes now may take the window's own core.
+    // Start after the change is painted: a worker that wakes now could take the UI thread's core.
     QTimer::singleShot(0, &m_watcher, [this] {
         m_running = m_waiting ? m_newest : 0;
         if (m_waiting)

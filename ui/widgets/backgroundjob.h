@@ -14,7 +14,8 @@ public:
     ~BackgroundJob();
     Q_DISABLE_COPY_MOVE(BackgroundJob)
 
-    // `work` must own all that it reads. `done` gets its result on this thread, unless the job is gone or overtaken.
+    // `work` must own all that it reads. `done` gets the result on this thread, unless the job was destroyed, cancelled
+    // or replaced by a newer one.
     template <class Work, class Done>
     void start(Work work, Done done)
     {

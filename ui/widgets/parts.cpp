@@ -14,7 +14,8 @@
 namespace headroom {
 namespace {
 
-// A wrapped QLabel lays its text out several times whenever a neighbour changes, which a drag cannot afford.
+// Caches heightForWidth(). A wrapped QLabel lays its text out several times whenever a neighbour changes, which is too
+// slow during a drag.
 class WrappedLabel : public QLabel {
 public:
     int heightForWidth(int width) const override
@@ -128,7 +129,7 @@ QPushButton* namedButton(const QString& text, const QString& objectName)
 {
     auto* button = new QPushButton(text);
     button->setObjectName(objectName);
-    button->setAutoDefault(false); // Enter ends a box's edit, and no more
+    button->setAutoDefault(false); // Enter in a text box must not press a button
     return button;
 }
 

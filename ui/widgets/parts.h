@@ -19,7 +19,7 @@ QLabel* assumedTag(); // hidden at first
 
 void setTextColor(QWidget* widget, const QColor& color);
 
-// A label that takes no room while it has nothing to say.
+// Sets a label's text, and hides the label while the text is empty.
 void showText(QLabel* label, const QString& text);
 
 QPushButton* namedButton(const QString& text, const QString& objectName);

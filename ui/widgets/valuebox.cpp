@@ -8,7 +8,7 @@ ValueBox::ValueBox(QWidget* parent)
     : QLineEdit(parent)
 {
     setTextMargins(4, 0, 4, 0);
-    setAcceptDrops(false); // a file dropped anywhere opens
+    setAcceptDrops(false); // let the window open a dropped file
     connect(this, &QLineEdit::editingFinished, this, [this] {
         if (!isModified())
             return;
