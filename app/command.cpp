@@ -1,7 +1,7 @@
 #include "app/command.h"
 
 #include "core/plan/planjson.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
 
 namespace headroom {
 namespace {

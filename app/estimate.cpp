@@ -5,7 +5,7 @@
 #include "core/base/tr.h"
 #include "core/estimate/estimatejson.h"
 #include "core/plan/planjson.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
 
 #include <QFileInfo>
 

@@ -18,6 +18,8 @@ function(headroom_sources target folder)
         set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
         foreach(source IN LISTS sources)
             cmake_path(GET source PARENT_PATH parent)
+            # The folders within a layer of core are one file, so that its small functions are inlined.
+            string(REGEX REPLACE "(/core/[a-z]+)/[a-z]+$" "\\1" parent "${parent}")
             cmake_path(GET parent FILENAME group)
             set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
         endforeach()

@@ -4,7 +4,6 @@
 #include "core/base/format.h"
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
-#include "core/memory/habits.h"
 
 #include <bit>
 
@@ -96,7 +95,7 @@ std::optional<FixCandidate> fixByMoreGpus(const FixCandidate& from, Trials& tria
         if (!candidate)
             continue;
         candidate->phrases.prepend(Tr::tr("run on %1").arg(describeHardware(candidate->trial->run)));
-        if (!offloads(candidate->trial->run))
+        if (!candidate->trial->run.offloads())
             return candidate;
         if (!offloaded)
             offloaded = std::move(candidate);
@@ -118,7 +117,7 @@ std::optional<FixCandidate> fixByLargerGpus(const FixCandidate& from, Trials& tr
         plan.hardware.pricePerHour.reset();
         plan.hardware.pricePerGpuHour.reset();
         if (auto candidate = fixWithMoreStorage(from, std::move(plan), trials);
-            candidate && !offloads(candidate->trial->run)) {
+            candidate && !candidate->trial->run.offloads()) {
             candidate->phrases.prepend(Tr::tr("run on %1").arg(describeHardware(candidate->trial->run)));
             return candidate;
         }
@@ -146,7 +145,7 @@ std::vector<FixCandidate> fixByOtherTraining(const FixCandidate& from, Trials& t
             auto candidate =
                 adapts ? fixInAnyLayout(changed, trials) : fixInLayout(changed, layoutOf(from.trial->run), trials);
             if (candidate) {
-                adapted = adapts && !offloads(candidate->trial->run);
+                adapted = adapts && !candidate->trial->run.offloads();
                 candidates.push_back(std::move(*candidate));
                 break;
             }
@@ -181,7 +180,7 @@ std::vector<FixCandidate> fixByOtherHardware(const FixCandidate& from, Trials& t
         candidates.push_back(std::move(*candidate));
     };
     add(fixWithMoreStorage(from, from.trial->plan, trials));
-    if (!candidates.empty() && !offloads(candidates.front().trial->run))
+    if (!candidates.empty() && !candidates.front().trial->run.offloads())
         return candidates;
     for (const auto fixBy : {fixByMoreGpus, fixByLargerGpus}) {
         if (candidates.size() < most)
@@ -194,7 +193,7 @@ std::vector<Fix> whatElseWouldFit(Trials& trials)
 {
     const FixCandidate start = withRequiredRepairs(trials);
     const Estimate& estimate = start.trial->estimate;
-    if (estimate.verdict == Verdict::Unknown)
+    if (estimate.verdict == Verdict::Unknown && !estimate.fitsAsPlanned())
         return {{verdictDetail(estimate)}};
     std::vector<Fix> fixes;
     if (estimate.limit == Limit::Config)

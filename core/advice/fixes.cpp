@@ -3,7 +3,6 @@
 #include "core/advice/alternatives.h"
 #include "core/base/json.h"
 #include "core/estimate/estimatejson.h"
-#include "core/memory/habits.h"
 #include "core/plan/planjson.h"
 
 #include <iterator>
@@ -31,7 +30,7 @@ std::vector<FixCandidate> fixKeepingTraining(const FixCandidate& start, Trials& 
     const auto tryLayouts = [&](const std::vector<Layout>& layouts) {
         for (const Layout& layout : layouts) {
             const bool own = layout == layoutOf(run);
-            const bool needless = layout.offloads() && !offloads(run) && !candidates.empty();
+            const bool needless = layout.offloads() && !run.offloads() && !candidates.empty();
             if (own ? hasOwn : needless)
                 continue;
             if (auto candidate = fixInLayout(start, layout, trials))
@@ -108,7 +107,7 @@ std::vector<FixCandidate> fixMemory(const FixCandidate& start, Trials& trials)
     if (fits(start.trial))
         return candidates;
 
-    const bool easy = !candidates.empty() && !offloads(candidates.front().trial->run);
+    const bool easy = !candidates.empty() && !candidates.front().trial->run.offloads();
     const Estimate& given = start.trial->estimate;
     if (given.poolVerdicts[Pool::Shm] != Verdict::Fits) {
         // A small /dev/shm is the real cause, so raising it is listed before any workaround.
@@ -135,9 +134,11 @@ std::vector<Fix> findFixes(const Plan& plan)
         return {};
     const Estimate& given = trials->start()->estimate;
     const bool fitsAsGiven = given.verdict == Verdict::Fits;
-    if (given.verdict == Verdict::Unknown || (fitsAsGiven && !isGpuStarved(given.speed)))
+    if (fitsAsGiven && !isGpuStarved(given.speed))
         return {};
     const FixCandidate start = withRequiredRepairs(*trials);
+    if (given.verdict == Verdict::Unknown && (!given.fitsAsPlanned() || start.moves.empty()))
+        return {};
     std::vector<Fix> fixes;
     for (const FixCandidate& candidate : fitsAsGiven ? fixSpeed(start, *trials) : fixMemory(start, *trials)) {
         if (fixes.size() < maxFixes)

@@ -1,7 +1,6 @@
 #include "core/advice/fixsearch.h"
 
 #include "core/advice/edits.h"
-#include "core/memory/habits.h"
 
 #include <iterator>
 
@@ -14,10 +13,10 @@ constexpr double worthwhileGain = 1.12;
 constexpr double hopelessNeed = 1.25;
 
 constexpr const Move* repairMoves[] = {
-    &moves::useFp16,          &moves::dropFlash,      &moves::dropTf32,       &moves::keepFp32Weights,
-    &moves::keepFp32Adapters, &moves::onePerGpu,      &moves::fitPositions,   &moves::offloadWholly,
-    &moves::copyReference,    &moves::growSwapBuffer, &moves::addSwapBuffers, &moves::deferReduction,
-    &moves::loadUnquantized,
+    &moves::useFp16,          &moves::dropFlash,       &moves::dropTf32,       &moves::keepFp32Weights,
+    &moves::keepFp32Adapters, &moves::onePerGpu,       &moves::fitPositions,   &moves::offloadWholly,
+    &moves::copyReference,    &moves::growSwapBuffer,  &moves::addSwapBuffers, &moves::deferReduction,
+    &moves::loadUnquantized,  &moves::dropRemovedKeys,
 };
 
 // Moves that save memory and train the same model, most preferred first. If two set the same key, the later wins.
@@ -153,6 +152,13 @@ FixCandidate withRequiredRepairs(Trials& trials)
         if (FixCandidate next = withMove(candidate, *move, trials); next.trial)
             candidate = std::move(next);
     }
+    // An upgrade is a large change, so it is offered only where nothing else stands in the way, or nothing else helps.
+    const Estimate& repaired = candidate.trial->estimate;
+    if ((repaired.limit == Limit::Config || repaired.fitsAsPlanned())
+        && moves::upgradeSoftware.isOpen(candidate.trial->run, trials)) {
+        if (FixCandidate next = withMove(candidate, moves::upgradeSoftware, trials); next.trial)
+            candidate = std::move(next);
+    }
     return candidate;
 }
 
@@ -197,7 +203,7 @@ std::optional<FixCandidate> fixInLayout(const FixCandidate& from, const Layout& 
         return std::nullopt;
     regrowMicroBatch(candidate, microBatch, trials);
     // A plan that needs only a repair or a few settings is not tuned for speed, so that it stays as it was written.
-    if (layout != layoutOf(run) || offloads(run) || fits(trials.start()))
+    if (layout != layoutOf(run) || run.offloads() || fits(trials.start()))
         speedUp(candidate, trials);
     return candidate;
 }
@@ -208,7 +214,7 @@ std::optional<FixCandidate> fixInAnyLayout(const FixCandidate& from, Trials& tri
     for (const auto layoutsOf : {plainLayouts, splitLayouts}) {
         for (const Layout& layout : layoutsOf(from.trial->run)) {
             // Offload layouts come last in the list, and never beat a layout that fits without offload.
-            if (best && layout.offloads() && !offloads(best->trial->run))
+            if (best && layout.offloads() && !best->trial->run.offloads())
                 break;
             auto candidate = fixInLayout(from, layout, trials);
             if (candidate && !layout.offloads() && layout == layoutOf(from.trial->run))

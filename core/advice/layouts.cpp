@@ -1,9 +1,10 @@
 #include "core/advice/layouts.h"
 
 #include "core/advice/edits.h"
-#include "core/export/features.h"
-#include "core/memory/habits.h"
 #include "core/plan/presets.h"
+#include "core/step/features.h"
+#include "core/step/partitioning.h"
+#include "core/step/weightformat.h"
 
 namespace headroom {
 namespace {
@@ -25,7 +26,7 @@ std::vector<Layout> unsplitLayouts(const Run& run)
     const bool several = run.gpus() > 1;
     // Some layouts gain too little to change engines for, but are a step away for a run that has the engine.
     const bool onDeepSpeed = run.isDeepSpeed();
-    const bool shardable = run.training.weights != DType::Int8; // bitsandbytes has no float storage for int8
+    const bool shardable = weightFormatOf(run.training).shardable;
     const bool offloadable = stepsAlikeOnHost(run);
     const bool nvme = run.hardware.nvme > Bytes{} || run.strategy.offloadOptimizer == Offload::Nvme
         || run.strategy.offloadParam == Offload::Nvme;
@@ -132,7 +133,7 @@ Plan inLayout(Plan plan, const Run& run, const Layout& layout)
         if (plan.software.launcher == Launcher::Python)
             plan.software.launcher.reset();
 
-        if (!run.isLora() && keepsMasterWeights(run) && !makesMasterWeights(layout.engine, run))
+        if (!run.isLora() && partitioningOf(run).masterWeights && !backendOf(run).makesMasterWeights(layout.engine))
             plan.training.weights = DType::Fp32;
         if (!deepSpeed && layout.engine != Engine::Ddp && !softwareHas(Feature::RankZeroLoading, run))
             strategy.shardedLoad = false;

@@ -3,11 +3,14 @@
 #include "core/advice/edits.h"
 #include "core/base/json.h"
 #include "core/base/tr.h"
-#include "core/export/features.h"
-#include "core/memory/habits.h"
+#include "core/frameworks/needs.h"
 #include "core/model/family.h"
 #include "core/plan/presets.h"
 #include "core/speed/assumptions.h"
+#include "core/step/attentionkernel.h"
+#include "core/step/features.h"
+#include "core/step/objective.h"
+#include "core/step/partitioning.h"
 
 namespace headroom {
 namespace {
@@ -32,14 +35,14 @@ bool hasFlash(const Run& run)
     const bool contextParallel = run.isFsdp() && run.strategy.sequenceParallel > 1; // it patches SDPA
     return !contextParallel && run.hardware.gpu.computeCapability >= 8 && run.training.precision != DType::Fp32
         && run.shape().family->sdpaSince && run.shape().positions != Positions::Alibi && run.shape().headSize <= 256
-        && run.software.transformers >= Version{4, 36};
+        && run.has(transformers::attnImplementation);
 }
 
 // The Trainer's use_liger_kernel. What it saves beside latent attention is not modelled.
 bool hasLiger(const Run& run)
 {
     const Family& family = *run.shape().family;
-    return run.software.transformers >= Version{4, 45} && family.liger != LigerSupport::None && !family.latentAttention
+    return run.has(transformers::ligerFlag) && family.liger != LigerSupport::None && !family.latentAttention
         && run.hardware.gpu.computeCapability >= 7 && run.strategy.tensorParallel == 1;
 }
 
@@ -64,19 +67,13 @@ void shrinkZeroBuckets(Plan& plan, const Run& run)
     }
 }
 
-template <std::size_t preset>
-void useAdapters(Plan& plan, const Run& /*run*/)
-{
-    methodPresets()[preset].apply(plan);
-}
-
 } // namespace
 
 namespace moves {
 
 const Move useFp16{"training.precision", QT_TRANSLATE_NOOP("headroom::Tr", "train in fp16"),
                    [](const Run& run) { return raises(run, "bf16_unsupported"); },
-                   [](Plan& plan, const Run&) { precisionPresets()[1].apply(plan); },
+                   [](Plan& plan, const Run&) { fp16Preset.apply(plan); },
                    QT_TRANSLATE_NOOP("headroom::Tr", "fp16 has less range than bf16: watch the loss scale.")};
 const Move dropFlash{
     "training.attention", QT_TRANSLATE_NOOP("headroom::Tr", "use %1 attention"),
@@ -124,21 +121,33 @@ const Move addSwapBuffers{
                    "zero_optimization.max_reuse_distance", "zero_optimization.stage3_prefetch_bucket_size",
                    "zero_optimization.prefetch_bucket_size"});
     }};
-const Move deferReduction{
-    "strategy.sync_each_batch", QT_TRANSLATE_NOOP("headroom::Tr", "reduce gradients once a step"),
-    [](const Run& run) { return reducingLosesGradients(run) && run.training.gradAccum > 1 && !defersReduction(run); },
-    [](Plan& plan, const Run&) { plan.strategy.syncEachBatch = false; }};
+const Move deferReduction{"strategy.sync_each_batch", QT_TRANSLATE_NOOP("headroom::Tr", "reduce gradients once a step"),
+                          [](const Run& run) { return partitioningOf(run).losesGradients; },
+                          [](Plan& plan, const Run&) { plan.strategy.syncEachBatch = false; }};
 const Move loadUnquantized{"training.weights", QT_TRANSLATE_NOOP("headroom::Tr", "load the weights in %1"),
                            [](const Run& run) { return raises(run, "checkpoint_is_quantised"); },
                            [](Plan& plan, const Run& run) { plan.training.weights = run.training.precision; }};
 
+const Move dropRemovedKeys{"strategy.deepspeed",
+                           QT_TRANSLATE_NOOP("headroom::Tr", "remove the keys that DeepSpeed refuses"),
+                           [](const Run& run) { return raises(run, "removed_key"); },
+                           [](Plan& plan, const Run& run) {
+                               for (const auto& [path, accepted] : deepspeed::versionedKeys) {
+                                   if (!run.has(accepted))
+                                       eraseKeys(plan.strategy.deepspeed, {path});
+                               }
+                           }};
+const Move upgradeSoftware{
+    "software.transformers", QT_TRANSLATE_NOOP("headroom::Tr", "upgrade to the versions that Headroom is tested with"),
+    [](const Run& run) { return raises(run, "parallel_version") || std::ranges::any_of(run.findings, needsUpgrade); },
+    [](Plan& plan, const Run&) { static_cast<StatedVersions&>(plan.software) = {}; },
+    QT_TRANSLATE_NOOP("headroom::Tr", "Install the bundle's requirements.txt in a new environment.")};
+
 const Move fuseOptimizer{"training.optimizer", QT_TRANSLATE_NOOP("headroom::Tr", "use the fused AdamW"),
                          [](const Run& run) {
-                             // torch 2.0's fused kernel mishandles fp16's loss scale, and the Trainer refuses the pair.
-                             const Version since =
-                                 run.training.precision == DType::Fp16 ? Version{2, 1} : Version{2, 0};
                              return usesTorchAdamW(run) && !run.deepspeed.namesOptimizer && !run.optimizerOnHost()
-                                 && run.software.torch >= since && run.software.transformers >= Version{4, 28};
+                                 && run.has(needs::fusedAdam)
+                                 && (run.training.precision != DType::Fp16 || run.has(torch::fusedAdamInFp16));
                          },
                          [](Plan& plan, const Run&) { plan.training.optimizer = Optimizer::AdamWFused; }};
 const Move expandSegments{"software.expandable_segments",
@@ -193,14 +202,14 @@ const Move useLiger{"training.liger", QT_TRANSLATE_NOOP("headroom::Tr", "use Lig
                     QT_TRANSLATE_NOOP("headroom::Tr", "It needs the liger-kernel package.")};
 const Move fuseLoss{"training.loss", QT_TRANSLATE_NOOP("headroom::Tr", "use the fused loss"),
                     [](const Run& run) {
-                        return run.training.loss != Loss::Fused && run.training.objective == Objective::Sft
-                            && hasLiger(run) && run.shape().family->liger == LigerSupport::Full;
+                        return run.training.loss != Loss::Fused && !objectiveOf(run).trainer && hasLiger(run)
+                            && run.shape().family->liger == LigerSupport::Full;
                     },
                     [](Plan& plan, const Run&) { plan.training.loss = Loss::Fused; },
                     QT_TRANSLATE_NOOP("headroom::Tr", "It needs the liger-kernel package.")};
 const Move chunkLoss{"training.loss", QT_TRANSLATE_NOOP("headroom::Tr", "compute the loss in chunks"),
                      [](const Run& run) {
-                         return run.training.loss == Loss::Standard && run.training.objective == Objective::Sft
+                         return run.training.loss == Loss::Standard && !objectiveOf(run).trainer
                              && softwareHas(Feature::ChunkedLoss, run);
                      },
                      [](Plan& plan, const Run&) { plan.training.loss = Loss::Chunked; }};
@@ -213,17 +222,18 @@ const Move shrinkBuckets{
             && (options.reduceBucket > smallBucket || (run.isZero3() && largest > smallWorkingSet));
     },
     shrinkZeroBuckets};
-const Move syncEachBatch{
-    "strategy.sync_each_batch", QT_TRANSLATE_NOOP("headroom::Tr", "reduce gradients at every micro-batch"),
-    [](const Run& run) {
-        return run.isFsdp() && !run.strategy.syncEachBatch && honoursSyncEachBatch(run) && !reducingLosesGradients(run);
-    },
-    [](Plan& plan, const Run&) { plan.strategy.syncEachBatch = true; }};
+const Move syncEachBatch{"strategy.sync_each_batch",
+                         QT_TRANSLATE_NOOP("headroom::Tr", "reduce gradients at every micro-batch"),
+                         [](const Run& run) {
+                             return run.isFsdp() && !run.strategy.syncEachBatch && backendOf(run).honorsSyncEachBatch
+                                 && !partitioningOf(run).overwritesGradients;
+                         },
+                         [](Plan& plan, const Run&) { plan.strategy.syncEachBatch = true; }};
 const Move pinMemory{"strategy.pin_memory", QT_TRANSLATE_NOOP("headroom::Tr", "pin the offload buffers"),
-                     [](const Run& run) { return run.isDeepSpeed() && offloads(run) && !run.strategy.pinMemory; },
+                     [](const Run& run) { return run.isDeepSpeed() && run.offloads() && !run.strategy.pinMemory; },
                      [](Plan& plan, const Run&) { plan.strategy.pinMemory = true; }};
 const Move unpinMemory{"strategy.pin_memory", QT_TRANSLATE_NOOP("headroom::Tr", "unpin the offload buffers"),
-                       [](const Run& run) { return offloads(run) && run.strategy.pinMemory; },
+                       [](const Run& run) { return run.offloads() && run.strategy.pinMemory; },
                        [](Plan& plan, const Run&) { plan.strategy.pinMemory = false; }};
 const Move shrinkMicroBatch{"training.micro_batch",
                             QT_TRANSLATE_NOOP("headroom::Tr", "accumulate over micro-batches of %1"),
@@ -250,10 +260,10 @@ const Move offloadCheckpoints{
         return run.training.checkpointing != Checkpointing::Offload && softwareHas(Feature::OffloadedCheckpoints, run);
     },
     [](Plan& plan, const Run&) { plan.training.checkpointing = Checkpointing::Offload; }};
-const Move precomputeReference{"training.reference",
-                               QT_TRANSLATE_NOOP("headroom::Tr", "precompute the reference's log-probabilities"),
-                               [](const Run& run) { return copiesReference(run) && !run.isZero3(); },
-                               [](Plan& plan, const Run&) { plan.training.reference = Reference::Precomputed; }};
+const Move precomputeReference{
+    "training.reference", QT_TRANSLATE_NOOP("headroom::Tr", "precompute the reference's log-probabilities"),
+    [](const Run& run) { return run.usesReference && run.training.reference == Reference::Copy && !run.isZero3(); },
+    [](Plan& plan, const Run&) { plan.training.reference = Reference::Precomputed; }};
 const Move shrinkEvalBatch{"workload.eval_batch", QT_TRANSLATE_NOOP("headroom::Tr", "evaluate one sample at a time"),
                            [](const Run& run) { return run.workload.evalBatch > 1; },
                            [](Plan& plan, const Run&) { plan.workload.evalBatch = 1; }};
@@ -274,11 +284,13 @@ const Move saveWeightsOnly{"workload.save", QT_TRANSLATE_NOOP("headroom::Tr", "s
                            QT_TRANSLATE_NOOP("headroom::Tr", "The run cannot be resumed from such a checkpoint.")};
 
 const Move useLora{"training.method", QT_TRANSLATE_NOOP("headroom::Tr", "train LoRA adapters"),
-                   [](const Run& run) { return !run.isLora() && !isQuantized(run.training.weights); }, useAdapters<1>,
+                   [](const Run& run) { return !run.isLora() && !isQuantized(run.training.weights); },
+                   [](Plan& plan, const Run&) { loraPreset.apply(plan); },
                    QT_TRANSLATE_NOOP("headroom::Tr", "This changes what is learned: the base weights stay frozen.")};
 const Move useQlora{
     "training.method", QT_TRANSLATE_NOOP("headroom::Tr", "train adapters on 4-bit weights (QLoRA)"),
-    [](const Run& run) { return !run.isLora() || run.training.weights != DType::Nf4; }, useAdapters<2>,
+    [](const Run& run) { return !run.isLora() || run.training.weights != DType::Nf4; },
+    [](Plan& plan, const Run&) { qloraPreset.apply(plan); },
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "This changes what is learned: the base weights are frozen and rounded to 4 bits.")};
 const Move use8bitOptimizer{

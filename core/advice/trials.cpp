@@ -3,12 +3,12 @@
 #include "core/advice/edits.h"
 #include "core/advice/layouts.h"
 #include "core/base/json.h"
-#include "core/export/features.h"
-#include "core/memory/habits.h"
-#include "core/plan/deepspeedkeys.h"
-#include "core/plan/fsdpkeys.h"
 #include "core/plan/planjson.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/deepspeedkeys.h"
+#include "core/resolve/fsdpkeys.h"
+#include "core/resolve/resolve.h"
+#include "core/step/features.h"
+#include "core/step/partitioning.h"
 
 #include <string>
 
@@ -45,7 +45,8 @@ bool covers(const std::string& lock, const Setting& setting)
 
 bool trainsAlike(const Run& a, const Run& b)
 {
-    return layoutOf(a) == layoutOf(b) && a.gpus() == b.gpus() && keepsMasterWeights(a) == keepsMasterWeights(b)
+    return layoutOf(a) == layoutOf(b) && a.gpus() == b.gpus()
+        && partitioningOf(a).masterWeights == partitioningOf(b).masterWeights
         && a.training.microBatch == b.training.microBatch && a.training.gradAccum == b.training.gradAccum
         && a.training.seqLen == b.training.seqLen;
 }
@@ -76,7 +77,7 @@ Result<Trials> Trials::from(const Plan& plan, const QStringList& locks, std::fun
     trials.m_start = trials.probe(std::move(loose));
     if (!trials.m_start)
         trials.m_start = trials.probe(plan);
-    noteMissingFeatures(*run, trials.m_obstacles);
+    noteMissingFeatures(*run, trials.m_gaps);
     trials.m_stop = std::move(stop);
     return trials;
 }
@@ -99,11 +100,9 @@ bool Trials::keepsLocks(const Run& run) const
 
 bool Trials::isAsExportable(const Run& run) const
 {
-    Findings obstacles;
-    noteMissingFeatures(run, obstacles);
-    return std::ranges::all_of(obstacles, [&](const Finding& obstacle) {
-        return std::ranges::any_of(m_obstacles,
-                                   [&](const Finding& known) { return known.arguments == obstacle.arguments; });
+    return std::ranges::all_of(run.findings, [&](const Finding& finding) {
+        return finding.type->consequence != Consequence::NotExported
+            || std::ranges::any_of(m_gaps, [&](const Finding& gap) { return gap.arguments == finding.arguments; });
     });
 }
 

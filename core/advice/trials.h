@@ -18,9 +18,10 @@ struct Trial {
 };
 using TrialPtr = std::shared_ptr<const Trial>;
 
+// Trials::attempt() refuses a new export gap, so any that a trial has is one of the given plan's.
 inline bool fits(const TrialPtr& trial)
 {
-    return trial && trial->estimate.verdict == Verdict::Fits;
+    return trial && trial->estimate.fitsAsPlanned();
 }
 
 // Tries changed plans for a search or a fix: counts them, holds them to the locks, and stops when asked.
@@ -48,7 +49,7 @@ private:
 
     Plan m_given;
     TrialPtr m_start;
-    Findings m_obstacles; // what exports already cannot do of the given plan
+    Findings m_gaps; // what the exported files already leave out of the given plan
     std::vector<std::pair<const Setting*, SettingValue>> m_locks;
     std::function<bool()> m_stop;
     Count m_count = 0;

@@ -3,8 +3,8 @@
 #include "core/advice/edits.h"
 #include "core/advice/moves.h"
 #include "core/base/json.h"
-#include "core/export/features.h"
-#include "core/memory/habits.h"
+#include "core/step/features.h"
+#include "core/step/partitioning.h"
 
 namespace headroom {
 namespace {
@@ -25,14 +25,14 @@ void leaveAsItIs(Plan& /*plan*/, const Run& /*run*/) {}
 std::vector<SearchAxis> axesFor(const Run& run, const Trials& trials)
 {
     std::vector<SearchAxis> axes;
-    if (run.isDeepSpeed() && offloads(run) && !trials.isLocked("strategy.pin_memory"))
+    if (run.isDeepSpeed() && run.offloads() && !trials.isLocked("strategy.pin_memory"))
         axes.push_back({moves::pinMemory.apply, moves::unpinMemory.apply});
     if (run.strategy.zeroStage > 0 && !run.isZero3() && run.gpus() > 1 && !trials.isLocked("strategy.deepspeed"))
         axes.push_back({[](Plan& plan, const Run&) { setZeroKey(plan, "overlap_comm", true); },
                         [](Plan& plan, const Run&) { setZeroKey(plan, "overlap_comm", false); }});
     if (moves::shrinkBuckets.isOpen(run, trials))
         axes.push_back({leaveAsItIs, moves::shrinkBuckets.apply});
-    if (run.isFsdp() && honoursSyncEachBatch(run) && !trials.isLocked("strategy.sync_each_batch"))
+    if (run.isFsdp() && backendOf(run).honorsSyncEachBatch && !trials.isLocked("strategy.sync_each_batch"))
         axes.push_back(
             {[](Plan& plan, const Run&) { plan.strategy.syncEachBatch = false; }, moves::syncEachBatch.apply});
     if (!trials.isLocked("training.checkpointing")) {
@@ -145,7 +145,7 @@ private:
                                             [&](Count size) {
                                                 run.training.microBatch = size;
                                                 run.training.gradAccum = share / size;
-                                                return estimateSpeed(run).step > allowed;
+                                                return estimateSpeed(run, describeStep(run)).step > allowed;
                                             })
             - m_microBatches.begin();
     }

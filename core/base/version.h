@@ -15,6 +15,15 @@ struct Version {
     int minorNumber = 0;
     int patchNumber = 0;
 
+    constexpr Version() = default;
+    // Explicit, so that scripts/check-versions finds every literal.
+    explicit constexpr Version(int majorPart, int minorPart, int patchPart = 0)
+        : majorNumber(majorPart)
+        , minorNumber(minorPart)
+        , patchNumber(patchPart)
+    {
+    }
+
     friend constexpr auto operator<=>(Version, Version) = default;
 };
 

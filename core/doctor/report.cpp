@@ -5,8 +5,8 @@
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
 #include "core/plan/planjson.h"
-#include "core/plan/resolve.h"
 #include "core/plan/settingvalue.h"
+#include "core/resolve/resolve.h"
 
 namespace headroom {
 namespace {

@@ -1,9 +1,9 @@
 #include "core/estimate/advisories.h"
 
 #include "core/base/tr.h"
-#include "core/memory/habits.h"
 #include "core/model/family.h"
 #include "core/speed/assumptions.h"
+#include "core/step/attentionkernel.h"
 
 namespace headroom {
 namespace {
@@ -47,6 +47,11 @@ constexpr FindingType largeVocabulary{
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "With a vocabulary of %1, the embedding is large and the loss takes %2 for each micro-batch. Use "
                       "the fused loss, or a smaller micro-batch.")};
+constexpr FindingType largeVocabularyFixedLoss{
+    "large_vocabulary", Severity::Warning, "training.micro_batch",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "With a vocabulary of %1, the loss takes %2 for each micro-batch, and this trainer has no fused "
+                      "loss. Use a smaller micro-batch, or shorter sequences.")};
 constexpr FindingType unshardedLoad{
     "unsharded_load", Severity::Warning, "strategy.sharded_load",
     QT_TRANSLATE_NOOP("headroom::Tr",
@@ -137,48 +142,56 @@ constexpr FindingType assumedCores{
 // Below this share of the GPU's memory, or of a step, a thing is not worth a finding.
 constexpr double noticeable = 0.05;
 
-void adviseOnSharding(const Run& run, Estimate& estimate)
+// What offloading the optimizer takes off one GPU.
+Bytes offloadedOptimizer(const Run& run, const Estimate& estimate)
+{
+    const auto heldIn = [&](Pool pool) { return estimate.usage(pool).phases[Phase::Backward].parts[Part::Optimizer]; };
+    return (heldIn(Pool::Host) + heldIn(Pool::Nvme)) / static_cast<double>(run.hardware.gpusPerNode);
+}
+
+void adviseOnSharding(const Run& run, const Step& step, Estimate& estimate)
 {
     const auto& hardware = run.hardware;
+    const Partitioning& partitioning = step.partitioning;
     Findings& findings = estimate.findings;
     const Bytes enough = hardware.gpu.memory * noticeable;
-    const auto trained = static_cast<double>(estimate.parameters.trainable);
-    const bool fsdpShards = run.isFsdp() && run.strategy.sharding != Sharding::NoShard && run.gpus() > 1;
+    const bool shardsWeights = partitioning.shardsWeights && run.gpus() > 1;
     if (hardware.gpusInstalled > hardware.gpusPerNode)
         findings.append({&idleGpus, {hardware.gpusPerNode, hardware.gpusInstalled}});
-    if (const Bytes whole = gradientSize(run) * trained;
-        fsdpShards && run.training.gradAccum > 1 && defersReduction(run) && whole > enough) {
+    if (const Bytes whole = estimate.memory.notes.unreducedGradients; shardsWeights && whole > enough) {
         const bool roomy = comfortableCapacity(estimate, Pool::Gpu) <= estimate.usage(Pool::Gpu).capacity;
-        const FindingType* warning =
-            honoursSyncEachBatch(run) && !reducingLosesGradients(run) ? &wholeGradients : &wholeGradientsRegardless;
+        const bool canSync = step.backend.honorsSyncEachBatch && !partitioning.overwritesGradients;
+        const FindingType* warning = canSync ? &wholeGradients : &wholeGradientsRegardless;
         findings.append({roomy ? &wholeGradientsFit : warning, {whole}});
     }
-    if (reducingLosesGradients(run) && run.training.gradAccum > 1 && !defersReduction(run))
+    if (partitioning.losesGradients)
         findings.append({&lostGradients});
-    if ((run.isZero3() || fsdpShards) && !run.strategy.shardedLoad && hardware.gpusPerNode > 1)
+    if (shardsWeights && !run.strategy.shardedLoad && hardware.gpusPerNode > 1)
         findings.append({&unshardedLoad, {hardware.gpusPerNode}});
-    if (fsdpShards && !run.fsdp.wrapsLayers)
+    if (shardsWeights && partitioning.units == 1)
         findings.append({&unwrappedFsdp});
-    if (run.gpus() == 1 && run.strategy.zeroStage > 0 && !offloads(run) && !run.isLora())
+    if (run.gpus() == 1 && partitioning.flatPartitions && partitioning.shardsOptimizer && !run.offloads()
+        && !run.isLora())
         findings.append({&nothingToShard});
-    if (run.isLora() && run.isDeepSpeed() && run.optimizerOnHost() && run.strategy.offloadParam == Offload::None
-        && fp32Size * 3 * trained < enough) // master weights and two moments
+    if (run.isLora() && run.optimizerOnHost() && partitioning.weightsHome == Offload::None
+        && offloadedOptimizer(run, estimate) < enough)
         findings.append({&littleToOffload});
 }
 
-void adviseOnKernels(const Run& run, Findings& findings)
+void adviseOnKernels(const Run& run, Estimate& estimate)
 {
     constexpr Count largeEnough = 100'000; // to matter where the batch is large too
     constexpr Count veryLarge = 200'000;
     constexpr Count longSequence = 2048;
     const Shape& shape = run.shape();
     const auto& training = run.training;
-    // Log-softmax, its gradient and the logits' gradient, all in fp32.
-    const Bytes loss = Bytes{12} * static_cast<double>(shape.vocabulary) * static_cast<double>(training.seqLen)
-        * sequencesPerMicroBatch(run) / static_cast<double>(run.strategy.sequenceParallel);
+    Findings& findings = estimate.findings;
+    const Bytes loss = estimate.memory.notes.lossPeak;
+    const TrlTrainer* trainer = objectiveOf(run).trainer;
     const bool weighs = shape.vocabulary >= largeEnough && loss > run.hardware.gpu.memory * 4 * noticeable;
     if (training.loss == Loss::Standard && (weighs || shape.vocabulary >= veryLarge))
-        findings.append({&largeVocabulary, {shape.vocabulary, loss}});
+        findings.append(
+            {trainer && !trainer->fusesLoss ? &largeVocabularyFixedLoss : &largeVocabulary, {shape.vocabulary, loss}});
     if (training.seqLen >= longSequence) {
         const AttentionKernel kernel = attentionKernel(run, shape.kinds.front());
         const auto& sdpaSince = shape.family->sdpaSince;
@@ -191,11 +204,11 @@ void adviseOnKernels(const Run& run, Findings& findings)
         findings.append({&cacheLeftOn});
 }
 
-void adviseOnPrecision(const Run& run, Findings& findings)
+void adviseOnPrecision(const Run& run, const Step& step, Findings& findings)
 {
     const auto& training = run.training;
     const Gpu& gpu = run.hardware.gpu;
-    if (!keepsMasterWeights(run) && !isQuantized(training.weights))
+    if (!step.partitioning.masterWeights && !step.format.isQuantized())
         findings.append({&noMasterWeights, {nameOf(training.weights)}});
     if (training.precision == DType::Fp16 && gpu.bf16 && run.shape().storedInBf16)
         findings.append({&narrowRange});
@@ -243,11 +256,11 @@ void adviseOnCheckpoints(const Run& run, Estimate& estimate)
 
 } // namespace
 
-void addAdvisories(const Run& run, Estimate& estimate)
+void addAdvisories(const Run& run, const Step& step, Estimate& estimate)
 {
-    adviseOnSharding(run, estimate);
-    adviseOnKernels(run, estimate.findings);
-    adviseOnPrecision(run, estimate.findings);
+    adviseOnSharding(run, step, estimate);
+    adviseOnKernels(run, estimate);
+    adviseOnPrecision(run, step, estimate.findings);
     adviseOnSpeed(run, estimate.speed, estimate.findings);
     adviseOnCheckpoints(run, estimate);
 }

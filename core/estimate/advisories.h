@@ -5,7 +5,7 @@
 namespace headroom {
 
 // Adds a finding for what runs, but wastes memory or time or risks the result, and for each rate that was assumed.
-// None of them changes the verdict.
-void addAdvisories(const Run& run, Estimate& estimate);
+// Every figure in them comes from the replay or the step time.
+void addAdvisories(const Run& run, const Step& step, Estimate& estimate);
 
 } // namespace headroom

@@ -3,7 +3,7 @@
 #include "core/estimate/advisories.h"
 #include "core/hardware/offer.h"
 #include "core/memory/memory.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
 
 namespace headroom {
 namespace {
@@ -93,12 +93,13 @@ Bytes comfortableCapacity(const Estimate& estimate, Pool pool)
 
 Estimate estimate(const Run& run)
 {
-    const Speed speed = estimateSpeed(run);
+    const Step step = describeStep(run);
+    const Speed speed = estimateSpeed(run, step);
     Estimate result{.parameters = countParameters(run),
-                    .memory = estimateMemory(run, speed.total),
+                    .memory = estimateMemory(run, step, speed.total),
                     .speed = speed,
                     .findings = run.findings};
-    addAdvisories(run, result);
+    addAdvisories(run, step, result);
     judgePools(result);
     judgeUnstatedRam(run, result);
     if (result.findingWith(Consequence::CannotStart) || result.findingWith(Consequence::TrainsWrongly)) {
@@ -108,6 +109,8 @@ Estimate estimate(const Run& run)
         // What is not modelled may save memory as well as take it.
         result.verdict = Verdict::Unknown;
         result.limit = Limit::None;
+    } else if (result.verdict == Verdict::Fits && result.findingWith(Consequence::NotExported)) {
+        result.verdict = Verdict::Unknown;
     }
     return result;
 }

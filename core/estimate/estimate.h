@@ -4,6 +4,7 @@
 #include "core/plan/plan.h"
 #include "core/plan/run.h"
 #include "core/speed/speed.h"
+#include "core/step/parametercounts.h"
 
 namespace headroom {
 
@@ -41,8 +42,10 @@ struct Estimate {
     // What to set against the capacity: device bytes for the GPU.
     Bytes need(Pool pool) const { return pool == Pool::Gpu ? memory.gpu.device : usage(pool).peak().total; }
     bool isUnchecked(Pool pool) const { return !usage(pool).capacity && need(pool).count > 0; }
-    // No amount of memory would give the verdict Fits.
-    bool fitsNowhere() const { return limit == Limit::Config || verdict == Verdict::Unknown; }
+    // No amount of memory would help: the run cannot start, or is not modelled.
+    bool fitsNowhere() const { return limit == Limit::Config || findingWith(Consequence::Unknown); }
+    // The run as it is planned fits. The verdict is still Unknown if the exported files would start another run.
+    bool fitsAsPlanned() const { return verdict == Verdict::Fits || (verdict == Verdict::Unknown && !fitsNowhere()); }
     const Finding* findingWith(Consequence consequence) const; // the first, or null
 };
 

@@ -113,9 +113,11 @@ QString headline(const Estimate& estimate)
     if (estimate.limit == Limit::Config)
         return estimate.findingWith(Consequence::CannotStart) ? Tr::tr("This run cannot start")
                                                               : Tr::tr("This run would train wrongly");
+    if (estimate.verdict == Verdict::Unknown)
+        return estimate.fitsAsPlanned() ? Tr::tr("Unknown: the plan fits, but the exported run would differ")
+                                        : Tr::tr("Unknown: part of this run is not modelled");
     if (!pool)
-        return estimate.verdict == Verdict::Fits ? fitsHeadline(estimate)
-                                                 : Tr::tr("Unknown: part of this run is not modelled");
+        return fitsHeadline(estimate);
     const QString resource = pickText(
         *pool, {Tr::tr("GPU memory"), Tr::tr("host RAM"), "/dev/shm", Tr::tr("disk space"), Tr::tr("NVMe space")});
     const QString form =
@@ -130,7 +132,7 @@ QString verdictDetail(const Estimate& estimate)
                                 estimate.findingWith(Consequence::CannotStart) ? Consequence::CannotStart
                                                                                : Consequence::TrainsWrongly);
     if (estimate.verdict == Verdict::Unknown)
-        return firstMessageWith(estimate, Consequence::Unknown);
+        return firstMessageWith(estimate, estimate.fitsAsPlanned() ? Consequence::NotExported : Consequence::Unknown);
     if (estimate.verdict == Verdict::Fits && estimate.isUnchecked(Pool::Host))
         return gpuSentence(estimate) + ' ' + marginSentence(estimate);
     const Pool pool = poolOf(estimate.limit).value_or(Pool::Gpu);

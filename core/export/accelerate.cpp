@@ -2,8 +2,8 @@
 
 #include "core/base/json.h"
 #include "core/export/export.h"
-#include "core/export/features.h"
 #include "core/export/fsdpconfig.h"
+#include "core/step/features.h"
 
 namespace headroom {
 

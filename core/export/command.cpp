@@ -3,10 +3,11 @@
 #include "core/base/json.h"
 #include "core/export/accelerate.h"
 #include "core/export/export.h"
-#include "core/export/features.h"
 #include "core/export/fsdpconfig.h"
 #include "core/export/spelling.h"
+#include "core/frameworks/needs.h"
 #include "core/speed/assumptions.h"
+#include "core/step/features.h"
 
 namespace headroom {
 namespace {
@@ -67,12 +68,12 @@ Launcher launcherOf(const Run& run, Site site)
     if (launcher == Launcher::Python && !alone)
         launcher = run.isDeepSpeed() ? Launcher::DeepSpeed : Launcher::Torchrun;
     // Older releases wrap even a single process in DDP, which keeps a second copy of the gradients.
-    if (alone && launcher != Launcher::Accelerate && run.software.accelerate < Version{1, 10})
+    if (alone && launcher != Launcher::Accelerate && run.has(accelerate::wrapsSingleProcess))
         return Launcher::Python;
     // DeepSpeed's launcher reaches the other nodes by ssh, where a scheduler starts the command on each.
-    // Before 0.12.5 it also changes the arguments on the way, differently from one release to the next.
+    // Old releases also change the arguments on the way.
     if (launcher == Launcher::DeepSpeed && run.hardware.nodes > 1
-        && (site != Site::Shell || run.software.deepspeed < Version{0, 12, 5}))
+        && (site != Site::Shell || !run.has(deepspeed::launcherKeepsArguments)))
         return Launcher::Torchrun;
     return launcher;
 }
@@ -81,7 +82,7 @@ QStringList launcherWords(const Run& run, Site site, const Rendezvous& rendezvou
 {
     switch (launcherOf(run, site)) {
     case Launcher::Torchrun:
-        if (run.software.torch < Version{1, 10})
+        if (!run.has(torch::torchrun))
             return QStringList{"python", "-m", "torch.distributed.run"} + torchrunWords(run, rendezvous).mid(1);
         return torchrunWords(run, rendezvous);
     case Launcher::Accelerate: return accelerateWords(run, rendezvous);
@@ -120,6 +121,9 @@ Json launchEnvironment(const Run& run)
         if (hardware.gpu.amd) // ROCm's own name for it
             variables[hipAllocator] = allocatorOptions(run);
     }
+    // The bundle's script passes use_kernels=False. Left on, it would run layers that the estimate does not follow.
+    if (run.namesScript && run.has(transformers::hubKernels) && !variables.contains("USE_HUB_KERNELS"))
+        variables["USE_HUB_KERNELS"] = "NO";
     if (launcher == Launcher::Accelerate)
         return variables;
     if (run.isFsdp())

@@ -2,9 +2,11 @@
 
 #include "core/base/json.h"
 #include "core/estimate/estimate.h"
-#include "core/export/features.h"
 #include "core/export/spelling.h"
+#include "core/frameworks/needs.h"
 #include "core/plan/userflags.h"
+#include "core/step/backend.h"
+#include "core/step/features.h"
 
 #include <iterator>
 #include <string>
@@ -174,9 +176,8 @@ Json zeroSection(const Run& run, bool automatic)
     const DeepSpeedOptions& options = run.deepspeed;
     Json zero{{"stage", strategy.zeroStage}};
     if (run.isZero3() || strategy.tensorParallel > 1) // AutoTP reads the same key
-        zero[run.software.deepspeed < Version{0, 6} ? "stage3_gather_fp16_weights_on_model_save"
-                                                    : "stage3_gather_16bit_weights_on_model_save"] =
-            gathersInConfig(run);
+        zero[!run.has(deepspeed::gather16BitKey) ? "stage3_gather_fp16_weights_on_model_save"
+                                                 : "stage3_gather_16bit_weights_on_model_save"] = gathersInConfig(run);
     if (strategy.zeroStage == 0 && options.reduceBucket == DeepSpeedOptions().reduceBucket)
         return zero;
     if (strategy.offloadOptimizer != Offload::None)
@@ -199,7 +200,8 @@ Json zeroSection(const Run& run, bool automatic)
     zero["reduce_bucket_size"] = size(options.reduceBucket, hidden * hidden, automatic);
     if (!run.isZero3())
         return zero;
-    const bool refusesFraction = run.software.transformers < Version{4, 45} && run.software.deepspeed >= Version{0, 15};
+    const bool refusesFraction =
+        run.has(transformers::fractionalPrefetchBucket) && run.has(deepspeed::refusesFractions);
     zero["sub_group_size"] = options.subGroupSize;
     zero["stage3_prefetch_bucket_size"] =
         size(options.prefetchBucket, hidden * hidden * 9 / 10, automatic && !refusesFraction);
@@ -231,7 +233,7 @@ bool gathersInConfig(const Run& run)
 Json deepSpeedConfig(const Run& run, ExportOptions options)
 {
     const auto& training = run.training;
-    options.automatic = options.automatic && run.software.trainer == Trainer::Transformers; // nothing else fills them
+    options.automatic = options.automatic && backendOf(run).usesTrainer; // nothing else fills them
     const auto filled = [&](const Json& value) { return options.automatic ? Json(autoValue) : value; };
     Json config;
     // Where GPUs share a batch, the Trainer and DeepSpeed count it differently; each works it out when it is left out.
@@ -257,7 +259,7 @@ Json deepSpeedConfig(const Run& run, ExportOptions options)
     // Without these, the optimizer would ignore --learning_rate.
     if (run.deepspeed.namesOptimizer && !jsonAt(own, "optimizer").contains("params"))
         config["optimizer"] = {{"type", "AdamW"}, {"params", {{"lr", autoValue}, {"weight_decay", autoValue}}}};
-    else if (!run.deepspeed.namesOptimizer && run.software.trainer != Trainer::Transformers)
+    else if (!run.deepspeed.namesOptimizer && !backendOf(run).usesTrainer)
         config["zero_allow_untested_optimizer"] = true; // as the Trainer does for itself
     overlay(config, own);
     if (!options.automatic)

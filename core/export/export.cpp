@@ -12,8 +12,9 @@
 #include "core/export/requirements.h"
 #include "core/export/slurm.h"
 #include "core/export/spelling.h"
-#include "core/plan/planjson.h"
-#include "core/plan/resolve.h"
+#include "core/frameworks/needs.h"
+#include "core/resolve/resolve.h"
+#include "core/resolve/savedplan.h"
 
 #include <QDir>
 
@@ -26,9 +27,7 @@ bool formatApplies(Format format, const Run& run)
 {
     if (format != Format::FsdpConfig)
         return format != Format::DsConfig || run.isDeepSpeed();
-    // Later releases take it on the command line.
-    const Version transformers = run.software.transformers;
-    return run.isFsdp() && engineByFlags(run) && transformers >= Version{4, 27} && transformers < Version{4, 41};
+    return run.isFsdp() && engineByFlags(run) && run.has(transformers::fsdpConfigFile);
 }
 
 QString fileName(Format format)

@@ -1,16 +1,14 @@
 #include "core/export/fsdpconfig.h"
 
 #include "core/base/json.h"
-#include "core/export/features.h"
+#include "core/frameworks/needs.h"
 #include "core/model/family.h"
+#include "core/step/features.h"
 
 #include <string>
 
 namespace headroom {
 namespace {
-
-// From here --fsdp is a switch, and the config says everything.
-constexpr Version fsdpAsSwitch{5, 14};
 
 QString fsdpText(const Json& value)
 {
@@ -48,7 +46,7 @@ Json fsdpSettings(const Run& run)
     if (!fsdp2)
         settings.update({{"backward_prefetch", run.fsdp.backwardPrefetch ? "BACKWARD_PRE" : "NO_PREFETCH"},
                          {"forward_prefetch", false},
-                         {"use_orig_params", run.software.torch >= Version{2, 0}},
+                         {"use_orig_params", run.has(torch::useOrigParams)},
                          {"sync_module_states", true}});
 
     static const QStringList planned{"version", "sharding_strategy", "reshard_after_forward", "offload_params",
@@ -75,17 +73,17 @@ Json fsdpSettings(const Run& run)
 
 Json accelerateFsdpConfig(const Run& run)
 {
-    const Version accelerate = run.software.accelerate;
+
     Json settings = fsdpSettings(run);
-    for (const auto& [key, since] : {std::pair{"version", Version{1, 6}},
-                                     {"cpu_ram_efficient_loading", {0, 24}},
-                                     {"forward_prefetch", {0, 21}},
-                                     {"use_orig_params", {0, 21}},
-                                     {"sync_module_states", {0, 21}}}) {
-        if (accelerate < since)
+    for (const auto& [key, releases] : {std::pair{"version", accelerate::fsdpVersionKey},
+                                        {"cpu_ram_efficient_loading", accelerate::ramEfficientLoading},
+                                        {"forward_prefetch", accelerate::fsdp1Keys},
+                                        {"use_orig_params", accelerate::fsdp1Keys},
+                                        {"sync_module_states", accelerate::fsdp1Keys}}) {
+        if (!run.has(releases))
             settings.erase(key);
     }
-    const bool numbered = accelerate < Version{0, 26};
+    const bool numbered = !run.has(accelerate::namedSharding);
     if (numbered) // torch's ShardingStrategy
         settings["sharding_strategy"] = std::array{1, 2, 4, 3}.at(static_cast<std::size_t>(exportedSharding(run)));
     Json config;
@@ -96,7 +94,7 @@ Json accelerateFsdpConfig(const Run& run)
 
 QString trainerFsdpWords(const Run& run)
 {
-    if (run.software.transformers >= fsdpAsSwitch)
+    if (run.has(transformers::fsdp2ByDefault))
         return {};
     const Sharding sharding = exportedSharding(run);
     const bool meshed = sharding == Sharding::HybridShard && exports(Feature::Fsdp2, run);
@@ -108,9 +106,9 @@ QString trainerFsdpWords(const Run& run)
 // transformers TrainingArguments._process_fsdp_args
 Json trainerFsdpConfig(const Run& run)
 {
-    const Version transformers = run.software.transformers;
+
     Json config = fsdpSettings(run);
-    if (transformers >= fsdpAsSwitch) {
+    if (run.has(transformers::fsdp2ByDefault)) {
         config["cpu_offload"] = config["offload_params"];
         if (config.contains("sharding_strategy"))
             config["reshard_after_forward"] = nameOf(exportedSharding(run));
@@ -120,7 +118,7 @@ Json trainerFsdpConfig(const Run& run)
     }
     config.erase("offload_params");
     config.erase("sharding_strategy");
-    if (transformers < Version{5, 0}) {
+    if (!run.has(transformers::fsdpPluginArguments)) {
         config.erase("version");
         config.erase("reshard_after_forward");
     }
@@ -128,14 +126,14 @@ Json trainerFsdpConfig(const Run& run)
         const QStringList classes = fsdpText(config["transformer_layer_cls_to_wrap"]).split(',');
         config["transformer_layer_cls_to_wrap"] = std::vector(classes.begin(), classes.end());
     }
-    if (transformers >= Version{4, 41})
+    if (run.has(transformers::typedFsdpConfig))
         return config;
 
     // These releases copy some values into the environment, which takes only text.
     config.erase("cpu_ram_efficient_loading");
     for (const char* key : {"forward_prefetch", "use_orig_params", "sync_module_states"})
         config[key] = fsdpText(config[key]);
-    if (transformers >= Version{4, 32})
+    if (run.has(transformers::fsdpKeysWithoutPrefix))
         return config;
     Json prefixed = Json::object();
     for (const std::string key : {"transformer_layer_cls_to_wrap", "min_num_params", "backward_prefetch"})
@@ -147,28 +145,28 @@ Json trainerFsdpConfig(const Run& run)
 // accelerate prepare_multi_gpu_env
 Json fsdpEnvironment(const Run& run, bool besideFlags)
 {
-    const Version transformers = run.software.transformers;
-    const bool transformers5 = transformers >= Version{5, 0};
+
+    const bool trainerMakesPlugin = run.has(transformers::fsdpPluginArguments);
     const bool fsdp2 = exports(Feature::Fsdp2, run);
     const auto flagsMiss = [&](const std::string& key, const Json& value) {
         if (key == "state_dict_type")
-            return transformers < fsdpAsSwitch && run.fsdp.fullStateDict == fsdp2;
+            return !run.has(transformers::fsdp2ByDefault) && run.fsdp.fullStateDict == fsdp2;
         if (key == "cpu_ram_efficient_loading")
-            return transformers < Version{4, 41} && value == true;
+            return !run.has(transformers::typedFsdpConfig) && value == true;
         if (key == "sharding_strategy") // accelerate lets its default win over the Trainer's choice
-            return transformers5 && value != "FULL_SHARD";
+            return trainerMakesPlugin && value != "FULL_SHARD";
         if (key == "offload_params") // it adds the process group for tensors on the host
-            return transformers5 && value == true;
+            return trainerMakesPlugin && value == true;
         if (key == "activation_checkpointing")
-            return transformers5 && transformers < fsdpAsSwitch;
-        return !transformers5 && fsdp2 && (key == "version" || key == "reshard_after_forward");
+            return trainerMakesPlugin && !run.has(transformers::fsdp2ByDefault);
+        return !trainerMakesPlugin && fsdp2 && (key == "version" || key == "reshard_after_forward");
     };
     Json variables = Json::object();
-    // From transformers 5, only this variable tells from_pretrained to load on one rank.
-    if (!besideFlags || transformers5)
+    // Where the Trainer makes the plugin, only this variable tells from_pretrained to load on one rank.
+    if (!besideFlags || trainerMakesPlugin)
         variables["ACCELERATE_USE_FSDP"] = "true";
     Json settings = fsdpSettings(run);
-    if (run.software.accelerate < Version{0, 26})
+    if (!run.has(accelerate::namedSharding))
         settings["sharding_strategy"] = accelerateFsdpConfig(run)["fsdp_sharding_strategy"];
     for (const auto& [key, value] : settings.get_ref<const Json::object_t&>()) {
         const QString name = QString::fromStdString(key).replace("layer_cls", "cls").toUpper();

@@ -1,8 +1,11 @@
 #include "core/base/tr.h"
 #include "core/export/command.h"
 #include "core/export/export.h"
-#include "core/export/features.h"
 #include "core/export/trainerflags.h"
+#include "core/frameworks/needs.h"
+#include "core/step/backend.h"
+#include "core/step/features.h"
+#include "core/step/objective.h"
 
 namespace headroom {
 namespace {
@@ -43,16 +46,16 @@ Findings exportGaps(const Run& run)
         findings.append({&unnamedModel});
     if (run.strategy.pipelineParallel > 1)
         findings.append({&leftToScript, {"strategy.pipeline_parallel"}});
-    if (run.training.objective == Objective::Other)
-        findings.append({&leftToScript, {"training.objective=other"}});
+    if (!objectiveOf(run).modelled)
+        findings.append({&leftToScript, {objectiveOf(run).setting}});
     for (const QString& feature : run.training.unmodelled)
         findings.append({&leftToScript, {feature}});
-    if (run.namesScript && run.software.trainer != Trainer::Transformers)
+    if (run.namesScript && !backendOf(run).usesTrainer)
         findings.append({&foreignFlags});
     if (const Launcher used = launcherOf(run, Site::Shell);
         run.software.launcher == Launcher::Python && used != Launcher::Python)
         findings.append({&needsLauncher, {nameOf(used)}});
-    if (run.strategy.engine == Engine::Fsdp && run.software.transformers >= Version{5, 14})
+    if (run.strategy.engine == Engine::Fsdp && run.has(transformers::fsdp2ByDefault))
         findings.append({&deprecatedFsdp, {run.software.transformers}});
     noteReplacedFlags(run, findings);
     return findings;

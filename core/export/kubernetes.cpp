@@ -6,6 +6,7 @@
 #include "core/export/header.h"
 #include "core/export/quoting.h"
 #include "core/export/request.h"
+#include "core/export/spelling.h"
 #include "core/export/trainerflags.h"
 #include "core/plan/userflags.h"
 
@@ -121,7 +122,7 @@ Json container(const Run& run, const Request& request)
 // no such condition. On several nodes the evicted pod's peers fail with it, and nothing tells that from a fault.
 Json retryPolicy(const Run& run)
 {
-    if (run.namesScript)
+    if (!resumesByItself(run))
         return {{"backoffLimit", 0}};
     constexpr int killed = 137;
     const Count nodes = run.hardware.nodes;

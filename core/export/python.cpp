@@ -1,15 +1,17 @@
 #include "core/export/python.h"
 
 #include "core/base/json.h"
-#include "core/export/features.h"
 #include "core/export/fsdpconfig.h"
 #include "core/export/quoting.h"
 #include "core/export/requirements.h"
 #include "core/export/spelling.h"
 #include "core/export/template.h"
-#include "core/memory/habits.h"
+#include "core/frameworks/needs.h"
 #include "core/model/family.h"
 #include "core/plan/checkpointschedule.h"
+#include "core/step/features.h"
+#include "core/step/objective.h"
+#include "core/step/weightformat.h"
 
 namespace headroom {
 namespace {
@@ -25,11 +27,11 @@ QString pythonList(QStringList items)
     return '[' + items.join(", ") + ']';
 }
 
-// PEFT knows "all-linear" from 0.8, and only on its own.
+// PEFT takes "all-linear" only on its own.
 QString loraTargets(const Run& run)
 {
     QStringList targets = run.training.lora.targets;
-    if (targets == QStringList{allLinear} && run.software.peft >= Version{0, 8})
+    if (targets == QStringList{allLinear} && run.has(peft::allLinear))
         return pythonString(allLinear);
     if (targets.removeAll(allLinear) > 0) {
         for (const LayerKind& kind : run.shape().kinds) {
@@ -53,15 +55,15 @@ QString ligerArguments(const Run& run)
 QHash<QString, QString> pythonWords(const Run& run)
 {
     const auto& training = run.training;
-    const Version transformers = run.software.transformers;
+
     const auto type = [](DType which) { return QStringLiteral("torch.") + torchType(which); };
     return {
         {"model", pythonString(modelPath(run))},
         {"length", QString::number(training.seqLen)},
         {"padded", pythonBool(training.padded)},
         {"stored_config", run.shape().storedFormat == StoredFormat::Fp8 ? "FineGrainedFP8Config" : "Mxfp4Config"},
-        {"dtype_key", transformers >= Version{4, 56} ? "dtype" : "torch_dtype"},
-        {"dtype", type(loadedType(run))},
+        {"dtype_key", run.has(transformers::dtypeArgument) ? "dtype" : "torch_dtype"},
+        {"dtype", type(loadedType(training))},
         {"attention", attentionImplementation(run)},
         {"experts", exports(Feature::GroupedExperts, run) ? "grouped_mm" : "eager"},
         {"double_quant", pythonBool(training.doubleQuant)},
@@ -76,9 +78,10 @@ QHash<QString, QString> pythonWords(const Run& run)
         {"lora_dtype", type(training.lora.dtype)},
         {"liger", ligerArguments(run)},
         {"tuning", training.optimizer == Optimizer::AdamWLoop ? "foreach=False" : "momentum=0.9"},
-        {"tokenizer_key", transformers >= Version{4, 46} ? "processing_class" : "tokenizer"},
+        {"tokenizer_key", run.has(transformers::processingClass) ? "processing_class" : "tokenizer"},
+        {"checkpointing", checkpointingKey(run)},
         {"eval_key", evalStrategyKey(run)},
-        {"integrations", transformers >= Version{4, 33} ? "integrations" : "deepspeed"},
+        {"integrations", run.has(transformers::deepSpeedIntegration) ? "integrations" : "deepspeed"},
     };
 }
 
@@ -102,20 +105,22 @@ QString methodText(const Run& run)
 
 QHash<QString, QString> scriptWords(const Run& run)
 {
-    const auto& software = run.software;
+    const TrlTrainer* trainer = objectiveOf(run).trainer;
     const Save save = run.workload.save;
     return {
         {"saves", pythonBool(save != Save::None)},
+        {"trl_module", trainer ? trainer->module : ""},
+        {"trl_name", trainer ? trainer->name : ""},
         {"saves_when", save == Save::None ? "False" : "bool(own.train_file)"},
         {"resumes", pythonBool(save == Save::Full)},
         {"resume_minutes", QString::number(run.checkpoints.rolls ? resumeInterval / hour * 60 : 0)},
         {"file_bytes", QString::number(wholeBytes(modelFileSize))},
         {"method", pythonString(methodText(run))},
-        {"warmup_key", software.transformers >= Version{5, 0} ? "warmup_steps" : "warmup_ratio"},
-        {"packing_strategy", software.transformers >= Version{4, 55} ? "\"bfd\"" : "\"ffd\""},
-        {"schedule_options", software.transformers >= Version{4, 36} ? ", args.lr_scheduler_kwargs" : ""},
+        {"warmup_key", run.has(transformers::fractionalWarmup) ? "warmup_steps" : "warmup_ratio"},
+        {"packing_strategy", run.has(trl::bestFitPacking) ? "\"bfd\"" : "\"ffd\""},
+        {"schedule_options", run.has(transformers::schedulerArguments) ? ", args.lr_scheduler_kwargs" : ""},
         {"full_state_dict",
-         software.accelerate >= Version{0, 27}
+         run.has(accelerate::setStateDictType)
              ? "set_state_dict_type(\"FULL_STATE_DICT\")"
              : "state_dict_type = torch.distributed.fsdp.StateDictType.FULL_STATE_DICT"},
     };
@@ -124,8 +129,9 @@ QHash<QString, QString> scriptWords(const Run& run)
 QHash<QString, bool> modelSwitches(const Run& run)
 {
     const auto& training = run.training;
-    const Version transformers = run.software.transformers;
-    const bool dpo = exports(Feature::Dpo, run);
+
+    const bool pairs = exports(Feature::TrlTrainer, run);
+    const bool reference = pairs && run.usesReference;
     const bool sharded = run.isFsdp() || run.isZero3();
     const bool towers = !run.shape().towers.matrices.empty();
     const bool nf4 = exports(Feature::Nf4, run);
@@ -135,25 +141,26 @@ QHash<QString, bool> modelSwitches(const Run& run)
     const bool offload = exports(Feature::OffloadedCheckpoints, run) && !checkpointsByFlags(run);
     const bool split = exports(Feature::SplitOnLoad, run) || exports(Feature::SplitBesideFsdp2, run);
     // TRL chooses their dtype to suit DeepSpeed, and may have started the engine already.
-    const bool leftToEngine = dpo && run.isDeepSpeed()
+    const bool leftToEngine = reference && run.isDeepSpeed()
         && (training.lora.dtype == DType::Fp32 || training.reference == Reference::Precomputed);
-    // PEFT made adapters in the model's dtype before 0.12, and TRL casts those of a quantised model.
-    const bool fp32Already = training.lora.dtype == DType::Fp32 && run.software.peft >= Version{0, 12} && !dpo;
+    // TRL casts the adapters of a quantised model.
+    const bool fp32Already = training.lora.dtype == DType::Fp32 && run.has(peft::fp32Adapters) && !pairs;
     return {
         {"zero3", run.isZero3()},
         {"loads_first", run.isZero3() && !run.strategy.shardedLoad},
-        {"names_attention", transformers >= Version{4, 36}},
+        {"names_attention", run.has(transformers::attnImplementation)},
         {"flash", exports(Feature::FlashAttention, run)},
         {"efficient", efficient},
-        {"repeats_heads", efficient && run.shape().kvHeads != run.shape().heads && transformers >= Version{4, 54}},
-        {"cudnn", run.software.torch >= Version{2, 3}},
+        {"repeats_heads",
+         efficient && run.shape().kvHeads != run.shape().heads && run.has(transformers::sdpaGroupedHeads)},
+        {"cudnn", run.has(torch::sdpaCudnn)},
         {"names_experts",
          run.shape().experts > 0 && run.shape().family->mixture != Mixture::EveryExpert
-             && transformers >= Version{5, 0}},
+             && run.has(transformers::stackedExperts)},
         {"nf4", nf4},
         {"dequantises", run.shape().storedFormat != StoredFormat::Plain && !quantized},
-        {"repairs_generation", !run.isLora() && transformers >= Version{4, 26}},
-        {"ties_in_root", exports(Feature::Fsdp2, run) && run.shape().tied && Behaviour(run.software).fsdp2SplitsRoot()},
+        {"repairs_generation", !run.isLora() && run.has(transformers::validatesGenerationConfig)},
+        {"ties_in_root", exports(Feature::Fsdp2, run) && run.shape().tied && run.has(accelerate::separatesTiedWeights)},
         {"towers", towers},
         {"freezes_towers", towers && !run.isDeepSpeed()}, // DeepSpeed needs no gradient, and counts them as trained
         {"skips_towers", run.adapters.skipsTowers},
@@ -163,17 +170,19 @@ QHash<QString, bool> modelSwitches(const Run& run)
         {"quantised_shards", exports(Feature::QuantizedShards, run)},
         {"own_gpu", quantized && !sharded && !split},
         {"kbit_upcast", training.kbitUpcast},
-        {"kbit_name", run.software.peft >= Version{0, 4}},
+        {"kbit_name", run.has(peft::kbitTraining)},
         {"split", split},
         {"meshed", exports(Feature::SplitBesideFsdp2, run)},
         {"auto_experts", exports(Feature::DeepSpeedExpertParallel, run)},
-        {"distributed_config", split && (run.strategy.expertParallel > 1 || transformers >= Version{5, 17})},
+        {"distributed_config", split && (run.strategy.expertParallel > 1 || run.has(transformers::distributedConfig))},
         {"split_experts", run.strategy.expertParallel > 1},
-        {"split_by_config", transformers >= Version{5, 17}},
+        {"split_by_config", run.has(transformers::distributedConfig)},
+        {"sizes_experts", run.has(transformers::allReduceExperts)},
+        {"hub_kernels", run.has(transformers::hubKernels)},
         {"lora", run.isLora()},
         {"also_train", !training.lora.alsoTrain.isEmpty()},
         {"casts_adapters", run.isLora() && !fp32Already && !leftToEngine},
-        {"reentrant", run.isLora() && checkpoints && transformers < Version{5, 0}},
+        {"reentrant", run.isLora() && checkpoints && run.has(transformers::reentrantCheckpoints)},
         {"selective", exports(Feature::SelectiveCheckpoints, run)},
         {"offload", offload},
         {"calls_checkpoint", offload || exports(Feature::ChunkedLoss, run)},
@@ -185,17 +194,18 @@ QHash<QString, bool> modelSwitches(const Run& run)
 QHash<QString, bool> trainingSwitches(const Run& run)
 {
     const auto& software = run.software;
-    const bool dpo = exports(Feature::Dpo, run);
-    const bool copy = dpo && run.training.reference == Reference::Copy;
+    const bool pairs = exports(Feature::TrlTrainer, run);
+    const bool reference = pairs && run.usesReference;
+    const bool copy = reference && run.training.reference == Reference::Copy;
     const bool scheduled = run.strategy.deepspeed.json().contains("scheduler");
-    // DeepSpeed 0.16 refuses the no_sync that these releases call while they accumulate.
+
     const bool refusesNoSync = run.strategy.zeroStage >= 2 && run.training.gradAccum > 1
-        && software.deepspeed >= Version{0, 16} && software.accelerate < Version{1, 9}
-        && software.transformers >= Version{4, 30} && (software.transformers < Version{4, 47} || exportsLoop(run));
+        && run.has(deepspeed::refusesNoSync) && run.has(accelerate::callsNoSyncUnderZero)
+        && run.has(exportsLoop(run) ? transformers::usesAccelerate : transformers::callsNoSyncUnderZero);
     const bool splitOnLoad = exports(Feature::SplitOnLoad, run);
     const bool resumes = run.workload.save == Save::Full;
     const bool reloadsWeights = resumes && !run.isLora() && run.strategy.engine == Engine::Ddp
-        && (splitOnLoad || software.transformers >= Version{4, 52});
+        && (splitOnLoad || run.has(transformers::renamesSavedWeights));
     return {
         {"saves", run.workload.save != Save::None},
         {"resumes", resumes},
@@ -209,15 +219,17 @@ QHash<QString, bool> trainingSwitches(const Run& run)
         {"gathers_at_end",
          run.isDeepSpeed() && !run.deepspeed.gatherOnSave && !run.deepspeed.savesInPieces
              && run.workload.save != Save::None && (run.isZero3() || run.strategy.tensorParallel > 1)},
-        {"marks_answers", !dpo && preparesDataWithTrl(run)},
-        {"pairs_as_chats", software.transformers >= Version{4, 46}},
-        {"dpo", dpo},
+        {"marks_answers", !pairs && preparesDataWithTrl(run)},
+        {"pairs_as_chats", run.has(trl::conversationalPairs)},
+        {"pairs", pairs},
+        {"reference", reference},
+        {"trl_submodule", pairs && std::string_view(objectiveOf(run).trainer->module) != "trl"},
         {"copy", copy},
         {"trl_may_forget",
-         dpo && run.training.reference == Reference::Precomputed && software.transformers < Version{4, 46}},
-        {"trl_fuses", dpo && exports(Feature::FusedLoss, run)},
+         reference && run.training.reference == Reference::Precomputed && run.has(trl::checksForBrokenRelease)},
+        {"trl_fuses", pairs && exports(Feature::FusedLoss, run)},
         // Handed a model that has adapters and no reference, TRL would keep a copy of them.
-        {"trl_adapts", dpo && run.isLora() && !copy},
+        {"trl_adapts", reference && run.isLora() && !copy},
         {"loop_checkpoints",
          run.training.checkpointing != Checkpointing::None && checkpointsByFlags(run) && !fsdpCheckpoints(run)},
         {"keeps_logits", software.keepsLogits},
@@ -227,7 +239,7 @@ QHash<QString, bool> trainingSwitches(const Run& run)
         {"deepspeed", run.isDeepSpeed()},
         {"dummy_optimizer", run.deepspeed.namesOptimizer},
         {"dummy_scheduler", scheduled},
-        {"trial_drops_scheduler", scheduled && !exportsLoop(run) && software.transformers >= Version{4, 30}},
+        {"trial_drops_scheduler", scheduled && !exportsLoop(run) && run.has(transformers::usesAccelerate)},
         {"fsdp1", run.isFsdp() && !exports(Feature::Fsdp2, run)},
         {"weights_only", run.workload.save == Save::Weights},
         {"splits_sequences", exports(Feature::Ulysses, run) || exports(Feature::ContextParallel, run)},

@@ -3,6 +3,7 @@
 #include "core/export/header.h"
 #include "core/export/launch.h"
 #include "core/export/request.h"
+#include "core/export/spelling.h"
 
 namespace headroom {
 namespace {
@@ -32,7 +33,7 @@ QString directives(const Run& run, const Request& request)
         text += directive(QStringLiteral("time=%1:%2:00").arg(*minutes / 60).arg(*minutes % 60, 2, 10, QChar('0')));
     // Slurm makes no folder for a log, and a job without one fails in silence.
     text += directive("output=%x-%j.log") + directive("open-mode=append");
-    return run.namesScript ? text : text + directive("requeue");
+    return resumesByItself(run) ? text + directive("requeue") : text;
 }
 
 QString slurmNotes(const Run& run)
@@ -44,7 +45,7 @@ QString slurmNotes(const Run& run)
     if (!launch.gpuType)
         text +=
             "# On a cluster with several kinds of GPU, set launch.gpu_type to the type that \"sinfo -o %G\" shows.\n";
-    if (!run.namesScript)
+    if (resumesByItself(run))
         text += "# A job that is requeued or submitted again resumes from its newest checkpoint.\n";
     return text;
 }

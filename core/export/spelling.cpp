@@ -1,8 +1,9 @@
 #include "core/export/spelling.h"
 
 #include "core/base/json.h"
-#include "core/export/features.h"
-#include "core/memory/behaviour.h"
+#include "core/frameworks/needs.h"
+#include "core/step/features.h"
+#include "core/step/objective.h"
 
 namespace headroom {
 
@@ -30,12 +31,17 @@ const char* torchType(DType type)
 
 const char* evalStrategyKey(const Run& run)
 {
-    return run.software.transformers >= Version{4, 41} ? "eval_strategy" : "evaluation_strategy";
+    return run.has(transformers::evalStrategy) ? "eval_strategy" : "evaluation_strategy";
+}
+
+const char* checkpointingKey(const Run& run)
+{
+    return run.has(transformers::activationCheckpointing) ? "activation_checkpointing" : "gradient_checkpointing";
 }
 
 Json ligerSwitches(const Run& run)
 {
-    const bool fused = exports(Feature::FusedLoss, run) && run.training.objective != Objective::Dpo;
+    const bool fused = exports(Feature::FusedLoss, run) && !objectiveOf(run).trainer;
     if (run.training.liger)
         return fused ? Json::object() : Json{{"fused_linear_cross_entropy", false}};
     // Liger passes over the names that a family lacks.
@@ -48,28 +54,28 @@ bool engineByFlags(const Run& run)
 {
     if (exportsLoop(run))
         return false;
-    // The Trainer has taken its engine from accelerate since 4.30.
-    return run.software.launcher != Launcher::Accelerate || run.software.transformers < Version{4, 30};
+
+    return run.software.launcher != Launcher::Accelerate || !run.has(transformers::usesAccelerate);
 }
 
 bool checkpointsByFlags(const Run& run)
 {
     if (exports(Feature::OffloadedCheckpoints, run))
-        return run.software.transformers >= Version{5, 17} && !exportsLoop(run);
+        return run.has(transformers::offloadFlag) && !exportsLoop(run);
     return !exports(Feature::SelectiveCheckpoints, run);
 }
 
 bool ligerByFlags(const Run& run)
 {
-    const bool trlRefuses = run.training.objective == Objective::Dpo; // it has deprecated the flag
+    const bool trlRefuses = objectiveOf(run).trainer != nullptr; // it has deprecated the flag
     return !exportsLoop(run) && !trlRefuses
-        && run.software.transformers >= (ligerSwitches(run).empty() ? Version{4, 45} : Version{4, 53});
+        && run.has(ligerSwitches(run).empty() ? transformers::ligerFlag : transformers::ligerConfig);
 }
 
 bool syncsByFlags(const Run& run)
 {
-    return !exportsLoop(run) && run.software.transformers >= Version{4, 41}
-    && Behaviour(run.software).trainerSyncsEachBatch();
+    return !exportsLoop(run) && run.has(transformers::acceleratorConfig) && run.has(accelerate::syncEachBatch)
+        && !run.has(transformers::ignoresSyncEachBatch);
 }
 
 bool optimizerByFlags(const Run& run)
@@ -77,8 +83,8 @@ bool optimizerByFlags(const Run& run)
     if (run.deepspeed.namesOptimizer)
         return true;
     if (run.training.optimizer == Optimizer::SgdMomentum)
-        return run.software.transformers >= Version{5, 3};
-    return run.training.optimizer != Optimizer::AdamWLoop || run.software.torch < Version{2, 0};
+        return run.has(transformers::sgdArguments);
+    return run.training.optimizer != Optimizer::AdamWLoop || !run.has(torch::foreachAdam);
 }
 
 } // namespace headroom

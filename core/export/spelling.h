@@ -11,6 +11,13 @@ const char* attentionImplementation(const Run& run);
 const char* torchType(DType type);
 
 const char* evalStrategyKey(const Run& run);
+const char* checkpointingKey(const Run& run);
+
+// Only the bundle's script looks for a checkpoint, and only a full one can be resumed from.
+inline bool resumesByItself(const Run& run)
+{
+    return !run.namesScript && run.workload.save == Save::Full;
+}
 
 // The kernels that Liger must leave alone. Null when the run does not use it.
 Json ligerSwitches(const Run& run);

@@ -4,13 +4,15 @@
 #include "core/base/tr.h"
 #include "core/export/dsconfig.h"
 #include "core/export/export.h"
-#include "core/export/features.h"
 #include "core/export/fsdpconfig.h"
 #include "core/export/spelling.h"
-#include "core/memory/habits.h"
+#include "core/frameworks/needs.h"
 #include "core/model/family.h"
 #include "core/plan/checkpointschedule.h"
 #include "core/plan/userflags.h"
+#include "core/step/features.h"
+#include "core/step/objective.h"
+#include "core/step/weightformat.h"
 
 namespace headroom {
 namespace {
@@ -80,7 +82,7 @@ void addModelFlags(FlagList& list, const Run& run)
         list.add(name, training.seqLen, Claim::IfGiven);
     list.add("--attn_implementation", attentionImplementation(run), Claim::IfGiven);
     for (const char* name : {"--torch_dtype", "--dtype"})
-        list.add(name, torchType(loadedType(run)), Claim::IfGiven);
+        list.add(name, torchType(loadedType(training)), Claim::IfGiven);
     for (const char* name : {"--use_peft", "--use_lora"})
         list.add(name, run.isLora() ? "True" : "False", Claim::IfGiven);
     list.add("--load_in_4bit", training.weights == DType::Nf4 ? "True" : "False", Claim::IfGiven);
@@ -94,35 +96,43 @@ void addModelFlags(FlagList& list, const Run& run)
     list.addJson("--lora_dropout", training.lora.dropout, Claim::IfGiven);
 }
 
+void addCheckpointingFlags(FlagList& list, const Run& run, bool statesOff)
+{
+    const QString flag = QStringLiteral("--") + checkpointingKey(run);
+    const bool on =
+        run.training.checkpointing != Checkpointing::None && checkpointsByFlags(run) && !fsdpCheckpoints(run);
+    list.addSwitch(flag, on, statesOff);
+    if (run.has(transformers::activationCheckpointing)) // the deprecated name still works
+        list.add("--gradient_checkpointing", on ? "True" : "False", Claim::IfGiven);
+    if (exports(Feature::OffloadedCheckpoints, run) && checkpointsByFlags(run))
+        list.addJson(flag + "_kwargs", {{"offload", true}});
+}
+
 void addStepFlags(FlagList& list, const Run& run)
 {
     const auto& training = run.training;
     list.add("--per_device_train_batch_size", training.microBatch);
     list.add("--gradient_accumulation_steps", training.gradAccum);
     // TRL's trainers turn bf16 and checkpointing on unless they are told otherwise.
-    const bool mayBeTrl = run.namesScript || training.objective == Objective::Dpo;
+    const bool mayBeTrl = run.namesScript || objectiveOf(run).trainer;
     const bool mixed = training.autocast || run.isDeepSpeed();
     const bool fp16 = mixed && training.precision == DType::Fp16;
     list.addSwitch("--bf16", mixed && training.precision == DType::Bf16, mayBeTrl && !fp16);
     list.addSwitch("--fp16", fp16);
     list.addSwitch("--tf32", training.tf32);
-    if (!run.deepspeed.namesOptimizer && run.software.transformers >= Version{4, 17})
+    if (!run.deepspeed.namesOptimizer && run.has(transformers::optimFlag))
         list.add("--optim", trainerOptimizer(run));
     if (training.optimizer == Optimizer::SgdMomentum && optimizerByFlags(run))
         list.add("--optim_args", "momentum=0.9", Claim::Suggestion);
-    const bool checkpoints = training.checkpointing != Checkpointing::None;
-    list.addSwitch("--gradient_checkpointing", checkpoints && checkpointsByFlags(run) && !fsdpCheckpoints(run),
-                   mayBeTrl);
-    if (exports(Feature::OffloadedCheckpoints, run) && checkpointsByFlags(run))
-        list.addJson("--gradient_checkpointing_kwargs", {{"offload", true}});
-    if (run.software.transformers >= Version{5, 0})
+    addCheckpointingFlags(list, run, mayBeTrl);
+    if (!run.has(transformers::leavesCacheOn))
         list.addSwitch("--use_cache", training.useCache);
     list.addSwitch("--torch_compile", exports(Feature::Compile, run));
     const Json liger = ligerByFlags(run) ? ligerSwitches(run) : Json();
     list.addSwitch("--use_liger_kernel", !liger.is_null());
     if (!liger.empty())
         list.addJson("--liger_kernel_config", liger);
-    if (training.objective == Objective::Dpo)
+    if (run.usesReference)
         list.addSwitch("--precompute_ref_log_probs", training.reference == Reference::Precomputed);
 }
 
@@ -138,9 +148,9 @@ void addScheduleFlags(FlagList& list, const Run& run)
     add("--learning_rate", number(training.learningRate), run.states.learningRate);
     if (!run.deepspeed.namesScheduler)
         add("--lr_scheduler_type", nameOf(training.schedule), run.states.schedule);
-    // transformers 5 takes a share as --warmup_steps, and has dropped --warmup_ratio.
+
     const bool takesRatio =
-        run.software.transformers < Version{5, 0} || (run.namesScript && hasUserFlag(run, u"--warmup_ratio"));
+        !run.has(transformers::fractionalWarmup) || (run.namesScript && hasUserFlag(run, u"--warmup_ratio"));
     const bool asRatio = takesRatio && training.warmup < 1;
     add(asRatio ? "--warmup_ratio" : "--warmup_steps", number(training.warmup), run.states.warmup);
     if (run.states.warmup && asRatio)
@@ -157,7 +167,7 @@ void addEngineFlags(FlagList& list, const Run& run)
         list.add("--fsdp", trainerFsdpWords(run));
         if (formatApplies(Format::FsdpConfig, run))
             list.add("--fsdp_config", fileName(Format::FsdpConfig));
-        else if (run.software.transformers >= Version{4, 27})
+        else if (run.has(transformers::fsdpConfig))
             list.addJson("--fsdp_config", trainerFsdpConfig(run));
         else if (run.fsdp.wrapsLayers)
             list.add("--fsdp_transformer_layer_cls_to_wrap", run.shape().family->layerClass);
@@ -255,7 +265,7 @@ std::vector<QStringList> scriptLines(const Run& run)
     if (!run.namesScript) // what the plan has taken over, and the bundle's script does not know
         std::erase_if(own, [&](const QStringList& line) {
             return namesFlag(line.front(), u"--lora_alpha") || namesFlag(line.front(), u"--lr_scheduler")
-                || (namesFlag(line.front(), u"--warmup_ratio") && run.software.transformers >= Version{5, 0});
+                || (namesFlag(line.front(), u"--warmup_ratio") && run.has(transformers::fractionalWarmup));
         });
     const QString& script = run.launch.script;
     std::vector<QStringList> lines{{script.startsWith('-') ? "./" + script : script}};

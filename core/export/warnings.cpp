@@ -55,11 +55,11 @@ Findings exportWarnings(const Run& run)
                          {result.need(*pool), result.usage(*pool).capacity.value_or(Bytes{})}});
     else if (pool)
         findings.append({&risks.at(static_cast<std::size_t>(*pool)), {comfortableCapacity(result, *pool)}});
-    else if (result.verdict == Verdict::Unknown)
+    else if (result.verdict == Verdict::Unknown && !result.fitsAsPlanned()) // otherwise a gap below says why
         findings.append({&notKnown});
     // What stops the run, and where the files differ from what was typed.
-    constexpr std::string_view changesTheFiles[] = {"newer_than_software", "no_final_model", "liger_unsupported",
-                                                    "packing_unsupported", "nvme_needs_stage3"};
+    constexpr std::string_view changesTheFiles[] = {"newer_than_software", "no_final_model",      "liger_unsupported",
+                                                    "loss_unsupported",    "packing_unsupported", "nvme_needs_stage3"};
     for (const Finding& finding : result.findings) {
         if (finding.type->severity == Severity::Error || std::ranges::count(changesTheFiles, finding.type->id) > 0)
             findings.append(finding);

@@ -11,7 +11,7 @@
 #include "core/export/export.h"
 #include "core/inventory/inventory.h"
 #include "core/plan/planjson.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
 
 namespace headroom::api {
 namespace {

@@ -2,7 +2,7 @@
 #include "core/base/text.h"
 #include "core/base/tr.h"
 #include "core/import/readers.h"
-#include "core/plan/fsdpkeys.h"
+#include "core/resolve/fsdpkeys.h"
 
 namespace headroom {
 namespace {

@@ -1,6 +1,8 @@
+#include "core/frameworks/needs.h"
+#include "core/frameworks/releases.h"
 #include "core/import/readers.h"
 #include "core/model/family.h"
-#include "core/plan/releases.h"
+#include "core/step/objective.h"
 
 namespace headroom {
 namespace {
@@ -25,6 +27,7 @@ public:
         m_facts.hasAllArguments = m_facts.hasAllArguments && usesTrainer;
         fillVersions();
         fillPrecision();
+        fillLoss();
         if (m_facts.hasAllArguments) {
             fillTrainer();
             fillWeights();
@@ -44,23 +47,32 @@ private:
     // A log's date, or a spelling that has since changed, says which releases were current.
     void fillVersions()
     {
-        const auto stated = [&](const char* path) { return parseVersion(asText(m_plan[path])); };
-        m_software = {stated("software.torch"), stated("software.transformers"), stated("software.accelerate"),
-                      stated("software.deepspeed"), stated("software.peft")};
-        const bool anyStated = m_software.torch || m_software.transformers || m_software.accelerate
-            || m_software.deepspeed || m_software.peft;
-        if (m_facts.month && !anyStated) {
-            auto dated = m_software;
-            pinVersionsAt(dated, *m_facts.month);
-            if (!m_facts.model || dated.transformers >= m_facts.model->shape.family->since) {
-                m_software = dated;
-                m_plan.assume("software.torch", toString(*dated.torch));
-                m_plan.assume("software.transformers", toString(*dated.transformers));
-                if (m_plan["strategy.engine"] == "deepspeed")
-                    m_plan.assume("software.deepspeed", toString(*dated.deepspeed));
-            }
+        StatedVersions stated;
+        bool anyStated = false;
+        for (const Package package : allPackages) {
+            stated[package] = parseVersion(asText(m_plan[std::string("software.") + nameOf(package)]));
+            anyStated = anyStated || stated[package];
         }
-        pinVersions(m_software);
+        m_software = completeVersions(stated);
+        if (!m_facts.month || anyStated)
+            return;
+        const Versions dated = versionsIn(*m_facts.month);
+        if (m_facts.model && dated.transformers < m_facts.model->shape.family->since)
+            return;
+        m_software = dated;
+        m_plan.assume("software.torch", toString(dated.torch));
+        m_plan.assume("software.transformers", toString(dated.transformers));
+        if (m_plan["strategy.engine"] == "deepspeed")
+            m_plan.assume("software.deepspeed", toString(dated.deepspeed));
+    }
+
+    // Only recent releases of TRL fuse a trainer's loss. Whole logits are the safe guess for an unknown one.
+    void fillLoss()
+    {
+        const auto objective = choiceNamed<Objective>(asText(m_plan["training.objective"]));
+        const TrlTrainer* trainer = objective ? definitionOf(*objective).trainer : nullptr;
+        if (trainer && trainer->fusesLoss && !m_plan.has("software.trl") && !m_facts.hasPlan)
+            m_plan.assume("training.loss", "standard");
     }
 
     void fillPrecision()
@@ -72,8 +84,7 @@ private:
             weights = isQuantized() && m_facts.options.has(name) ? asFloatType(m_facts.options[name]) : weights;
         const bool choosesItself = m_facts.options["bf16"] == "auto" || m_framework == Framework::Swift
             || m_framework == Framework::Axolotl
-            || (m_framework == Framework::Trl && !m_facts.options.has("bf16")
-                && m_software.transformers >= Version{4, 53});
+            || (m_framework == Framework::Trl && !m_facts.options.has("bf16") && m_software.has(trl::bf16ByDefault));
         // A config that was not given may still turn mixed precision on.
         const bool configIsMissing = (m_plan["strategy.engine"] == "deepspeed" && !m_facts.hasDeepSpeedConfig)
             || (m_plan["software.launcher"] == "accelerate" && !m_facts.hasAccelerateConfig);
@@ -97,9 +108,9 @@ private:
         m_plan.assume("training.micro_batch", swift || axolotl ? 1 : 8);
         if (factory || swift)
             m_plan.assume("training.method", "lora");
-        if (factory || swift || (trl && m_software.transformers >= Version{4, 55}))
+        if (factory || swift || (trl && m_software.has(trl::checkpointsByDefault)))
             m_plan.assume("training.checkpointing", "full");
-        if (trl || axolotl || (factory && m_software.transformers < Version{4, 46}))
+        if (trl || axolotl || (factory && m_software.has(transformers::shortLlamaFactoryCutoff)))
             m_plan.assume("training.seq_len", axolotl ? 512 : 1024);
         if (isLora() && (factory || swift))
             m_plan.assume("training.lora.targets", "all-linear");
@@ -114,29 +125,31 @@ private:
         if (m_plan["training.micro_batch"] > 1)
             m_plan.assume("training.padded", true);
 
-        // transformers TrainingArguments.optim, and PretrainedConfig.use_cache, which the Trainer left on before 5.0
+        // transformers TrainingArguments.optim, and PretrainedConfig.use_cache
         const bool configNamesOptimizer = !jsonAt(m_facts.deepspeed, "optimizer.type").is_null();
-        if (m_software.transformers < Version{4, 32} && !configNamesOptimizer)
+        if (m_software.has(transformers::loopAdamByDefault) && !configNamesOptimizer)
             m_plan.assume("training.optimizer", "adamw_loop");
-        else if (m_software.transformers < Version{4, 54} && m_software.torch >= Version{2, 8} && !configNamesOptimizer)
+        else if (!m_software.has(transformers::mayDefaultToFusedAdam) && m_software.has(torch::fusedAdamByDefault)
+                 && !configNamesOptimizer)
             m_plan.assume("training.optimizer", "adamw");
         const bool checkpoints = m_plan.has("training.checkpointing") && m_plan["training.checkpointing"] != "none";
-        if (m_framework == Framework::Trainer && m_software.transformers < Version{5, 0} && !checkpoints)
+        if (m_framework == Framework::Trainer && m_software.has(transformers::leavesCacheOn) && !checkpoints)
             m_plan.assume("training.use_cache", true);
     }
 
     void fillWeights()
     {
-        // from_pretrained loaded fp32 before transformers 5. LLaMA-Factory casts what it trains to fp32.
+        // LLaMA-Factory casts what it trains to fp32.
         const bool loadsFp32 = m_framework == Framework::LlamaFactory
             ? !isLora() && !isZero3()
             : (m_framework == Framework::Trainer || m_framework == Framework::Trl)
-                && m_software.transformers < Version{5, 0};
+                && m_software.has(transformers::loadsFp32ByDefault);
         if (loadsFp32)
             m_plan.assume("training.weights", "fp32");
-        // PEFT cast_adapter_dtype came with 0.12; before it, adapters took their layer's type.
+
         const Json weights = m_plan["training.weights"];
-        if (isLora() && m_software.peft < Version{0, 12} && weights == "bf16" && m_framework != Framework::LlamaFactory)
+        if (isLora() && !m_software.has(peft::fp32Adapters) && weights == "bf16"
+            && m_framework != Framework::LlamaFactory)
             m_plan.assume("training.lora.dtype", weights);
     }
 
@@ -163,7 +176,7 @@ private:
             m_plan.remove("training.optimizer");
         const auto offloads = [&](const char* path) { return m_plan.has(path) && m_plan[path] != "none"; };
         if ((offloads("strategy.offload_optimizer") || offloads("strategy.offload_param"))
-            && m_software.deepspeed >= Version{0, 19, 5})
+            && m_software.has(deepspeed::pinsByDefault))
             m_plan.assume("strategy.pin_memory", true);
         if (!isZero3())
             return;
@@ -193,7 +206,7 @@ private:
     Facts& m_facts;
     Statements& m_plan;
     Framework m_framework;
-    SoftwareSection<Stated> m_software;
+    Versions m_software;
 };
 
 } // namespace

@@ -1,5 +1,5 @@
 #include "core/import/readers.h"
-#include "core/plan/deepspeedschema.h"
+#include "core/resolve/deepspeedschema.h"
 
 namespace headroom {
 namespace {

@@ -1,3 +1,4 @@
+#include "core/frameworks/torch.h"
 #include "core/import/launchers.h"
 #include "core/import/plaintext.h"
 #include "core/import/readers.h"
@@ -145,7 +146,8 @@ const std::pair<const char*, void (*)(LogMatch, Facts&)> logReaders[] = {
          facts.notLaterThan(100 * match.captured(1).toInt() + match.captured(2).toInt());
      }},
     // torch 2.1 reworded the message.
-    {"iB already allocated; ", [](LogMatch /*match*/, Facts& facts) { facts.notLaterThan(2306); }},
+    {"iB already allocated; ",
+     [](LogMatch /*match*/, Facts& facts) { facts.notLaterThan(torch::oldAllocatorMessageMonth); }},
     {R"(Unsloth(?: \d{4}\.\d|: Fast|: Will patch)|/unsloth(?:_zoo)?/\w+[/.])",
      [](LogMatch /*match*/, Facts& facts) { facts.notModelled("Unsloth"); }},
     {R"(/(?:auto_gptq|gptqmodel)/)", [](LogMatch /*match*/, Facts& facts) { facts.notModelled("GPTQ"); }},

@@ -148,8 +148,12 @@ void objectiveRule(const GivenOption& option, const char* path)
     static const QStringList nextToken{"sft", "pt", "pretrain", "pre"};
     static const QStringList others{"rm", "reward", "ppo", "kto", "orpo", "simpo", "cpo", "grpo", "rloo", "gkd"};
     const QString word = option.word();
-    if (nextToken.contains(word) || word == "dpo" || word == "ipo")
-        option.set(path, nextToken.contains(word) ? "sft" : "dpo");
+    if (nextToken.contains(word))
+        option.set(path, "sft");
+    else if (word == "ipo") // one of DPOTrainer's losses
+        option.set(path, "dpo");
+    else if (choiceNamed<Objective>(word))
+        option.set(path, word);
     else if (others.contains(word))
         option.set(path, "other");
 }
@@ -346,7 +350,8 @@ constexpr OptionRule rules[] = {
     {"use_gradient_checkpointing grad_checkpoint gradient_checkpointing", "training.checkpointing", checkpointingRule},
     {"enable_activation_checkpointing activation_checkpointing", "training.checkpointing=full", choiceRule},
     {"activation_offloading use_unsloth_gc", "training.checkpointing=offload", choiceRule},
-    {"gradient_checkpointing_kwargs", "training.checkpointing", checkpointingArgumentsRule},
+    {"gradient_checkpointing_kwargs activation_checkpointing_kwargs", "training.checkpointing",
+     checkpointingArgumentsRule},
     {"sdp_attention", "training.attention=sdpa", choiceRule},
     {"xformers_attention", "training.attention=efficient", choiceRule},
     {"use_flash_attn use_flash_attention use_flash_attention_2 flash_attention flash_attn attn_impl "

@@ -5,7 +5,7 @@ namespace headroom {
 
 void readPackageVersions(const QString& text, Facts& facts)
 {
-    const QString package = R"((?<![\w./-])(?:py)?(torch|transformers|accelerate|deepspeed|peft)`?)";
+    const QString package = R"((?<![\w./-])(?:py)?(torch|transformers|accelerate|deepspeed|peft|trl)`?)";
     const QString version = R"(v?(\d{1,2}\.\d{1,3}(?:\.\d{1,3})?))";
     // pip freeze and list, conda, "transformers-cli env", collect_env, ds_report, DeepSpeed's first log line
     static const auto listed = textPattern(

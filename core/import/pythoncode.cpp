@@ -84,7 +84,7 @@ private:
     void readStatements()
     {
         static const std::tuple<QRegularExpression, const char*, Json> statements[] = {
-            {QRegularExpression(R"(\.gradient_checkpointing_enable\()"), "gradient_checkpointing", true},
+            {QRegularExpression(R"(\.(?:gradient|activation)_checkpointing_enable\()"), "gradient_checkpointing", true},
             {QRegularExpression(R"(prepare_model_for_(?:kbit|int8)_training\(\w)"), "upcast_layernorm", true},
             {QRegularExpression(R"(\bLoraConfig\(|\bget_peft_model\()"), "use_peft", true},
             {QRegularExpression(R"(\bFast(?:Language|Vision)?Model\.from_pretrained)"), "use_unsloth", true},

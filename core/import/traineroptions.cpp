@@ -1,4 +1,6 @@
 #include "core/base/tr.h"
+#include "core/frameworks/releases.h"
+#include "core/frameworks/transformers.h"
 #include "core/import/optionrules.h"
 #include "core/import/plaintext.h"
 #include "core/import/readers.h"
@@ -105,16 +107,17 @@ void readFsdpOptions(Facts& facts)
         flag->set("strategy.offload_param", "cpu");
     if (const auto layer = givenOption(facts, "fsdp_transformer_layer_cls_to_wrap")) {
         facts.fsdp["fsdp_transformer_layer_cls_to_wrap"] = asText(layer->scalar());
-        facts.notLaterThan(2511);
+        facts.notLaterThan(lastMonthWithout(transformers::fsdpPluginArguments));
     }
     if (const auto size = countOption(facts, "fsdp_min_num_params"))
         facts.fsdp["fsdp_min_num_params"] = *size;
 
-    // TrainingArguments._process_fsdp_args: --fsdp alone has meant FSDP2 since transformers 5.17.
-    const auto transformers = parseVersion(asText(facts.plan["software.transformers"]));
+    // TrainingArguments._process_fsdp_args
+    const auto stated = parseVersion(asText(facts.plan["software.transformers"]));
     const auto version = countOption(facts, "fsdp_version");
-    const bool second =
-        version ? version == 2 : byFlag && (transformers >= Version{5, 17} || (!transformers && words == "true"));
+    const bool second = version
+        ? version == 2
+        : byFlag && (stated >= transformers::fsdp2ByDefault.first || (!stated && words == "true"));
     facts.plan.put("strategy.engine", second ? "fsdp2" : "fsdp", Precedence::Argument);
     if (!facts.fsdp.contains("fsdp_auto_wrap_policy") && !facts.hasPlan) {
         const bool wraps = words.contains("auto_wrap") || enabled || (byFlag && second)
@@ -153,7 +156,7 @@ void resolveEvaluation(Facts& facts)
     auto strategy = givenOption(facts, "eval_strategy");
     if (const auto old = givenOption(facts, "evaluation_strategy"); old && !strategy) {
         strategy.emplace(*old);
-        facts.notLaterThan(2404); // transformers 4.41 renamed it
+        facts.notLaterThan(lastMonthWithout(transformers::evalStrategy));
     }
     const auto asks = [&](const char* name) {
         const auto option = givenOption(facts, name);
@@ -205,6 +208,7 @@ bool isReplacedByPlan(const QString& name)
     static const QStringList ofTrainer =
         QStringLiteral("model_name_or_path per_device_train_batch_size per_device_eval_batch_size bf16 fp16 tf32 "
                        "gradient_accumulation_steps gradient_checkpointing num_train_epochs max_steps save_steps "
+                       "activation_checkpointing "
                        "save_total_limit save_only_model dataloader_num_workers evaluation_strategy eval_strategy "
                        "deepspeed fsdp fsdp_config fsdp_transformer_layer_cls_to_wrap fsdp_min_num_params "
                        "torch_compile use_liger_kernel liger_kernel_config use_cache precompute_ref_log_probs optim")

@@ -1,34 +1,34 @@
 #include "core/memory/allocator.h"
 
-#include "core/memory/behaviour.h"
+#include "core/frameworks/torch.h"
 
 namespace headroom {
 namespace {
 
-// Of the fragments, what expandable segments still leave, in the runs that state them.
+// The share of fragmentation that remains with expandable segments. Fitted to the measured runs that use them.
 constexpr double leftByExpandableSegments = 0.7;
 
-// Of the slack that temporaries cause, the share in split segments, which cannot be given back. Set between the runs
-// that just died and those that just ran.
+// Slack is reserved memory that holds no tensor. This share of the temporaries' slack is in partly used segments, which
+// cannot be released. It is set between the runs that barely ran out of memory and those that barely fitted.
 constexpr double stranded = 0.3;
 constexpr double strandedWithExpandableSegments = 0.05;
 
-// The most of the slack, against its estimate, that a run has still held when it died.
+// The most slack that a run held when it ran out of memory, as a multiple of the estimated slack.
 constexpr double fatal = 1.3;
 constexpr double fatalWithExpandableSegments = 0.5;
 
-// The slack's tenth and ninetieth percentiles, against its estimate, in the same runs.
+// The 10th and 90th percentiles of measured slack over estimated slack.
 constexpr double minSlack = 0.4;
 constexpr double maxSlack = 1.75;
 
 constexpr std::array trainingPhases{Phase::Forward, Phase::Backward, Phase::Step, Phase::Eval};
 
-// The context grows with the multiprocessors, for which memory stands in: 141 MiB on a T4, 256 on an RTX 3090,
-// 426 on an RTX 6000 Ada and about 600 on an A100. Loading every kernel adds 0.45 GiB.
+// The context grows with the number of multiprocessors, estimated here from memory: 141 MiB on a T4, 256 on an RTX
+// 3090, 426 on an RTX 6000 Ada and about 600 on an A100. Loading every kernel adds 0.45 GiB.
 Bytes cudaContext(const Run& run)
 {
     return std::clamp(run.hardware.gpu.memory / 100, MiB * 141, MiB * 600)
-        + (Behaviour(run.software).loadsKernelsLazily() ? Bytes{} : GiB * 0.45);
+        + (run.has(torch::lazyKernelLoading) ? Bytes{} : GiB * 0.45);
 }
 
 // NCCL's channels: a few over PCIe, dozens over NVSwitch, and more for the network.
@@ -41,30 +41,6 @@ Bytes ncclBuffers(const Run& run)
         : hardware.gpusPerNode > 2                           ? GiB * 1.2
                                                              : GiB * 0.55;
     return inNode + (hardware.nodes > 1 ? GiB * 0.5 : Bytes{});
-}
-
-// How far allocated bytes may be off, as a share: little where traces check the replay, more where none does.
-double relativeError(const Run& run)
-{
-    const auto& training = run.training;
-    double share = run.isZero3() ? 0.04 : run.strategy.engine == Engine::Ddp ? 0.01 : 0.02;
-    for (const auto& [applies, more] : {
-             std::pair{run.software.trainer == Trainer::Other, 0.10},
-             {training.compile, 0.08},
-             {training.checkpointing == Checkpointing::Selective, 0.08},
-             {training.weights == DType::Int8, 0.05},
-             {training.objective == Objective::Dpo, 0.05},
-             {training.loss == Loss::Chunked, 0.04},
-             {training.liger, 0.02},
-             {run.shape().experts > 0, 0.02},
-             {run.strategy.sequenceParallel > 1, 0.03},
-             {run.strategy.expertParallel > 1, 0.05},
-             {run.strategy.tensorParallel > 1 && (run.isFsdp() || run.shape().experts > 0), 0.05},
-             {run.shape().deltaRule.keyHeads > 0 && !Behaviour(run.software).solvesDeltaRule(), 0.05},
-             {run.hardware.gpu.amd, 0.03},
-         })
-        share += applies ? more : 0;
-    return share;
 }
 
 } // namespace
@@ -90,7 +66,7 @@ DeviceUsage deviceUsage(const Run& run, const Memory& memory, const SlackShares&
     for (const Bytes part : everything.parts.values)
         everything.total += part;
 
-    const bool expandable = run.software.expandableSegments && Behaviour(run.software).hasExpandableSegments();
+    const bool expandable = run.software.expandableSegments && run.has(torch::expandableSegments);
     const auto slackWith = [&](Bytes heldOffPeak) {
         const Bytes fragments =
             (heldOffPeak + notes.secondTemporary) * shares.otherTimes + notes.largestTemporary * shares.largest;
@@ -99,12 +75,12 @@ DeviceUsage deviceUsage(const Run& run, const Memory& memory, const SlackShares&
     const Bytes slack = slackWith(everything.total - training);
     const Bytes split = slackWith({}); // what the temporaries alone cause
 
-    // Outside training the allocator starts empty, and strands nothing.
+    // Loading, init and saving start with an empty cache, so they have no slack.
     const Bytes unavoidable =
         std::max({usage.phases[Phase::Load].total, usage.phases[Phase::Init].total - notes.optionalAtInit,
                   usage.phases[Phase::Save].total});
     const Bytes fixed = deviceOverhead(run);
-    const double error = relativeError(run);
+    const double error = notes.relativeError;
     const auto reservedWith = [&](double scale, double slackShare) {
         return std::max(allocated * scale, training * scale + slack * slackShare);
     };
@@ -121,7 +97,7 @@ DeviceUsage deviceUsage(const Run& run, const Memory& memory, const SlackShares&
                                 training * (1 + error) + slack * (expandable ? fatalWithExpandableSegments : fatal))
         + fixed + notes.unmodelledAllowance;
 
-    // Short of room, the allocator gives its cache back and tries again.
+    // When the GPU is full, the allocator releases its cache and tries again.
     const Bytes capacity = usage.capacity.value_or(Bytes{});
     if (device.least <= capacity) {
         for (Bytes* figure : {&device.device, &device.low, &device.high})

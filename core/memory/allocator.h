@@ -5,12 +5,12 @@
 
 namespace headroom {
 
-// How much of each cause of slack stays reserved. The defaults are fitted to the reserved and device bytes of
+// The share of each cause of slack that stays reserved. The defaults are fitted to the reserved and device bytes of
 // tests/data/evidence/runs.jsonl; the accuracy test fits them again with each source left out.
 struct SlackShares {
-    double otherTimes = 0.35; // blocks that serve another moment of the step have other sizes
-    double largest = 0.16; // the widest temporaries split the blocks that they take
-    double streams = 1.55; // copies of what is in flight wait for their stream
+    double otherTimes = 0.35; // blocks cached for another phase have the wrong sizes for this one
+    double largest = 0.16; // the largest temporaries fragment the blocks that they use
+    double streams = 1.55; // a freed block cannot be reused until its stream has finished with it
 };
 
 // The CUDA context and NCCL's buffers.

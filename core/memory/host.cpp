@@ -1,5 +1,7 @@
 #include "core/memory/host.h"
 
+#include "core/step/parametercounts.h"
+
 #include <bit>
 
 namespace headroom {
@@ -11,13 +13,13 @@ constexpr Bytes processSize = GiB * 1.5;
 constexpr Bytes eagerKernelsSize = GiB * 1.6;
 // NCCL's proxy and the CUDA libraries that it loads.
 constexpr Bytes ncclProcessSize = GiB * 0.5;
-// The pages that a forked loader worker comes to own.
+// The pages that a forked DataLoader worker copies as it runs.
 constexpr Bytes workerSize = GiB * 0.2;
 
 // NCCL computeBuffSizes, for two channels with a connection each way.
 constexpr Bytes ncclShmPerRank = MiB * 9.1875 * 2 * 2;
 
-// save_pretrained's max_shard_size in the years of .bin checkpoints.
+// save_pretrained's max_shard_size when checkpoints were .bin files.
 constexpr Bytes largestBinFile{10e9};
 
 Bytes storedSize(const Shape& shape)
@@ -35,11 +37,11 @@ bool loadsWithoutCast(const Run& run)
                                      : DType::Fp16);
 }
 
-// A mapped file costs nothing that lasts, but a tensor that is cast passes through a copy.
+// A mapped file needs one tensor's copy at a time, for the cast. Any other file is read whole.
 Bytes checkpointInFlight(const Replay& replay)
 {
     const Shape& shape = replay.run.shape();
-    if (replay.behaviour.mapsCheckpoints())
+    if (replay.run.has(needs::mappedCheckpoints))
         return storedSize(shape) * replay.tally.largest;
     return std::min(largestBinFile, storedSize(shape) * replay.tally.all.elements());
 }
@@ -58,12 +60,12 @@ void startProcesses(Replay& replay)
 {
     Account& host = replay.ledger.host;
     host.hold(Item::Processes,
-              processSize + (replay.behaviour.loadsKernelsLazily() ? Bytes{} : eagerKernelsSize)
+              processSize + (replay.run.has(torch::lazyKernelLoading) ? Bytes{} : eagerKernelsSize)
                   + (replay.run.gpus() > 1 ? ncclProcessSize : Bytes{}));
     host.holdOnce(Item::OtherPrograms, 1, replay.run.hardware.hostUsed);
 }
 
-// PCIe peer access ends at a CPU socket, which few boards fill with more than two GPUs.
+// PCIe peer access works only within a CPU socket, and few boards have more than two GPUs on one.
 void connectProcesses(Replay& replay)
 {
     const auto& hardware = replay.run.hardware;
@@ -73,14 +75,14 @@ void connectProcesses(Replay& replay)
         replay.ledger.shm.hold(Item::NcclBuffers, ncclShmPerRank);
 }
 
-// Each worker has two batches of ids, masks and labels on their way.
+// Each worker prefetches two batches of ids, masks and labels.
 void startLoaders(Replay& replay)
 {
     const auto workers = static_cast<double>(replay.run.workload.loaderWorkers);
     if (workers == 0)
         return;
     replay.ledger.host.hold(Item::Workers, workers, workerSize);
-    replay.ledger.shm.hold(Item::LoaderBatches, workers * 2, Bytes{8} * 3 * trainingBatch(replay.run).tokens());
+    replay.ledger.shm.hold(Item::LoaderBatches, workers * 2, Bytes{8} * 3 * replay.step.trainingBatch().tokens());
 }
 
 void loadOnHost(Replay& replay, double loaders)
@@ -89,9 +91,10 @@ void loadOnHost(Replay& replay, double loaders)
     const ParameterTally& tally = replay.tally;
     Account& host = replay.ledger.host;
     const double unquantized = tally.all.frozen + tally.all.whole;
-    // transformers splits a model as it loads it, and DeepSpeed only afterwards.
-    const double models = loaders * (copiesReference(run) ? 2 : 1) * (run.isDeepSpeed() ? wholeOverLocal(replay) : 1);
-    if (replay.behaviour.keepsWeightsMapped() && loadsWithoutCast(run)) {
+
+    const double models = loaders * static_cast<double>(replay.step.models.size())
+        * (replay.step.partitioning.splitsWhileLoading ? 1 : wholeOverLocal(replay));
+    if (replay.run.has(needs::weightsStayMapped) && loadsWithoutCast(run)) {
         host.holdOnce(Item::MappedCheckpoint, unquantized * wholeOverLocal(replay), tally.sizes.loaded);
         replay.notes.evictable = host.held(Item::MappedCheckpoint);
         return;
@@ -122,7 +125,7 @@ void readCheckpointFiles(Replay& replay)
 void stackExpertsOnHost(Replay& replay)
 {
     const Shape& shape = replay.run.shape();
-    if (shape.experts == 0 || !replay.behaviour.fusesExperts())
+    if (shape.experts == 0 || !replay.run.has(transformers::stackedExperts))
         return;
     const double weights = expertWeights(shape);
     Account& host = replay.ledger.host;
@@ -149,7 +152,7 @@ Bytes pinnedSize(Bytes requested)
 
 double pinnedGrowthPerTensor(const Replay& replay, Bytes elementSize, double shards)
 {
-    if (!replay.behaviour.roundsPinnedBuffers())
+    if (!replay.run.has(torch::roundedPinnedBuffers))
         return 0;
     Bytes asked;
     Bytes given;
@@ -161,7 +164,7 @@ double pinnedGrowthPerTensor(const Replay& replay, Bytes elementSize, double sha
     count(static_cast<double>(shape.embeddingWeights()), shape.tied ? 1 : 2);
     for (const LayerKind& kind : shape.kinds) {
         for (const Matrix& matrix : kind.matrices) {
-            const bool stacked = isExpert(matrix.role) && replay.behaviour.fusesExperts();
+            const bool stacked = isExpert(matrix.role) && replay.run.has(transformers::stackedExperts);
             count(static_cast<double>(stacked ? matrix.weights() : matrix.in * matrix.out),
                   static_cast<double>((stacked ? 1 : matrix.copies) * kind.count));
         }

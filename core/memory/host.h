@@ -28,7 +28,7 @@ Bytes pinnedSize(Bytes requested);
 // What rounding adds, as a share, when every tensor's shard is pinned by itself.
 double pinnedGrowthPerTensor(const Replay& replay, Bytes elementSize, double shards);
 
-// The model against one GPU's part of it, under tensor or expert parallelism.
+// The whole model's size over one GPU's share of it, under tensor or expert parallelism.
 double wholeOverLocal(const Replay& replay);
 
 } // namespace headroom

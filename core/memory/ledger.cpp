@@ -8,6 +8,14 @@ Recording* recordingFor(Pool pool, Recording* recording)
     return recording && recording->pool == pool ? recording : nullptr;
 }
 
+[[maybe_unused]] bool partsAddUp(const Peak& peak)
+{
+    Bytes sum;
+    for (const Bytes part : peak.parts.values)
+        sum += part;
+    return std::abs((sum - peak.total).count) <= 1 + peak.total.count * 1e-6;
+}
+
 } // namespace
 
 void Account::close()
@@ -16,6 +24,7 @@ void Account::close()
         Peak& peak = m_usage.phases[phase];
         if (peak.total.count == 0)
             continue;
+        HEADROOM_ASSERT(partsAddUp(peak));
         for (Bytes& part : peak.parts.values)
             part = part.count < 1 ? Bytes{} : part;
         if (peak.total > m_usage.peak().total + Bytes{1})
@@ -36,6 +45,7 @@ Ledger::Ledger(Memory& memory, double processes, Recording* recording)
 
 void Ledger::enter(Phase phase)
 {
+    HEADROOM_ASSERT(phase >= m_phase);
     gpu.recordPeak();
     host.recordPeak();
     shm.recordPeak();

@@ -1,12 +1,14 @@
 #pragma once
 
+#include "core/base/invariant.h"
 #include "core/memory/items.h"
 
+#include <cmath>
 #include <utility>
 
 namespace headroom {
 
-// So many things of one size each.
+// A count of elements, and the size of each.
 struct Amount {
     double count = 0;
     Bytes elementSize;
@@ -24,11 +26,11 @@ struct Recording {
     Amounts atPeak;
 };
 
-// One pool's books: what is held now, and the fullest instant of each phase.
+// One pool's record: what is held now, and the peak of each phase.
 // The replay changes several items and then calls recordPeak(), so the order of changes never makes a false peak.
 class Account {
 public:
-    // `sharers` processes each hold what is entered, unless it is entered with holdOnce().
+    // hold() counts an item once for each of `sharers` processes. holdOnce() counts it once in all.
     Account(Usage& usage, const Phase& phase, double sharers, Recording* recording)
         : m_usage(usage)
         , m_phase(phase)
@@ -39,6 +41,7 @@ public:
 
     Q_ALWAYS_INLINE void holdOnce(Item item, double count, Bytes elementSize)
     {
+        HEADROOM_ASSERT(isSize(elementSize * count));
         const Bytes change = elementSize * count - std::exchange(m_items[item], elementSize * count);
         m_now.parts[factsOf(item).part] += change;
         m_now.total += change;
@@ -54,7 +57,7 @@ public:
     void add(Item item, Bytes bytes) { holdOnce(item, m_sharers, m_items[item] / m_sharers + bytes); }
     void release(Item item) { holdOnce(item, 0, {}); }
 
-    // Holds something for one instant.
+    // Holds an item, records the peak, and releases the item.
     Q_ALWAYS_INLINE void holdTransient(Item item, double count, Bytes elementSize)
     {
         hold(item, count, elementSize);
@@ -74,10 +77,13 @@ public:
     Bytes held(Item item) const { return m_items[item]; }
     Bytes total() const { return m_now.total; }
 
-    // Picks the peak's phase, and clears the rounding that sums of fractions leave.
+    // Finds the phase with the highest peak, and clears floating-point residue.
     void close();
 
 private:
+    // Finite, and negative by no more than the rounding of the sums that made it.
+    bool isSize(Bytes bytes) const { return std::isfinite(bytes.count) && bytes >= Bytes{-1} - m_now.total * 1e-9; }
+
     Usage& m_usage;
     const Phase& m_phase;
     double m_sharers;
@@ -91,7 +97,7 @@ class Ledger {
 public:
     Ledger(Memory& memory, double processes, Recording* recording);
 
-    // Notes what every pool holds as the phase before it ends.
+    // Records every pool's peak for the phase that ends, and starts the next.
     void enter(Phase phase);
     void close();
     Phase phase() const { return m_phase; }

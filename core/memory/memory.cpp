@@ -26,7 +26,32 @@ void replayEngine(Replay& replay)
         replayZero12(replay);
 }
 
-Memory replayRun(const Run& run, std::optional<Seconds> duration, Recording* recording)
+// The relative error that each feature adds, where few or no traces check the replay.
+double errorBeyondTraces(const Run& run, const Step& step)
+{
+    const auto& training = run.training;
+    const bool experts = run.shape().experts > 0;
+    double error = 0;
+    for (const auto& [applies, more] : {
+             std::pair{step.backend.ownModelCode, 0.10},
+             {training.compile, 0.08},
+             {training.checkpointing == Checkpointing::Selective, 0.08},
+             {step.format.quantizesInput, 0.05},
+             {step.loss.logProbabilities, 0.05},
+             {training.loss == Loss::Chunked, 0.04},
+             {training.liger, 0.02},
+             {experts, 0.02},
+             {run.strategy.sequenceParallel > 1, 0.03},
+             {run.strategy.expertParallel > 1, 0.05},
+             {run.strategy.tensorParallel > 1 && (step.partitioning.units > 0 || experts), 0.05},
+             {run.shape().deltaRule.keyHeads > 0 && !run.has(transformers::solvesDeltaRule), 0.05},
+             {run.hardware.gpu.amd, 0.03},
+         })
+        error += applies ? more : 0;
+    return error;
+}
+
+Memory replayRun(const Run& run, const Step& step, std::optional<Seconds> duration, Recording* recording)
 {
     Memory memory;
     const auto& hardware = run.hardware;
@@ -36,10 +61,10 @@ Memory replayRun(const Run& run, std::optional<Seconds> duration, Recording* rec
     memory.pools[Pool::Disk].capacity = hardware.disk;
     memory.pools[Pool::Nvme].capacity = hardware.nvme;
 
-    const ParameterTally tally = tallyParameters(run);
     Ledger ledger(memory, static_cast<double>(hardware.gpusPerNode), recording);
-    Replay replay{run, tally, Behaviour(run.software), ledger, memory.notes, duration};
+    Replay replay{run, step, step.tally, ledger, memory.notes, duration};
     replayEngine(replay);
+    memory.notes.relativeError += errorBeyondTraces(run, step);
     memory.gpu = deviceUsage(run, memory);
     for (const Phase phase : allPhases) {
         const Bytes evictable = phase <= memory.notes.mappedUntil ? memory.notes.evictable : Bytes{};
@@ -57,14 +82,14 @@ QString productText(const Amount& amount)
 }
 
 // One layer's saved tensors, by the operation that made them.
-QString layerText(const Run& run)
+QString layerText(const Run& run, const Step& step)
 {
-    const Batch batch = trainingBatch(run);
+    const Batch batch = step.trainingBatch();
     const QString tokens = formatNumber(batch.tokens(), 0);
     if (run.training.checkpointing != Checkpointing::None)
         return Tr::tr("each layer's checkpoint, of %1 tokens × %2 wide").arg(tokens, formatCount(run.shape().hidden));
     SavedTensors saved;
-    layerCost(run, tallyParameters(run).sizes, batch, run.shape().layerSpans.back().kind, true, &saved);
+    layerCost(run, step, batch, run.shape().layerSpans.back().kind, true, &saved);
     QStringList terms;
     for (const auto& [name, bytes] : saved)
         terms << QString(name) + ' ' + formatBytes(bytes);
@@ -73,15 +98,16 @@ QString layerText(const Run& run)
 
 } // namespace
 
-Memory estimateMemory(const Run& run, std::optional<Seconds> duration)
+Memory estimateMemory(const Run& run, const Step& step, std::optional<Seconds> duration)
 {
-    return replayRun(run, duration, nullptr);
+    return replayRun(run, step, duration, nullptr);
 }
 
 std::vector<Holding> explainPeak(const Run& run, Pool pool, Phase phase, std::optional<Seconds> duration)
 {
+    const Step step = describeStep(run);
     Recording recording{.pool = pool, .phase = phase};
-    replayRun(run, duration, &recording);
+    replayRun(run, step, duration, &recording);
     std::vector<Holding> holdings;
     for (const ItemFacts& facts : itemFacts) {
         const Amount& amount = recording.atPeak[facts.item];
@@ -89,7 +115,7 @@ std::vector<Holding> explainPeak(const Run& run, Pool pool, Phase phase, std::op
             continue;
         QString arithmetic = productText(amount);
         if (facts.item == Item::SavedActivations)
-            arithmetic += ": " + layerText(run);
+            arithmetic += ": " + layerText(run, step);
         holdings.push_back({facts.part, amount.bytes(), Tr::tr(facts.what), arithmetic, facts.source});
     }
     return holdings;

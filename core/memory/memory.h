@@ -1,14 +1,14 @@
 #pragma once
 
 #include "core/memory/usage.h"
-#include "core/plan/run.h"
+#include "core/step/step.h"
 
 #include <vector>
 
 namespace headroom {
 
 // Replays the run and keeps each pool's peak in each phase. The run's duration tells how many checkpoints it holds.
-Memory estimateMemory(const Run& run, std::optional<Seconds> duration = {});
+Memory estimateMemory(const Run& run, const Step& step, std::optional<Seconds> duration = {});
 
 // Something that is alive at a peak, in the user's language.
 struct Holding {

@@ -17,7 +17,7 @@ struct OptimizerTotals {
     Bytes largest;
     double largestElements = 0;
     double factors = 0; // Adafactor's rows and columns
-    double fp32Elements = 0; // by an 8-bit optimizer
+    double fp32Elements = 0; // whose state an 8-bit optimizer keeps in fp32
     double pageable = 0;
     Bytes largestElementSize = fp32Size; // an element of the largest tensor
 };
@@ -38,8 +38,7 @@ OptimizerTotals sumOptimizerInput(const Replay& replay, const OptimizerInput& in
                 .largestElementSize = input.elementSize};
     }
     OptimizerTotals sum;
-    const bool exemptsEmbeddings =
-        replay.run.software.trainer == Trainer::Transformers && replay.behaviour.embeddingStateStaysFp32();
+    const bool exemptsEmbeddings = replay.step.backend.fp32EmbeddingState;
     for (const TensorGroup& group : tally.trainable) {
         const Bytes elementSize = input.layout == Layout::Shards ? input.elementSize
             : group.adapter                                      ? tally.sizes.adapter
@@ -62,19 +61,15 @@ OptimizerTotals sumOptimizerInput(const Replay& replay, const OptimizerInput& in
 // torch _default_to_fused_or_foreach
 Optimizer kernelThatRuns(const Replay& replay, const OptimizerInput& input)
 {
-    const Behaviour& behaviour = replay.behaviour;
-    const bool flatParameters = replay.run.strategy.engine == Engine::Fsdp;
+    const Run& run = replay.run;
+    const Partitioning& partitioning = replay.step.partitioning;
+    const Optimizer asked = run.effectiveOptimizer;
     // The Trainer steps a mix of plain tensors and DTensors one at a time.
-    const auto& strategy = replay.run.strategy;
-    const bool mixesTensors = strategy.engine == Engine::Ddp && strategy.tensorParallel * strategy.expertParallel > 1;
-    if (mixesTensors
-        && (replay.run.effectiveOptimizer == Optimizer::AdamW
-            || replay.run.effectiveOptimizer == Optimizer::AdamWFused))
+    if (partitioning.mixesDTensors && (asked == Optimizer::AdamW || asked == Optimizer::AdamWFused))
         return Optimizer::AdamWLoop;
-    const bool foreach =
-        behaviour.hasForeachAdam() && !input.onHost && (!flatParameters || behaviour.foreachTakesFlatParameters());
-    return replay.run.effectiveOptimizer == Optimizer::AdamW && !foreach ? Optimizer::AdamWLoop
-                                                                         : replay.run.effectiveOptimizer;
+    const bool foreach = run.has(torch::foreachAdam) && !input.onHost
+        && (!partitioning.flatParameters || run.has(torch::foreachOnFlatParameters));
+    return asked == Optimizer::AdamW && !foreach ? Optimizer::AdamWLoop : asked;
 }
 
 } // namespace
@@ -84,13 +79,13 @@ OptimizerCost optimizerCost(const Replay& replay, const OptimizerInput& input)
     const OptimizerTotals sum = sumOptimizerInput(replay, input);
     const Bytes eightBit = eightBitState * (sum.elements - sum.fp32Elements) + fp32Size * 2 * sum.fp32Elements;
     const double pagedShare = sum.elements > 0 ? sum.pageable / sum.elements : 0;
-    // The tensor stepped before the largest leaves a temporary behind. A tied embedding comes first of all.
+    // The previous tensor's temporary is still alive as the largest is stepped. A tied embedding has no previous one.
     const bool largestFirst = sum.largest == sum.bytes || replay.tally.sharedWithHead > 0;
     const double previous = largestFirst ? 0 : std::min(sum.largestElements, replay.tally.largestMatrix / input.shards);
     const auto paged = [&](Bytes state) { return OptimizerCost{state * (1 - pagedShare), state * pagedShare}; };
     switch (kernelThatRuns(replay, input)) {
     case Optimizer::AdamW: { // _multi_tensor_adam takes the square root of a whole group
-        const double copies = replay.behaviour.foreachCopiesTwice() ? 2 : 1;
+        const double copies = replay.run.has(torch::foreachCopiesTwice) ? 2 : 1;
         return {sum.bytes * 2, {}, sum.matrixBytes * copies, sum.largest * copies};
     }
     case Optimizer::AdamWLoop: { // _single_tensor_adam: sqrt and its quotient, beside the last tensor's

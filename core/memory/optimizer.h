@@ -28,7 +28,7 @@ struct OptimizerCost {
 
 OptimizerCost optimizerCost(const Replay& replay, const OptimizerInput& input);
 
-// Enters the state as so many elements of a size each.
+// Records the state as a count of elements and the size of each, for --explain.
 void holdOptimizerState(Replay& replay, Account& account, const OptimizerCost& cost, double elements);
 
 } // namespace headroom

@@ -1,6 +1,7 @@
 #include "core/memory/output.h"
 
 #include "core/plan/checkpointschedule.h"
+#include "core/step/parametercounts.h"
 
 namespace headroom {
 namespace {
@@ -11,7 +12,7 @@ constexpr Bytes tokenizerPerToken{71};
 // Where the plan does not tell how many checkpoints there will be, the disk must have room for this many.
 constexpr Count uncountedCheckpoints = 10;
 
-// The run may well take longer than its estimate.
+// A run may take this many times its estimate.
 constexpr double slowRun = 1.5;
 
 // Trainer._rotate_checkpoints deletes the oldest only after the newest is written.

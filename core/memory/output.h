@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/memory/replay.h"
+#include "core/step/features.h"
 
 // What a run writes into its output folder.
 namespace headroom {
@@ -18,10 +19,10 @@ double savedWeights(const Run& run);
 // Beside the engine's own files, the Trainer puts a model that loads into each checkpoint. A loop does not.
 inline bool checkpointsHoldModel(const Run& run)
 {
-    return run.software.trainer != Trainer::Loop || run.training.objective == Objective::Dpo;
+    return !exportsLoop(run);
 }
 
-// Puts what exists at one time on the disk.
+// Records the most that the output folder holds at one time.
 void writeOutput(Replay& replay, OutputSizes sizes);
 
 } // namespace headroom

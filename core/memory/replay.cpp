@@ -10,7 +10,7 @@ using Place = ModuleVisit::Place;
 // torch parseChosenWorkspaceSize
 Bytes cublasWorkspace(const Replay& replay)
 {
-    if (!replay.behaviour.countsCublasWorkspace())
+    if (!replay.run.has(torch::countedCublasWorkspace))
         return {};
     return replay.run.hardware.gpu.computeCapability >= 9 ? MiB * 32 : KiB * 8320;
 }
@@ -21,21 +21,23 @@ public:
     Passes(Replay& replay, EngineReplay& engine)
         : m_replay(replay)
         , m_run(replay.run)
+        , m_step(replay.step)
         , m_tally(replay.tally)
         , m_spans(m_run.shape().layerSpans)
         , m_engine(engine)
         , m_gpu(replay.ledger.gpu)
-        , m_batch(trainingBatch(m_run))
-        , m_head(headCost(m_run, m_tally.sizes, m_batch, m_run.training.loss))
-        , m_shared(sharedCost(m_run, m_tally.sizes, m_batch))
+        , m_batch(m_step.trainingBatch())
+        , m_head(headCost(m_run, m_step, m_batch, m_run.training.loss))
+        , m_shared(sharedCost(m_run, m_step, m_batch))
         , m_hidden(hiddenStates(replay))
     {
         for (std::size_t kind = 0; kind < m_run.shape().kinds.size(); ++kind)
-            m_layers[kind] = layerCost(m_run, m_tally.sizes, m_batch, kind, true);
-        // Under frozen embeddings the first layer keeps less. Checkpointing makes their output require a gradient.
+            m_layers[kind] = layerCost(m_run, m_step, m_batch, kind, true);
+        // The first layer saves less if the embedding is frozen.
+        // But with checkpointing, the embedding's output always requires a gradient.
         const bool startsFrozen =
             m_tally.embedding.trainable() == 0 && m_run.training.checkpointing == Checkpointing::None;
-        m_firstLayer = startsFrozen ? layerCost(m_run, m_tally.sizes, m_batch, m_spans.front().kind, false)
+        m_firstLayer = startsFrozen ? layerCost(m_run, m_step, m_batch, m_spans.front().kind, false)
                                     : m_layers[m_spans.front().kind];
     }
 
@@ -61,14 +63,17 @@ public:
         holdHead(m_head.profile.saved);
         m_engine.endForward(m_head.returnedLogits);
         m_gpu.release(Item::ForwardOnly);
-        if (runsReference(m_run))
-            runReference();
+        for (const Pass& pass : m_step.passes) {
+            if (pass.followsTrainingPass())
+                runWithoutGradients(pass);
+        }
     }
 
     void backward()
     {
         const bool keepsGradients = m_engine.keepsNewGradients();
-        // Autograd sums in place, unless the first gradient is a view, as an uncast matrix product's is.
+        // Autograd adds gradients in place, except into a view. A matrix product's gradient is a view unless it is
+        // cast.
         const ElementSizes& sizes = m_tally.sizes;
         const Bytes tied = sizes.matmul(sizes.weight) == sizes.weight ? sizes.weight * m_tally.sharedWithHead : Bytes{};
         m_gpu.hold(Item::ReturnedLogits, m_run.software.keepsLogits ? m_head.returnedLogits : Bytes{});
@@ -97,7 +102,10 @@ public:
             m_engine.leaveBackward(visit);
         }
 
-        // embedding_dense_backward makes a whole gradient; a tied one is then summed into a third.
+        HEADROOM_ASSERT(m_savedLayers == 0);
+
+        // embedding_dense_backward makes a whole gradient. With tied weights, it and the head's are summed into a
+        // third.
         const ModuleVisit embedding{Place::Embedding, m_tally.embedding};
         m_engine.enterBackward(embedding);
         m_gpu.holdTransient(Item::NewGradients, 1, m_tally.trainableBytes(m_tally.embedding));
@@ -109,26 +117,31 @@ public:
         m_engine.leaveBackward(embedding);
     }
 
-    void noteTemporaries(ReplayNotes& notes) const
+    void addNotes(ReplayNotes& notes) const
     {
         const LayerCost& layer = m_layers[m_spans.back().kind];
         const Bytes inLayer = layer.gradientsFreed.total();
         const Bytes inHead = m_head.profile.gradientsKept.total();
         notes.largestTemporary = std::max(inLayer, inHead);
         notes.secondTemporary = std::min(inLayer, inHead);
+        notes.lossPeak =
+            std::max(m_head.profile.forwardPeak, m_head.profile.gradientsKept.activations) - m_head.hiddenStates;
     }
 
 private:
-    // TRL DPOTrainer._compute_loss runs the reference after the policy, whose activations stay.
-    void runReference()
+    // The training pass's activations stay alive meanwhile.
+    void runWithoutGradients(const Pass& pass)
     {
-        m_gpu.hold(Item::ReferenceGathered, copiesReference(m_run) ? m_engine.gatheredReference() : Bytes{});
-        Bytes widest = m_head.profile.peakWithoutSaving;
-        // TRL wraps an FSDP reference itself, so nothing widens its logits. It copies them once, to shift them.
-        if (m_run.isFsdp() && copiesReference(m_run) && m_head.returnedLogits.count > 0)
-            widest = std::min(widest, m_head.hiddenStates + m_head.returnedLogits * 2);
-        for (const LayerCost& layer : m_layers)
-            widest = std::max(widest, layer.peakWithoutSaving + m_hidden);
+        const bool ofReference = pass.model == ModelRole::Reference;
+        m_gpu.hold(Item::ReferenceGathered, ofReference ? m_engine.gatheredReference() : Bytes{});
+        const HeadCost head = headCost(m_run, m_step, pass.batch, m_run.training.loss);
+        Bytes widest = head.profile.peakWithoutSaving;
+        // Without accelerate's wrapper nothing casts the logits to fp32. TRL copies them once, to shift them.
+        if (ofReference && !m_engine.preparesReference() && head.returnedLogits.count > 0)
+            widest = std::min(widest, head.hiddenStates + head.returnedLogits * 2);
+        const Bytes hidden = m_hidden * (pass.batch.tokens() / m_batch.tokens());
+        for (std::size_t kind = 0; kind < m_run.shape().kinds.size(); ++kind)
+            widest = std::max(widest, layerCost(m_run, m_step, pass.batch, kind, true).peakWithoutSaving + hidden);
         m_gpu.holdTransient(Item::ReferencePass, 1, widest);
         m_gpu.release(Item::ReferenceGathered);
     }
@@ -162,6 +175,7 @@ private:
 
     Replay& m_replay;
     const Run& m_run;
+    const Step& m_step;
     const ParameterTally& m_tally;
     const std::vector<LayerSpan>& m_spans;
     EngineReplay& m_engine;
@@ -182,35 +196,36 @@ void evaluate(Replay& replay, EngineReplay& engine)
     const Run& run = replay.run;
     const ElementSizes& sizes = replay.tally.sizes;
     Account& gpu = replay.ledger.gpu;
-    Batch batch = trainingBatch(run);
+    Batch batch = replay.step.trainingBatch();
     batch.sequences *= static_cast<double>(run.workload.evalBatch) / static_cast<double>(run.training.microBatch);
     engine.enterEvaluation();
     if (sizes.autocast && sizes.weight != sizes.precision)
         gpu.hold(Item::ForwardOnly,
                  replay.tally.all.trainable() - replay.tally.embedding.trainable() + replay.tally.sharedWithHead,
                  sizes.precision);
-    const SharedCost shared = sharedCost(run, sizes, batch);
+    const SharedCost shared = sharedCost(run, replay.step, batch);
     gpu.hold(Item::BatchTensors, shared.inForward + shared.untilBackwardEnds);
     for (std::size_t kind = 0; kind < run.shape().kinds.size(); ++kind)
-        gpu.holdTransient(Item::WorkingSet, 1, layerCost(run, sizes, batch, kind, false).peakWithoutSaving);
+        gpu.holdTransient(Item::WorkingSet, 1, layerCost(run, replay.step, batch, kind, false).peakWithoutSaving);
     gpu.release(Item::BatchTensors);
     const double logits = batch.tokens() * static_cast<double>(run.shape().vocabulary);
     gpu.holdTransient(Item::Logits, logits,
-                      headCost(run, sizes, batch, Loss::Standard).profile.peakWithoutSaving / logits);
+                      headCost(run, replay.step, batch, Loss::Standard).profile.peakWithoutSaving / logits);
     for (const Item item : {Item::ForwardOnly, Item::GatheredWeights, Item::GatheredRoot})
         gpu.release(item);
 }
 
 } // namespace
 
-EngineReplay::EngineReplay(Replay& replay)
+EngineReplay::EngineReplay(Replay& replay, double relativeError)
     : m_replay(replay)
     , m_run(replay.run)
+    , m_step(replay.step)
     , m_tally(replay.tally)
-    , m_behaviour(replay.behaviour)
     , m_gpu(replay.ledger.gpu)
     , m_host(replay.ledger.host)
 {
+    replay.notes.relativeError = relativeError;
 }
 
 void EngineReplay::holdWholeModel()
@@ -229,14 +244,8 @@ Bytes EngineReplay::referenceWeights() const
 
 Bytes hiddenStates(const Replay& replay)
 {
-    return replay.tally.sizes.residual * trainingBatch(replay.run).tokens()
+    return replay.tally.sizes.residual * replay.step.trainingBatch().tokens()
         * static_cast<double>(replay.run.shape().hidden);
-}
-
-Batch trainingBatch(const Run& run)
-{
-    return {sequencesPerMicroBatch(run),
-            static_cast<double>(run.training.seqLen) / static_cast<double>(run.strategy.sequenceParallel)};
 }
 
 void replayPhases(Replay& replay, EngineReplay& engine)
@@ -248,7 +257,7 @@ void replayPhases(Replay& replay, EngineReplay& engine)
     ledger.enter(Phase::Init);
     connectProcesses(replay);
     engine.init();
-    if (copiesReference(replay.run))
+    if (replay.step.holds(ModelRole::Reference))
         ledger.gpu.hold(Item::ReferenceModel, engine.referenceWeights());
 
     ledger.enter(Phase::Forward);
@@ -260,10 +269,11 @@ void replayPhases(Replay& replay, EngineReplay& engine)
 
     ledger.enter(Phase::Backward);
     passes.backward();
-    passes.noteTemporaries(replay.notes);
+    passes.addNotes(replay.notes);
 
     ledger.enter(Phase::Step);
     engine.step();
+    HEADROOM_ASSERT(ledger.gpu.held(Item::WorkingSet).count == 0 && ledger.gpu.held(Item::Logits).count == 0);
     ledger.gpu.release(Item::ReturnedLogits);
 
     if (replay.run.workload.evalBatch > 0) {

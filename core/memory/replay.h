@@ -1,15 +1,15 @@
 #pragma once
 
 #include "core/memory/ledger.h"
-#include "core/memory/modules.h"
+#include "core/memory/modules/modules.h"
 
 namespace headroom {
 
-// One replay's state. The fullest rank is followed through a step late in the run, when all state exists.
+// The state of one replay. It follows the rank that uses the most memory, in a late step, when all state exists.
 struct Replay {
     const Run& run;
+    const Step& step;
     const ParameterTally& tally;
-    const Behaviour behaviour;
     Ledger& ledger;
     ReplayNotes& notes;
     std::optional<Seconds> duration;
@@ -22,21 +22,22 @@ struct Replay {
     }
 };
 
-// A module, or a stretch of like layers, on the way through the model.
+// The module, or the span of identical layers, that a pass has reached.
 struct ModuleVisit {
     enum class Place { Embedding, Layer, Head };
 
     Place place;
     const ModuleParameters& parameters;
-    double layers = 1; // more than one: stepped over, so an engine changes its totals and notes no instant
+    double layers = 1; // more than one for a span that is skipped: the engine updates its totals and records no peak
     bool first = false; // of the layers
     bool last = false;
 };
 
-// What a way of spreading the run over GPUs allocates, phase by phase. The passes call it around each module.
+// What an engine (DDP, ZeRO or FSDP) allocates, phase by phase. The passes call it before and after each module.
 class EngineReplay {
 public:
-    explicit EngineReplay(Replay& replay);
+    // `relativeError` is how far the engine's replay is off on the traces, at most.
+    EngineReplay(Replay& replay, double relativeError);
     EngineReplay(const EngineReplay&) = delete;
     EngineReplay& operator=(const EngineReplay&) = delete;
     virtual ~EngineReplay() = default;
@@ -46,10 +47,11 @@ public:
     virtual void beginTraining() = 0; // what exists from the first step on, and gradients of earlier micro-batches
     virtual void enterForward(const ModuleVisit& /*visit*/) {}
     virtual void endForward(Bytes /*returnedLogits*/) {}
-    virtual Bytes referenceWeights() const; // DPO's frozen copy, at rest
-    virtual Bytes gatheredReference() const { return {}; } // and what more it takes while it runs
+    virtual Bytes referenceWeights() const; // the reference model, between its passes
+    virtual Bytes gatheredReference() const { return {}; } // what it takes besides while it runs
+    virtual bool preparesReference() const { return true; } // through accelerate, as it does the policy
     virtual void enterBackward(const ModuleVisit& /*visit*/) {}
-    virtual bool keepsNewGradients() const = 0; // a module's new gradients stay while the rest of it runs
+    virtual bool keepsNewGradients() const = 0; // whether they stay until the module's backward ends
     virtual void leaveBackward(const ModuleVisit& visit) = 0;
     virtual void step() = 0; // ends with the gradients gone
     virtual void enterEvaluation() {}
@@ -61,8 +63,8 @@ protected:
 
     Replay& m_replay;
     const Run& m_run;
+    const Step& m_step;
     const ParameterTally& m_tally;
-    const Behaviour& m_behaviour;
     Account& m_gpu;
     Account& m_host;
 };
@@ -75,8 +77,6 @@ void replayZero3(Replay& replay);
 void replayFsdp(Replay& replay);
 
 void replayPhases(Replay& replay, EngineReplay& engine);
-
-Batch trainingBatch(const Run& run);
 
 // What one layer hands to the next.
 Bytes hiddenStates(const Replay& replay);

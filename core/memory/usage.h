@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/per.h"
 #include "core/base/units.h"
 
 #include <array>
@@ -18,15 +19,6 @@ inline constexpr std::array allPools{Pool::Gpu, Pool::Host, Pool::Shm, Pool::Dis
 inline constexpr std::array allParts{Part::Weights, Part::Gradients, Part::Optimizer, Part::Activations,
                                      Part::Logits,  Part::Buffers,   Part::Processes};
 
-// An array with one value for each member of an enumeration.
-template <class Key, class T, std::size_t size>
-struct Per {
-    std::array<T, size> values{};
-
-    constexpr T& operator[](Key key) { return values[static_cast<std::size_t>(key)]; }
-    constexpr const T& operator[](Key key) const { return values[static_cast<std::size_t>(key)]; }
-};
-
 // The fullest instant of a phase, and what it was made of.
 struct Peak {
     Bytes total;
@@ -42,18 +34,21 @@ struct Usage {
     const Peak& peak() const { return phases[peakPhase]; }
 };
 
-// What the allocator and the verdict need to know besides the peaks.
+// What the allocator, the verdict and the findings need to know besides the peaks.
 struct ReplayNotes {
     Bytes paged; // optimizer state in CUDA managed memory, outside PyTorch's counters
-    Bytes optionalAtInit; // taken at init only because the GPU has the room
-    Bytes unmodelledAllowance; // what a run that is described the same way may hold besides
+    Bytes optionalAtInit; // used at init only if the GPU has room for it
+    Bytes unmodelledAllowance; // extra memory that some runs with these settings have been seen to hold
+    double relativeError = 0; // how far allocated bytes may be off
+    Bytes unreducedGradients; // whole gradients that FSDP keeps while it accumulates
+    Bytes lossPeak; // the logits and the loss's tensors, at their largest
     Bytes checkpoint; // one, on disk
-    Bytes uncountedOnDisk; // the further checkpoints of a run whose length the plan does not give
+    Bytes uncountedOnDisk; // room for more checkpoints, where the plan does not give the run's length
     Bytes evictable; // mapped files, within the host's peak while loading
     Phase mappedUntil = Phase::Load;
-    Bytes largestTemporary; // the widest short-lived block of a pass
-    Bytes secondTemporary; // the widest that it never meets
-    Bytes otherStreams; // what circulates on communication streams, whose freed blocks compute cannot reuse
+    Bytes largestTemporary; // the largest short-lived block of a pass
+    Bytes secondTemporary; // the largest that is never alive together with that one
+    Bytes otherStreams; // in use on communication streams; the compute stream cannot reuse their freed blocks
 };
 
 // From what PyTorch allocates to what the GPU must hold.

@@ -105,7 +105,7 @@ constexpr Family gemma4Text{
                 R"("max_position_embeddings": 131072, "tie_word_embeddings": true, "sliding_window": 512, )"
                 R"("sliding_window_pattern": 6, "vocab_size_per_layer_input": 262144, )"
                 R"("hidden_size_per_layer_input": 256})",
-    .since = {5, 5},
+    .since = Version{5, 5},
     .sdpaSince = Version{5, 5},
     .modules = {.router = "router.proj"},
     .biases = attentionBias,
@@ -128,7 +128,7 @@ constexpr Family llama4Text{
                 R"("num_key_value_heads": 8, "head_dim": 128, "max_position_embeddings": 131072, )"
                 R"("num_experts_per_tok": 1, "num_local_experts": 16, "n_shared_experts": 1, )"
                 R"("interleave_moe_layer_step": 1, "no_rope_layer_interval": 4, "attention_chunk_size": 8192})",
-    .since = {4, 51},
+    .since = Version{4, 51},
     .sdpaSince = Version{4, 51},
     .modules = {.gate = "feed_forward.gate_proj",
                 .up = "feed_forward.up_proj",
@@ -147,7 +147,7 @@ constexpr Family smolLm3{
     .layerClass = "SmolLM3DecoderLayer",
     .defaults = R"({"num_key_value_heads": 4, "max_position_embeddings": 32768, "tie_word_embeddings": true, )"
                 R"("no_rope_layer_interval": 4})",
-    .since = {4, 53},
+    .since = Version{4, 53},
     .sdpaSince = Version{4, 53},
     .biases = llamaBiases,
     .sliding = SlidingLayers::All,
@@ -164,7 +164,7 @@ constexpr Family qwen35Text{.type = "qwen3_5_text",
                             .defaults = HEADROOM_DELTA_RULE_DEFAULTS
                             R"("vocab_size": 248320, "hidden_size": 4096, "intermediate_size": 12288, )"
                             R"("num_hidden_layers": 32, "num_key_value_heads": 4})",
-                            .since = {5, 2},
+                            .since = Version{5, 2},
                             .sdpaSince = Version{5, 2},
                             .modules = {.sharedExpert = "mlp.shared_expert"},
                             .biases = attentionBias,
@@ -198,7 +198,7 @@ constexpr Family qwen3Next = [] {
     family.defaults = HEADROOM_DELTA_RULE_DEFAULTS
         R"("intermediate_size": 5632, "num_key_value_heads": 2, "moe_intermediate_size": 512, )"
         R"("shared_expert_intermediate_size": 512, "num_experts_per_tok": 10, "num_experts": 512})";
-    family.since = {4, 57};
+    family.since = Version{4, 57};
     family.sdpaSince = Version{4, 57};
     family.fusesDeltaProjections = true;
     return family;

@@ -4,6 +4,9 @@
 
 namespace headroom {
 
+// Where the bundle's script gathers a model piece by piece, it writes a file whenever it holds this much.
+inline constexpr Bytes modelFileSize{2e9};
+
 // How often the bundle's script replaces the checkpoint that it keeps to resume from.
 inline constexpr Seconds resumeInterval = hour;
 

@@ -85,6 +85,7 @@ inline constexpr std::array choiceNames<Trainer>{"transformers", "loop", "other"
 template <>
 inline constexpr std::array choiceNames<Launcher>{"torchrun", "deepspeed", "accelerate", "python"};
 
+// core/step/weightformat.h describes these.
 constexpr bool isQuantized(DType type)
 {
     return type == DType::Int8 || type == DType::Nf4;

@@ -15,7 +15,13 @@ namespace headroom {
 enum class Severity { Error, Warning, Note };
 
 // What a finding does to the verdict.
-enum class Consequence { None, Unknown, CannotStart, TrainsWrongly };
+enum class Consequence {
+    None,
+    NotExported, // the exported run is not the estimated one, so the plan is not said to fit
+    Unknown,
+    CannotStart,
+    TrainsWrongly,
+};
 
 // One kind of finding. Declare it as a constant beside the check that raises it.
 struct FindingType {

@@ -7,7 +7,6 @@
 #include "core/base/tr.h"
 #include "core/model/catalog.h"
 #include "core/plan/plansecrets.h"
-#include "core/plan/releases.h"
 #include "core/plan/settingvalue.h"
 
 #include <QFileInfo>
@@ -255,19 +254,12 @@ Json toJson(const Plan& plan)
     return json;
 }
 
-Json toSavedJson(const Plan& plan)
+Json toJsonWithModel(const Plan& plan)
 {
-    Plan pinned = plan;
-    pinVersions(pinned.software);
-    Json json = toJson(pinned);
+    Json json = toJson(plan);
     if (plan.model)
         json["model"] = inlineModel(*plan.model);
     return json;
-}
-
-Result<void> savePlan(const Plan& plan, const QString& path, Overwrite overwrite)
-{
-    return writeFile(path, prettyJson(toSavedJson(plan)), overwrite);
 }
 
 Result<void> setValue(Plan& plan, std::string_view path, const Json& value, const QString& folder)

@@ -13,9 +13,8 @@ Result<Plan> loadPlan(const QString& path, Findings* leftOut = nullptr);
 // What the user set, with a catalog model by its name.
 Json toJson(const Plan& plan);
 
-// The same with the model's shape and the software versions, so that it opens alike anywhere.
-Json toSavedJson(const Plan& plan);
-Result<void> savePlan(const Plan& plan, const QString& path, Overwrite overwrite);
+// The same with the model's shape written out.
+Json toJsonWithModel(const Plan& plan);
 
 // Sets any key by its dotted path: a setting, a whole section, `model`, or a key inside `model` or inside one of
 // the free-form objects. Null unsets. After an error the plan is as it was.

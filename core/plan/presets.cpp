@@ -104,12 +104,22 @@ bool offloadsTo(const Run& run)
     return level == (parameters == Offload::Cpu ? 2 : optimizer == Offload::Cpu ? 1 : 0);
 }
 
+} // namespace
+
+constexpr Preset loraPreset{"LoRA", useLora,
+                            [](const Run& run) { return run.isLora() && !isQuantized(run.training.weights); }};
+constexpr Preset qloraPreset{"QLoRA", useQlora,
+                             [](const Run& run) { return run.isLora() && isQuantized(run.training.weights); }};
+constexpr Preset fp16Preset = precisionPreset<DType::Fp16>("fp16");
+
+namespace {
+
 constexpr Preset methods[] = {
     {QT_TRANSLATE_NOOP("headroom::Tr", "Full"), useFullTraining, [](const Run& run) { return !run.isLora(); }},
-    {"LoRA", useLora, [](const Run& run) { return run.isLora() && !isQuantized(run.training.weights); }},
-    {"QLoRA", useQlora, [](const Run& run) { return run.isLora() && isQuantized(run.training.weights); }},
+    loraPreset,
+    qloraPreset,
 };
-constexpr Preset precisions[] = {precisionPreset<DType::Fp32>("fp32"), precisionPreset<DType::Fp16>("fp16"),
+constexpr Preset precisions[] = {precisionPreset<DType::Fp32>("fp32"), fp16Preset,
                                  precisionPreset<DType::Bf16>("bf16")};
 constexpr Preset zeroStages[] = {zeroPreset<0>(QT_TRANSLATE_NOOP("headroom::Tr", "None")), zeroPreset<1>("ZeRO-1"),
                                  zeroPreset<2>("ZeRO-2"), zeroPreset<3>("ZeRO-3")};

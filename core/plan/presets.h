@@ -5,14 +5,16 @@
 
 namespace headroom {
 
-// A named patch: a slider's stop, which may set several keys.
+// One position of a slider. It may set several keys.
 struct Preset {
     const char* label; // for Tr::tr
     void (*apply)(Plan&);
     bool (*holds)(const Run&);
 };
 
-// Each in its slider's order, from the most GPU memory to the least. Exactly one stop holds for any run.
+extern const Preset loraPreset, qloraPreset, fp16Preset;
+
+// Each in its slider's order, from the most GPU memory to the least. Exactly one preset holds for any run.
 std::span<const Preset> methodPresets(); // Full, LoRA, QLoRA
 std::span<const Preset> precisionPresets(); // fp32, fp16, bf16
 std::span<const Preset> shardingPresets(Engine engine); // under plain PyTorch, sharding switches to DeepSpeed

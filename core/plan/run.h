@@ -70,9 +70,6 @@ struct StatedHyperparameters {
     bool loraAlpha = false;
 };
 
-// The kernel that runs, once SDPA has chosen.
-enum class AttentionKernel { Eager, Math, Efficient, Flash };
-
 // A plan with every default filled in and every rule checked. Only resolve() makes one.
 // Settings that its engine or method ignores are at their neutral values.
 struct Run {
@@ -92,9 +89,13 @@ struct Run {
     Adapters adapters;
     CheckpointSchedule checkpoints;
     StatedHyperparameters states;
+    bool usesReference = false; // the objective has a reference model
     Optimizer effectiveOptimizer{}; // the optimizer that really runs: DeepSpeed may replace training.optimizer
     std::optional<Count> totalSteps;
     Findings findings;
+
+    bool has(const ReleaseRange& fact) const { return software.has(fact); }
+    bool has(Requirement requirement) const { return software.has(requirement); }
 
     const Shape& shape() const { return model->shape; }
     Count gpus() const { return hardware.gpusPerNode * hardware.nodes; }
@@ -123,28 +124,7 @@ struct Run {
     {
         return (isFsdp() ? strategy.offloadParam : strategy.offloadOptimizer) != Offload::None;
     }
+    bool offloads() const { return optimizerOnHost() || strategy.offloadParam != Offload::None; }
 };
-
-// Whether these versions have SDPA for the model.
-bool hasSdpa(const Run& run);
-
-// The kernel for one kind of layer, and whether it is handed a mask.
-bool needsMask(const Run& run, const LayerKind& kind);
-AttentionKernel attentionKernel(const Run& run, const LayerKind& kind);
-
-// Whether grouped keys and values reach the kernel as they are, rather than repeated to every head.
-bool keepsHeadsGrouped(const Run& run, const LayerKind& kind);
-
-// transformers 5 stacks the experts in plain parameters, which neither PEFT nor bitsandbytes takes for Linear modules.
-bool stacksExperts(const Run& run);
-bool isLinearModule(const Run& run, Role role);
-
-Count towerAdapterWeights(const Run& run);
-
-struct ParameterCounts {
-    Count total = 0; // with adapters, as PEFT's "all params"
-    Count trainable = 0;
-};
-ParameterCounts countParameters(const Run& run);
 
 } // namespace headroom

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/jsonfwd.h"
-#include "core/base/version.h"
+#include "core/frameworks/packages.h"
 #include "core/plan/choices.h"
 
 #include <type_traits>
@@ -129,12 +129,7 @@ struct WorkloadSection {
 };
 
 template <class Mode>
-struct SoftwareSection {
-    Field<Mode, Version> torch{};
-    Field<Mode, Version> transformers{};
-    Field<Mode, Version> accelerate{};
-    Field<Mode, Version> deepspeed{};
-    Field<Mode, Version> peft{};
+struct SoftwareSection : PackageVersions<Field<Mode, Version>> {
     Field<Mode, Trainer> trainer{};
     Field<Mode, Launcher> launcher{};
     std::optional<Count> ompThreads; // in a run, none means that each process takes every core

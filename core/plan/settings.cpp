@@ -21,8 +21,8 @@ constexpr Condition withOptimizerOffload{[](const Run& run) { return run.strateg
                                          QT_TRANSLATE_NOOP("headroom::Tr", "It needs DeepSpeed's optimizer offload.")};
 constexpr Condition withLora{[](const Run& run) { return run.isLora(); },
                              QT_TRANSLATE_NOOP("headroom::Tr", "Only LoRA uses it.")};
-constexpr Condition withDpo{[](const Run& run) { return run.training.objective == Objective::Dpo; },
-                            QT_TRANSLATE_NOOP("headroom::Tr", "Only DPO uses it.")};
+constexpr Condition withReference{[](const Run& run) { return run.usesReference; },
+                                  QT_TRANSLATE_NOOP("headroom::Tr", "Only DPO uses it.")};
 constexpr Condition withNf4{[](const Run& run) { return run.training.weights == DType::Nf4; },
                             QT_TRANSLATE_NOOP("headroom::Tr", "Only nf4 weights use it.")};
 constexpr Condition withQuantization{[](const Run& run) { return isQuantized(run.training.weights); },
@@ -148,7 +148,7 @@ const Setting settingsTable[] = {
     row("strategy.sharded_load", HEADROOM_FIELD(strategy.shardedLoad), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "Sharded loading"),
         QT_TRANSLATE_NOOP("headroom::Tr", "zero.Init, or FSDP's loading on one rank. Otherwise every rank loads the "
-                                          "whole model. Default: on."), withShardedWeights),
+                                          "whole model. Default: on, where the versions have it."), withShardedWeights),
     row("strategy.sync_each_batch", HEADROOM_FIELD(strategy.syncEachBatch), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "Reduce every micro-batch"),
         QT_TRANSLATE_NOOP("headroom::Tr", "Keeps gradients sharded while they accumulate, at the cost of more "
@@ -185,7 +185,7 @@ const Setting settingsTable[] = {
     row("training.reference", HEADROOM_FIELD(training.reference), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "Reference model"),
         QT_TRANSLATE_NOOP("headroom::Tr", "Where DPO's reference comes from. Default: adapter_off with LoRA, else "
-                                          "copy."), withDpo),
+                                          "copy."), withReference),
     row("training.lora.rank", HEADROOM_FIELD(training.lora.rank), {1, 16'384},
         QT_TRANSLATE_NOOP("headroom::Tr", "LoRA rank"),
         QT_TRANSLATE_NOOP("headroom::Tr", "The width of each adapter. Default: 8."), withLora),
@@ -281,7 +281,7 @@ const Setting settingsTable[] = {
     row("training.loss", HEADROOM_FIELD(training.loss), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "Loss"),
         QT_TRANSLATE_NOOP("headroom::Tr", "chunked upcasts the logits piece by piece; fused never makes them whole. "
-                                          "Default: standard.")),
+                                          "Default: standard. TRL's trainers choose their own.")),
     row("training.liger", HEADROOM_FIELD(training.liger), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "Liger kernels"),
         QT_TRANSLATE_NOOP("headroom::Tr", "Fused norm, RoPE and MLP kernels, which keep less for backward.")),
@@ -331,24 +331,28 @@ const Setting settingsTable[] = {
         QT_TRANSLATE_NOOP("headroom::Tr", "Data loader processes for each GPU. Default: 0.")),
     row("software.torch", HEADROOM_FIELD(software.torch), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "PyTorch version"),
-        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the newest known, or the one current with the other versions "
-                                          "given.")),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the one that Headroom is tested with, or the one current with the "
+                                          "other versions given.")),
     row("software.transformers", HEADROOM_FIELD(software.transformers), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "transformers version"),
-        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the newest known, or the one current with the other versions "
-                                          "given.")),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the one that Headroom is tested with, or the one current with the "
+                                          "other versions given.")),
     row("software.accelerate", HEADROOM_FIELD(software.accelerate), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "accelerate version"),
-        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the newest known, or the one current with the other versions "
-                                          "given.")),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the one that Headroom is tested with, or the one current with the "
+                                          "other versions given.")),
     row("software.deepspeed", HEADROOM_FIELD(software.deepspeed), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "DeepSpeed version"),
-        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the newest known, or the one current with the other versions "
-                                          "given.")),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the one that Headroom is tested with, or the one current with the "
+                                          "other versions given.")),
     row("software.peft", HEADROOM_FIELD(software.peft), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "PEFT version"),
-        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the newest known, or the one current with the other versions "
-                                          "given.")),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Default: the one that Headroom is tested with, or the one current with the "
+                                          "other versions given.")),
+    row("software.trl", HEADROOM_FIELD(software.trl), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "TRL version"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Default: one that works with the other versions and, under DPO, has the "
+                                          "plan's loss.")),
     row("software.trainer", HEADROOM_FIELD(software.trainer), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "Trainer"),
         QT_TRANSLATE_NOOP("headroom::Tr", "transformers covers TRL, Axolotl and LLaMA-Factory; loop is hand-written; "

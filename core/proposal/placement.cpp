@@ -4,7 +4,8 @@
 #include "core/advice/search.h"
 #include "core/base/format.h"
 #include "core/base/tr.h"
-#include "core/plan/resolve.h"
+#include "core/frameworks/torch.h"
+#include "core/resolve/resolve.h"
 
 #include <numeric>
 
@@ -18,14 +19,6 @@ constexpr double hostWatts = 350;
 constexpr double hostWattsPerGpu = 100;
 constexpr double unknownGpuWatts = 350;
 
-// The first PyTorch whose wheels hold kernels for a generation.
-Version firstTorchFor(const Gpu& gpu)
-{
-    if (gpu.computeCapability >= 10)
-        return {2, 7};
-    return gpu.computeCapability >= 9 ? Version{2, 0} : Version{};
-}
-
 Plan movedPlan(const Proposal& proposal, const Hardware& hardware, const Gpu& gpu)
 {
     const Run& job = proposal.job;
@@ -38,8 +31,8 @@ Plan movedPlan(const Proposal& proposal, const Hardware& hardware, const Gpu& gp
     spreadBatch(plan, job.globalBatch());
     keepOneLength(plan.workload);
     auto& software = plan.software;
-    if (job.software.torch < firstTorchFor(gpu))
-        software.torch = software.transformers = software.accelerate = software.deepspeed = software.peft = {};
+    if (job.software.torch < torch::wheelsFor(gpu).first)
+        static_cast<StatedVersions&>(software) = {};
     if (software.launcher == Launcher::Python && gpusIn(hardware) > 1)
         software.launcher.reset();
     return plan;
@@ -64,9 +57,9 @@ QStringList caveatsOf(const Run& run, const Proposal& proposal)
                        .arg(formatCount(job.globalBatch()), formatCount(run.globalBatch()));
     if (job.training.precision == DType::Bf16 && run.training.precision == DType::Fp16)
         caveats << Tr::tr("This GPU has no bf16, and fp16 training is less stable.");
-    if (job.software.torch < firstTorchFor(gpu))
+    if (job.software.torch < torch::wheelsFor(gpu).first)
         caveats << Tr::tr("This GPU needs PyTorch %1 or later, so it is planned with current software.")
-                       .arg(toString(firstTorchFor(gpu)));
+                       .arg(toString(torch::wheelsFor(gpu).first));
     if (gpu.amd && !job.hardware.gpu.amd)
         caveats << Tr::tr("These are AMD GPUs: the software must be built for ROCm.");
     if (gpu.armHost && !job.hardware.gpu.armHost)

@@ -3,8 +3,8 @@
 #include "core/base/suggest.h"
 #include "core/base/text.h"
 #include "core/base/tr.h"
-#include "core/plan/resolve.h"
 #include "core/proposal/placement.h"
+#include "core/resolve/resolve.h"
 
 #include <QRegularExpression>
 

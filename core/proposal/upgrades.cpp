@@ -1,7 +1,7 @@
 #include "core/base/format.h"
 #include "core/base/tr.h"
-#include "core/plan/resolve.h"
 #include "core/proposal/placement.h"
+#include "core/resolve/resolve.h"
 
 namespace headroom {
 namespace {

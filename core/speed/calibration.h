@@ -28,6 +28,6 @@ struct Calibration {
     double torchAdamShare = 0.232; // of CPU Adam's rate, for torch's unfused AdamW
 };
 
-Speed estimateSpeed(const Run& run, const Calibration& calibration);
+Speed estimateSpeed(const Run& run, const Step& step, const Calibration& calibration);
 
 } // namespace headroom

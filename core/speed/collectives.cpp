@@ -1,4 +1,3 @@
-#include "core/memory/habits.h"
 #include "core/speed/transfers.h"
 
 namespace headroom {
@@ -7,13 +6,11 @@ namespace {
 // Moves the model's weights and gradients among the GPUs that hold the same part of it.
 class StateExchange {
 public:
-    StateExchange(const Run& run, const MicroBatch& batch, const Calibration& calibration)
-        : m_ring(ringOf(run, calibration, shardingGroup(run), run.modelParallel()))
+    StateExchange(const Run& run, const Step& step, const Calibration& calibration)
+        : m_ring(ringOf(run, calibration, step.partitioning.group, run.modelParallel()))
+        , m_weights(step.tally.bytes(runningParameters(step.tally)))
+        , m_gradients(step.partitioning.gradientSize * runningParameters(step.tally).trainable())
     {
-        const ModelLoad& model = batch.model;
-        const double elsewhere = expertsElsewhere(run);
-        m_weights = model.weights - model.expertWeights * elsewhere;
-        m_gradients = gradientSize(run) * (model.trainable - model.trainableExperts * elsewhere);
     }
 
     Bytes gradients() const { return m_gradients; }
@@ -32,62 +29,60 @@ private:
     Bytes m_gradients;
 };
 
-// A reference model's weights are gathered for its forward pass too.
-double extraGathers(const Run& run)
+// Sharded weights are gathered for forward, maybe again for backward, and for each pass without gradients.
+double gathersPerMicroBatch(const Step& step)
 {
-    return runsReference(run) ? 1 : 0;
+    return (step.partitioning.gathersForBackward ? 2 : 1)
+        + static_cast<double>(std::ranges::count_if(step.passes, &Pass::followsTrainingPass));
 }
 
-void addZeroCollectives(Transfers& transfers, const Run& run, const MicroBatch& batch, const StateExchange& exchange)
+void addZeroCollectives(Transfers& transfers, const Run& run, const Step& step, const StateExchange& exchange)
 {
-    const DeepSpeedOptions& options = run.deepspeed;
-    const auto batches = static_cast<double>(run.training.gradAccum);
-    const double buckets = std::clamp(batch.model.trainable / std::max(1.0, static_cast<double>(options.reduceBucket)),
-                                      1.0, std::max(1.0, batch.model.trainableTensors));
-    TimeParts& each = options.overlapComm ? transfers.eachBatch : transfers.serial;
-    const double times = options.overlapComm ? 1 : batches;
-    if (run.isZero3()) {
-        exchange.gather(each, times * (2 + extraGathers(run)), batch.model.modules);
+    const Partitioning& partitioning = step.partitioning;
+    const bool overlaps = partitioning.overlapsReduction;
+    const double buckets = std::clamp(runningParameters(step.tally).trainable()
+                                          / std::max(1.0, static_cast<double>(run.deepspeed.reduceBucket)),
+                                      1.0, std::max(1.0, step.tally.trainableTensors));
+    TimeParts& each = overlaps ? transfers.eachBatch : transfers.serial;
+    const double times = overlaps ? 1 : static_cast<double>(run.training.gradAccum);
+    if (partitioning.shardsWeights) {
+        exchange.gather(each, times * gathersPerMicroBatch(step), step.tally.modules);
         exchange.reduce(each, times, buckets);
         return;
     }
-    // DeepSpeedZeroOptimizer.average_tensor all-reduces each bucket: stage 2 in every backward, stage 1 in the last.
-    if (run.strategy.zeroStage == 2)
+    // DeepSpeedZeroOptimizer.average_tensor all-reduces each bucket.
+    if (partitioning.reduction == Reduction::EachMicroBatch)
         exchange.reduce(each, 2 * times, buckets);
     else
-        exchange.reduce(options.overlapComm && run.strategy.zeroStage == 1 ? transfers.lastBackward : transfers.serial,
-                        2, buckets);
-    if (run.strategy.zeroStage > 0)
+        exchange.reduce(overlaps ? transfers.lastBackward : transfers.serial, 2, buckets);
+    if (partitioning.shardsOptimizer) // the updated shards are gathered
         exchange.reduce(transfers.serial, 1, 1);
 }
 
-void addTorchCollectives(Transfers& transfers, const Run& run, const StateExchange& exchange,
+void addTorchCollectives(Transfers& transfers, const Run& run, const Step& step, const StateExchange& exchange,
                          const Calibration& calibration)
 {
-    const Sharding sharding = run.strategy.sharding;
-    const auto units = static_cast<double>(run.shape().layers + 1);
-    // One unit must be gathered before any of it runs, and is reduced after all of it has.
-    const bool whole = run.isFsdp() && !run.fsdp.wrapsLayers;
-    const double times = whole ? static_cast<double>(run.training.gradAccum) : 1;
-    const bool once = defersReduction(run) || run.training.gradAccum == 1;
-    TimeParts& gathers = whole ? transfers.serial : transfers.eachBatch;
-    TimeParts& reductions = whole ? transfers.serial
-        : defersReduction(run)    ? transfers.lastBackward
-                                  : transfers.eachBatch;
-    exchange.reduce(reductions, (once ? 1 : times) * (sharding == Sharding::NoShard ? 2 : 1), units);
-    if (sharding == Sharding::NoShard)
-        return;
-    exchange.gather(gathers, times * ((sharding == Sharding::ShardGradOp || whole ? 1 : 2) + extraGathers(run)), units);
-    if (sharding == Sharding::HybridShard) {
-        const Count local = run.hardware.gpusPerNode;
-        const Ring across = ringOf(run, calibration, run.hardware.nodes, local);
-        const Bytes shard = exchange.gradients() / static_cast<double>(shardingGroup(run));
-        reductions[across.link] += across.pass(shard, units) * 2 * (once ? 1 : times);
+    const Partitioning& partitioning = step.partitioning;
+    // DDP has no units, and about one bucket for each layer.
+    const double calls = partitioning.units > 0 ? partitioning.units : static_cast<double>(run.shape().layers + 1);
+    const bool overlaps = partitioning.overlapsReduction;
+    const bool defers = partitioning.reduction == Reduction::LastMicroBatch;
+    const double times = overlaps ? 1 : static_cast<double>(run.training.gradAccum);
+    const double reductionTimes = defers ? 1 : times;
+    TimeParts& gathers = overlaps ? transfers.eachBatch : transfers.serial;
+    TimeParts& reductions = overlaps && defers ? transfers.lastBackward : gathers;
+    exchange.reduce(reductions, reductionTimes * (partitioning.shardsGradients ? 1 : 2), calls);
+    if (partitioning.shardsWeights)
+        exchange.gather(gathers, times * gathersPerMicroBatch(step), calls);
+    if (partitioning.replicatesAcrossNodes) {
+        const Ring across = ringOf(run, calibration, run.hardware.nodes, run.hardware.gpusPerNode);
+        const Bytes shard = exchange.gradients() / static_cast<double>(partitioning.group);
+        reductions[across.link] += across.pass(shard, calls) * 2 * reductionTimes;
     }
 }
 
 // Every pass through a layer waits for these.
-void addActivationExchanges(Transfers& transfers, const Run& run, const MicroBatch& batch,
+void addActivationExchanges(Transfers& transfers, const Run& run, const Step& step, const MicroBatch& batch,
                             const Calibration& calibration)
 {
     const auto& strategy = run.strategy;
@@ -103,28 +98,30 @@ void addActivationExchanges(Transfers& transfers, const Run& run, const MicroBat
     // An all-reduce after attention, and one after the MLP.
     add(strategy.tensorParallel, 1, 4 * shape.hidden, 4);
     // DeepSpeed sends tokens to their experts and back; transformers all-reduces the experts' outputs.
-    add(strategy.expertParallel, 1, 2 * (strategy.engine == Engine::Ddp ? 1 : shape.expertsPerToken) * shape.hidden, 2);
+    const bool sendsTokens = step.partitioning.expertExchange == ExpertExchange::AllToAll;
+    add(strategy.expertParallel, 1, 2 * (sendsTokens ? shape.expertsPerToken : 1) * shape.hidden, 2);
     // Ulysses turns queries, keys, values and outputs from sequence to head shards. Context parallelism gathers
     // everyone's keys and values.
     const Count keysAndValues = 2 * shape.kvHeads * shape.headSize;
+    const bool ulysses = step.partitioning.sequenceExchange == SequenceExchange::AllToAll;
     add(strategy.sequenceParallel, strategy.tensorParallel,
-        run.isDeepSpeed() ? keysAndValues + 2 * shape.heads * shape.headSize
-                          : keysAndValues * strategy.sequenceParallel,
-        run.isDeepSpeed() ? 4 : 2);
+        ulysses ? keysAndValues + 2 * shape.heads * shape.headSize : keysAndValues * strategy.sequenceParallel,
+        ulysses ? 4 : 2);
 }
 
 } // namespace
 
-void addCollectives(Transfers& transfers, const Run& run, const MicroBatch& batch, const Calibration& calibration)
+void addCollectives(Transfers& transfers, const Run& run, const Step& step, const MicroBatch& batch,
+                    const Calibration& calibration)
 {
     if (run.gpus() == 1)
         return;
-    const StateExchange exchange(run, batch, calibration);
-    if (run.isDeepSpeed())
-        addZeroCollectives(transfers, run, batch, exchange);
+    const StateExchange exchange(run, step, calibration);
+    if (step.partitioning.flatPartitions)
+        addZeroCollectives(transfers, run, step, exchange);
     else
-        addTorchCollectives(transfers, run, exchange, calibration);
-    addActivationExchanges(transfers, run, batch, calibration);
+        addTorchCollectives(transfers, run, step, exchange, calibration);
+    addActivationExchanges(transfers, run, step, batch, calibration);
 }
 
 } // namespace headroom

@@ -1,7 +1,8 @@
 #include "core/speed/compute.h"
 
-#include "core/memory/habits.h"
+#include "core/frameworks/torch.h"
 #include "core/model/family.h"
+#include "core/step/attentionkernel.h"
 
 namespace headroom {
 namespace {
@@ -31,23 +32,22 @@ struct MatrixSums {
     double matrices = 0;
     double weights = 0;
     double widths = 0; // inputs and outputs
-    double stored = 0; // the weights of every expert
-    double storedExperts = 0;
+    double stored = 0; // the weights that this GPU holds, of visited experts or not
     double activations = 0; // the width of the MLPs
-    double biases = 0;
+
     double adapters = 0;
     double adapterInputs = 0;
     double adapterOutputs = 0;
-    double adapterWeights = 0;
-    double expertAdapterWeights = 0;
 };
 
-MatrixSums sumMatrices(const Run& run, std::size_t index)
+MatrixSums sumMatrices(const Run& run, const Step& step, std::size_t index)
 {
     const Shape& shape = run.shape();
-    const auto rank = static_cast<double>(run.training.lora.rank);
+
     // Where the GPUs of an expert group see one batch, each makes only its share of the visits.
-    const double visitors = run.strategy.engine == Engine::Ddp ? static_cast<double>(run.strategy.expertParallel) : 1;
+    const double visitors = step.partitioning.expertExchange == ExpertExchange::AllReduce
+        ? static_cast<double>(run.strategy.expertParallel)
+        : 1;
     MatrixSums sums;
     for (const Matrix& matrix : shape.kinds[index].matrices) {
         const bool expert = isExpert(matrix.role);
@@ -59,16 +59,13 @@ MatrixSums sumMatrices(const Run& run, std::size_t index)
         sums.matrices += calls;
         sums.weights += visits * in * out;
         sums.widths += visits * (in + out);
-        sums.stored += copies * in * out;
-        sums.storedExperts += expert ? copies * in * out : 0;
+        sums.stored += copies * in * out / (expert ? static_cast<double>(run.strategy.expertParallel) : 1);
         sums.activations += matrix.role == Role::Down || matrix.role == Role::ExpertDown ? visits * in : 0;
-        sums.biases += matrix.bias ? calls : 0;
+
         if (run.isLora() && run.adapters.on(index, matrix.role)) {
             sums.adapters += calls;
             sums.adapterInputs += visits * in;
             sums.adapterOutputs += visits * out;
-            sums.adapterWeights += copies * rank * (in + out);
-            sums.expertAdapterWeights += expert ? copies * rank * (in + out) : 0;
         }
     }
     return sums;
@@ -77,17 +74,18 @@ MatrixSums sumMatrices(const Run& run, std::size_t index)
 // Byte counts are the reads and writes of transformers' and PEFT's operations, for each element.
 class KernelClock {
 public:
-    KernelClock(const Run& run, const GpuRates& rates, const Calibration& calibration)
+    KernelClock(const Run& run, const Step& step, const Batch& batch, const GpuRates& rates,
+                const Calibration& calibration)
         : m_run(run)
+        , m_step(step)
         , m_shape(run.shape())
         , m_training(run.training)
         , m_calibration(calibration)
-        , m_tokens(sequencesPerMicroBatch(run) * run.meanRowLength()
-                   / static_cast<double>(run.strategy.sequenceParallel))
+        , m_tokens(batch.tokens() * run.meanRowLength() / static_cast<double>(m_training.seqLen))
         , m_slice(1 / static_cast<double>(run.strategy.tensorParallel))
         , m_size(sizeOf(m_training.precision).count)
         , m_upcast(m_training.kbitUpcast && !m_training.autocast)
-        , m_casts(m_training.autocast && m_training.weights == DType::Fp32 && run.strategy.engine == Engine::Ddp)
+        , m_casts(m_training.autocast && m_training.weights == DType::Fp32 && !step.partitioning.castsModel)
         , m_streamSize(m_casts || m_training.kbitUpcast ? 4 : m_size)
         , m_perFlop(1 / (m_size == 4 ? rates.single : rates.half))
         , m_perFp32Flop(1 / rates.single)
@@ -100,17 +98,18 @@ public:
 
     PassCosts products(const MatrixSums& sums) const
     {
-        const double stored = m_slice * (sums.stored - sums.storedExperts * expertsElsewhere(m_run));
+        const double stored = m_slice * sums.stored;
         const KernelCost product{matmulSeconds(m_slice * sums.weights, stored, m_slice * sums.widths, m_perFlop),
                                  sums.matrices};
         KernelCost preparation;
-        if (m_training.weights == DType::Nf4) {
-            preparation = {stored * m_calibration.dequantizeBytes * m_perByte,
-                           sums.matrices * (m_training.doubleQuant ? 8 : 5)};
-            preparation.seconds += m_training.kbitUpcast ? m_tokens * sums.widths * 6 * m_perByte : 0;
-        } else if (m_training.weights == DType::Int8) {
+        const WeightFormat& format = m_step.format;
+        if (format.quantizesInput) {
             // MatMul8bitLt looks for outliers, quantises its input and scales an int32 output; backward dequantises.
-            preparation = {(stored * 8 + m_tokens * sums.widths * 14) * m_perByte, sums.matrices * 22};
+            preparation = {(stored * 8 + m_tokens * sums.widths * 14) * m_perByte,
+                           sums.matrices * format.unpackLaunches};
+        } else if (format.isQuantized()) {
+            preparation = {stored * m_calibration.dequantizeBytes * m_perByte, sums.matrices * format.unpackLaunches};
+            preparation.seconds += m_training.kbitUpcast ? m_tokens * sums.widths * 6 * m_perByte : 0;
         } else if (m_casts) {
             preparation = {stored * 6 * m_perByte, sums.matrices * 2};
         }
@@ -120,10 +119,10 @@ public:
     // peft lora.Linear.forward
     PassCosts adapters(const MatrixSums& sums) const
     {
-        const bool inFp32 = m_training.lora.dtype == DType::Fp32 && !m_run.isDeepSpeed();
+        const bool inFp32 = m_step.tally.sizes.adapter == fp32Size;
         const double size = inFp32 && !m_training.autocast ? 4 : m_size;
         const double cast = inFp32 && m_streamSize == 2 ? 6 : 0;
-        const double dropout = m_training.lora.dropout > 0 ? 2 * (inFp32 ? 4 : m_size) + 1 : 0;
+        const double dropout = m_step.dropout && m_training.lora.dropout > 0 ? 2 * (inFp32 ? 4 : m_size) + 1 : 0;
         const double input = size + dropout + cast * (m_training.autocast ? 2 : 1);
         const double output = 6 * size + (m_training.autocast ? 0 : cast);
         const double bytes = m_training.compile ? size * (sums.adapterInputs + 3 * sums.adapterOutputs)
@@ -136,7 +135,7 @@ public:
 
     PassCosts elementwise(const LayerKind& kind, const MatrixSums& sums) const
     {
-        const bool fused = fusesKernels(m_run);
+        const bool fused = m_step.backend.fusedKernels;
         const Family& family = *m_shape.family;
         const auto hidden = static_cast<double>(m_shape.hidden);
         const double rotated = m_slice * static_cast<double>((m_shape.heads + kind.kvHeads) * kind.headSize);
@@ -154,7 +153,7 @@ public:
             bytes += rotated * 10 * size;
             launches += 14;
         }
-        if (m_shape.residualDropout && !m_training.compile)
+        if (m_step.dropout && m_shape.residualDropout && !m_training.compile)
             bytes += hidden * 2 * (2 * size + 1);
         if (kind.routed) {
             // Each visit is gathered, weighted and added back.
@@ -192,8 +191,8 @@ public:
             const bool inFp32 = m_upcast || m_size == 4 || kernel == AttentionKernel::Math;
             // Written, scaled, masked, normalised and read; a softmax in fp32 adds a cast each way.
             const bool castsSoftmax = m_shape.family->softmax != Softmax::Native || m_training.autocast;
-            const double bytes =
-                (inFp32 || castsSoftmax ? 32 : 16) + (m_shape.attentionDropout ? 5 : 0) + (m_shape.capsScores ? 12 : 0);
+            const double bytes = (inFp32 || castsSoftmax ? 32 : 16)
+                + (m_step.dropout && m_shape.attentionDropout ? 5 : 0) + (m_shape.capsScores ? 12 : 0);
             const double traffic = rows * length * (m_training.compile ? 4 * m_size : bytes) * m_perPeakByte
                 / m_calibration.scoreBandwidthShare;
             const double product = rows * length * flopsPerScore * (inFp32 ? m_perFp32Flop : m_perFlop);
@@ -240,17 +239,19 @@ private:
     double kernelShare(AttentionKernel kernel) const
     {
         const double capability = m_run.hardware.gpu.computeCapability;
-        const Version torch = m_run.software.torch;
+
         const bool ownPackage = m_training.attention == Attention::Flash;
-        // FlashAttention 1, of which SDPA had a copy until torch 2.2, is no quicker than the memory-efficient kernel.
-        const bool second = kernel == AttentionKernel::Flash && torch >= (ownPackage ? Version{2, 0} : Version{2, 2});
+        // FlashAttention 1 is no quicker than the memory-efficient kernel.
+        const bool second =
+            kernel == AttentionKernel::Flash && m_run.has(ownPackage ? torch::flash2Era : torch::sdpaFlash2);
         // Versions 3 and 4 are for Hopper and Blackwell. SDPA has neither, and few scripts had before 2025.
-        const bool ported = capability >= 9 && capability < 12 && !(ownPackage && torch >= Version{2, 7});
+        const bool ported = capability >= 9 && capability < 12 && !(ownPackage && m_run.has(torch::flash3Era));
         return (second ? m_calibration.flashShare : m_calibration.efficientShare)
             * (ported ? m_calibration.portedShare : 1);
     }
 
     const Run& m_run;
+    const Step& m_step;
     const Shape& m_shape;
     const TrainingSection<Filled>& m_training;
     const Calibration& m_calibration;
@@ -266,74 +267,37 @@ private:
     double m_perByte;
 };
 
-void addLoad(ModelLoad& load, const Run& run, const LayerKind& kind, const MatrixSums& sums)
-{
-    const DType weights = run.training.weights;
-    constexpr Bytes nf4Size{0.53}; // with its scales, whether or not they are quantised too
-    const Bytes size = sizeOf(run.training.precision);
-    const Bytes matrixSize = weights == DType::Nf4 ? nf4Size : weights == DType::Int8 ? Bytes{1} : size;
-    const auto layers = static_cast<double>(kind.count);
-    const double share = layers / static_cast<double>(run.strategy.tensorParallel);
-    const double tensors = sums.matrices + sums.biases + static_cast<double>(kind.vectorTensors);
-    load.weights += (matrixSize * sums.stored + size * sums.adapterWeights) * share;
-    load.expertWeights += matrixSize * sums.storedExperts * share;
-    load.trainable += share * (run.isLora() ? sums.adapterWeights : sums.stored);
-    load.trainableExperts += share * (run.isLora() ? sums.expertAdapterWeights : sums.storedExperts);
-    load.tensors += layers * (tensors + 2 * sums.adapters);
-    load.trainableTensors += layers * (run.isLora() ? 2 * sums.adapters : tensors);
-    load.modules += layers * (sums.matrices + 2 + 2 * sums.adapters);
-}
-
-void addOuterLoad(ModelLoad& load, const Run& run)
-{
-    const Shape& shape = run.shape();
-    const double table =
-        static_cast<double>(shape.embeddingWeights()) / static_cast<double>(run.strategy.tensorParallel);
-    const double tables = shape.tied ? 1 : 2;
-    const double trained =
-        run.isLora() ? (run.adapters.trainsEmbedding ? 1 : 0) + (run.adapters.trainsHead ? 1 : 0) : tables;
-    load.weights += sizeOf(run.training.precision) * table * tables;
-    load.trainable += table * trained;
-    const auto layerInputs = static_cast<double>(shape.layerInputVocabulary * shape.layerInputs());
-    load.weights += sizeOf(run.training.precision) * layerInputs;
-    load.trainable += run.isLora() ? 0 : layerInputs;
-    load.tensors += tables + 1;
-    load.trainableTensors += trained;
-    load.modules += 3;
-}
-
 } // namespace
 
-MicroBatch computeMicroBatch(const Run& run, const GpuRates& rates, const Calibration& calibration)
+MicroBatch computeMicroBatch(const Run& run, const Step& step, const GpuRates& rates, const Calibration& calibration)
 {
-    const KernelClock clock(run, rates, calibration);
-    const auto& training = run.training;
     const Shape& shape = run.shape();
-    const bool selective = training.checkpointing == Checkpointing::Selective;
-    const double recomputed = training.checkpointing == Checkpointing::None || selective ? 0 : 1;
-    // A precomputed reference makes the same pass, once for all epochs.
-    const double referenced = training.objective != Objective::Dpo ? 0
-        : training.reference == Reference::Precomputed             ? 1 / std::max(1.0, run.workload.epochs)
-                                                                   : 1;
-    MicroBatch batch{.tokens = clock.tokens(), .forwardPasses = 1 + recomputed + referenced};
-    const PassCosts head = clock.head();
-    KernelCost total = head.forward * (1 + referenced) + head.backward;
-    for (std::size_t index = 0; index < shape.kinds.size(); ++index) {
-        const LayerKind& kind = shape.kinds[index];
-        const MatrixSums sums = sumMatrices(run, index);
-        const PassCosts products = clock.products(sums);
-        const PassCosts light = clock.elementwise(kind, sums) + clock.adapters(sums);
-        const PassCosts all = products + light + clock.attention(kind);
-        KernelCost layer = all.forward * batch.forwardPasses + all.backward;
-        // torchtitan's per-operator policy keeps attention and every second product.
-        if (selective)
-            layer += light.forward + products.forward * 0.5;
-        total += layer * static_cast<double>(kind.count);
-        addLoad(batch.model, run, kind, sums);
+    const Checkpointing checkpointing = run.training.checkpointing;
+    const bool selective = checkpointing == Checkpointing::Selective;
+    MicroBatch batch;
+    for (const Pass& pass : step.passes) {
+        const KernelClock clock(run, step, pass.batch, rates, calibration);
+        const double backwards = pass.gradients ? 1 : 0;
+        const double forwards = 1 + (checkpointing == Checkpointing::None || selective ? 0 : backwards);
+        const PassCosts head = clock.head();
+        KernelCost total = head.forward + head.backward * backwards;
+        for (std::size_t index = 0; index < shape.kinds.size(); ++index) {
+            const LayerKind& kind = shape.kinds[index];
+            const MatrixSums sums = sumMatrices(run, step, index);
+            const PassCosts products = clock.products(sums);
+            const PassCosts light = clock.elementwise(kind, sums) + clock.adapters(sums);
+            const PassCosts all = products + light + clock.attention(kind);
+            KernelCost layer = all.forward * forwards + all.backward * backwards;
+            // torchtitan's per-operator policy keeps attention and every second product.
+            if (selective && pass.gradients)
+                layer += light.forward + products.forward * 0.5;
+            total += layer * static_cast<double>(kind.count);
+        }
+        batch.kernels += Seconds{total.seconds * pass.perMicroBatch};
+        batch.launches += total.launches * pass.perMicroBatch;
+        batch.tokens += clock.tokens() * backwards;
+        batch.forwardPasses += forwards * pass.perMicroBatch;
     }
-    addOuterLoad(batch.model, run);
-    batch.kernels = Seconds{total.seconds};
-    batch.launches = total.launches;
     return batch;
 }
 

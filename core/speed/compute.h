@@ -4,32 +4,22 @@
 
 namespace headroom {
 
-// The model as the engine handles it: one GPU's share under tensor parallelism, before any sharding.
-struct ModelLoad {
-    Bytes weights; // as they are gathered
-    Bytes expertWeights; // among them
-    double trainable = 0;
-    double trainableExperts = 0;
-    double tensors = 0;
-    double trainableTensors = 0;
-    double modules = 0; // that own parameters
-};
-
-// The share of the experts that a GPU never sees, under expert parallelism.
-inline double expertsElsewhere(const Run& run)
+// The parameters that a step's passes use. The towers are held, but never run.
+inline ModuleParameters runningParameters(const ParameterTally& tally)
 {
-    return 1 - 1 / static_cast<double>(run.strategy.expertParallel);
+    ModuleParameters running = tally.all;
+    running.add(tally.towers, -1);
+    return running;
 }
 
-// One micro-batch, forward and backward, on one GPU.
+// All the passes of one micro-batch, on one GPU.
 struct MicroBatch {
     Seconds kernels;
     double launches = 0; // operations that Python dispatches
-    double tokens = 0;
-    double forwardPasses = 1; // with recomputation and DPO's reference
-    ModelLoad model;
+    double tokens = 0; // of the pass with gradients
+    double forwardPasses = 0; // with recomputation, and the passes without gradients
 };
 
-MicroBatch computeMicroBatch(const Run& run, const GpuRates& rates, const Calibration& calibration);
+MicroBatch computeMicroBatch(const Run& run, const Step& step, const GpuRates& rates, const Calibration& calibration);
 
 } // namespace headroom

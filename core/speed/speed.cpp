@@ -1,6 +1,5 @@
 #include "core/speed/speed.h"
 
-#include "core/memory/habits.h"
 #include "core/speed/transfers.h"
 
 namespace headroom {
@@ -14,21 +13,20 @@ Seconds smoothMax(Seconds a, Seconds b)
     return Seconds{std::sqrt(std::sqrt(x * x + y * y))};
 }
 
-Seconds pythonTime(const Run& run, const MicroBatch& batch, const Calibration& calibration)
+Seconds pythonTime(const Run& run, const Step& step, const MicroBatch& batch, const Calibration& calibration)
 {
     constexpr double unitHooks = 25; // operations that FSDP runs around each unit, in each pass
-    const ModelLoad& model = batch.model;
+    const Partitioning& partitioning = step.partitioning;
+    const ParameterTally& tally = step.tally;
     const double passes = batch.forwardPasses + 1;
-    double launches = batch.launches;
+    double launches = batch.launches + unitHooks * passes * partitioning.units;
     double hooks = 0;
-    if (run.isFsdp())
-        launches += unitHooks * passes * static_cast<double>(run.shape().layers);
-    if (run.strategy.zeroStage > 1)
-        launches += 4 * model.trainableTensors;
-    if (run.isZero3()) {
+    if (partitioning.flatPartitions && partitioning.shardsGradients)
+        launches += 4 * tally.trainableTensors;
+    if (partitioning.gathersEachModule) {
         // all_gather_coalesced and reduce_scatter_coalesced cut every tensor rank by rank, in Python.
-        hooks = passes * model.modules * calibration.zeroHookSeconds
-            + model.tensors * static_cast<double>(shardingGroup(run)) * calibration.zeroRankSeconds;
+        hooks = passes * tally.modules * calibration.zeroHookSeconds
+            + tally.tensors * static_cast<double>(partitioning.group) * calibration.zeroRankSeconds;
     }
     return Seconds{launches * calibration.launchSeconds + hooks} / hostSpeed(run, calibration);
 }
@@ -66,17 +64,17 @@ std::optional<double> hourlyPrice(const Run& run)
 
 } // namespace
 
-Speed estimateSpeed(const Run& run, const Calibration& calibration)
+Speed estimateSpeed(const Run& run, const Step& step, const Calibration& calibration)
 {
     const GpuRates rates = gpuRates(run, calibration);
-    const MicroBatch batch = computeMicroBatch(run, rates, calibration);
+    const MicroBatch batch = computeMicroBatch(run, step, rates, calibration);
     Transfers transfers;
-    addCollectives(transfers, run, batch, calibration);
-    addUpdate(transfers, run, batch, rates, calibration);
+    addCollectives(transfers, run, step, batch, calibration);
+    addUpdate(transfers, run, step, batch, rates, calibration);
 
     const auto batches = static_cast<double>(run.training.gradAccum);
-    const Seconds compute = smoothMax(batch.kernels, pythonTime(run, batch, calibration));
-    const double overlap = run.isDeepSpeed() ? calibration.zeroOverlap : calibration.torchOverlap;
+    const Seconds compute = smoothMax(batch.kernels, pythonTime(run, step, batch, calibration));
+    const double overlap = step.partitioning.flatPartitions ? calibration.zeroOverlap : calibration.torchOverlap;
     Speed speed{.parts = transfers.serial, .launchWait = (compute - batch.kernels) * batches};
     speed.parts[Bottleneck::Compute] += compute * batches + Seconds{calibration.stepSeconds};
     const Seconds spare = addExposed(speed.parts, transfers.eachBatch, compute, overlap, batches);
@@ -85,7 +83,7 @@ Speed estimateSpeed(const Run& run, const Calibration& calibration)
     speed.step = sumOf(speed.parts);
     speed.bottleneck = std::ranges::max(allBottlenecks, {}, [&](Bottleneck part) { return speed.parts[part]; });
     const double tokens =
-        sequencesPerMicroBatch(run) * run.meanRowLength() * batches * static_cast<double>(run.replicas());
+        step.trainingBatch().sequences * run.meanRowLength() * batches * static_cast<double>(run.replicas());
     speed.tokensPerSecondPerGpu = tokens / (speed.step.count * static_cast<double>(run.gpus()));
     speed.tokensPerSecond = speed.tokensPerSecondPerGpu * static_cast<double>(run.gpus());
     speed.dollarsPerHour = hourlyPrice(run);
@@ -96,10 +94,10 @@ Speed estimateSpeed(const Run& run, const Calibration& calibration)
     return speed;
 }
 
-Speed estimateSpeed(const Run& run)
+Speed estimateSpeed(const Run& run, const Step& step)
 {
     static constexpr Calibration fitted;
-    return estimateSpeed(run, fitted);
+    return estimateSpeed(run, step, fitted);
 }
 
 } // namespace headroom

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/memory/usage.h"
-#include "core/plan/run.h"
+#include "core/base/per.h"
+#include "core/step/step.h"
 
 namespace headroom {
 
@@ -23,6 +23,6 @@ struct Speed {
     Seconds launchWait; // the share of compute in which the GPU waits for Python to launch kernels
 };
 
-Speed estimateSpeed(const Run& run);
+Speed estimateSpeed(const Run& run, const Step& step);
 
 } // namespace headroom

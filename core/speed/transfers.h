@@ -12,10 +12,11 @@ struct Transfers {
 };
 
 // Collectives: gradients, sharded weights, and the activations of sequence, tensor and expert parallelism.
-void addCollectives(Transfers& transfers, const Run& run, const MicroBatch& batch, const Calibration& calibration);
+void addCollectives(Transfers& transfers, const Run& run, const Step& step, const MicroBatch& batch,
+                    const Calibration& calibration);
 
 // The optimizer's own step, on the GPU or the CPU, and all traffic with the host and its drives.
-void addUpdate(Transfers& transfers, const Run& run, const MicroBatch& batch, const GpuRates& rates,
+void addUpdate(Transfers& transfers, const Run& run, const Step& step, const MicroBatch& batch, const GpuRates& rates,
                const Calibration& calibration);
 
 } // namespace headroom

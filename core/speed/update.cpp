@@ -1,4 +1,3 @@
-#include "core/memory/habits.h"
 #include "core/speed/assumptions.h"
 #include "core/speed/transfers.h"
 
@@ -23,67 +22,74 @@ std::pair<double, double> optimizerWork(Optimizer effectiveOptimizer)
     return {12, 6};
 }
 
-Seconds gpuStepTime(const Run& run, const ModelLoad& model, double elements, const GpuRates& rates,
+Seconds gpuStepTime(const Run& run, const Step& step, double elements, const GpuRates& rates,
                     const Calibration& calibration)
 {
     constexpr double clipping = 3;
     constexpr double zeroCopies = 20; // bytes: flattening, the fp32 cast and back, and the norm in fp64
     const auto [passes, operations] = optimizerWork(run.effectiveOptimizer);
-    const double size = keepsMasterWeights(run) ? 4 : 2;
-    const double bytes = (passes + clipping) * size + (run.isDeepSpeed() ? zeroCopies : 0);
+    const Partitioning& partitioning = step.partitioning;
+    const double size = partitioning.masterWeights ? 4 : 2;
+    const double bytes = (passes + clipping) * size + (partitioning.flatPartitions ? zeroCopies : 0);
     // Each further micro-batch is added to the gradients.
-    const double accumulation = static_cast<double>(run.training.gradAccum - 1) * 3 * gradientSize(run).count;
-    const double launches = model.trainableTensors * (run.isDeepSpeed() ? 4 : operations + 1);
+    const double accumulation = static_cast<double>(run.training.gradAccum - 1) * 3 * partitioning.gradientSize.count;
+    const double launches = step.tally.trainableTensors * (partitioning.flatPartitions ? 4 : operations + 1);
     return Seconds{std::max(elements * (bytes + accumulation) / (rates.bandwidth * calibration.bandwidthShare),
                             launches * calibration.launchSeconds)};
 }
 
-void addHostTraffic(Transfers& transfers, const Run& run, const MicroBatch& batch, double onHost, double shards)
+// The parameters whose state this GPU keeps.
+ModuleParameters ownShare(const Run& run, const Step& step)
 {
-    const auto& strategy = run.strategy;
-    const auto batches = static_cast<double>(run.training.gradAccum);
-    const double rate = hostCopyRate(run, strategy.pinMemory || run.isFsdp());
+    ModuleParameters running = runningParameters(step.tally);
+    if (!step.partitioning.shardsOptimizer)
+        return running;
+    // Expert parallelism has split the experts already, so they are sharded among fewer GPUs.
+    running.add(step.tally.experts, static_cast<double>(run.strategy.expertParallel - 1));
+    ModuleParameters shard;
+    shard.add(running, 1 / static_cast<double>(step.partitioning.group));
+    return shard;
+}
+
+void addHostTraffic(Transfers& transfers, const Run& run, const Step& step, const ModuleParameters& own, double onHost)
+{
+    const Partitioning& partitioning = step.partitioning;
+    const double rate = hostCopyRate(run, partitioning.pinsHostMemory);
     const double drive = 1e9 * nvmeGbS(run) / static_cast<double>(run.hardware.gpusPerNode);
-    if (run.optimizerOnHost()) {
-        // Gradients go down in fp32. DeepSpeed fetches the running sum for each further micro-batch and sends it back.
-        const double sums = run.isDeepSpeed() ? (strategy.zeroStage == 1 ? 0 : batches - 1)
-            : defersReduction(run)            ? 0
-                                              : batches - 1;
-        const double weightsBack = strategy.offloadParam == Offload::None ? 2 : 0;
-        transfers.serial[Bottleneck::Pcie] += Seconds{onHost * (4 + 4 * sums + weightsBack) / rate};
-    }
+    // Gradients go down in fp32. For each further reduction, the running sum is fetched and sent back.
+    const double sums =
+        partitioning.reduction == Reduction::EachMicroBatch ? static_cast<double>(run.training.gradAccum - 1) : 0;
+    const double weightsBack = partitioning.weightsHome == Offload::None ? 2 : 0;
+    transfers.serial[Bottleneck::Pcie] += Seconds{onHost * (4 + 4 * sums + weightsBack) / rate};
     // The master weights, the moments and the gradients are written and read back.
-    if (run.isZero3() && strategy.offloadOptimizer == Offload::Nvme)
+    if (partitioning.optimizerHome == Offload::Nvme)
         transfers.serial[Bottleneck::Nvme] += Seconds{onHost * 2 * 16 / drive};
-    if (strategy.offloadParam == Offload::None)
+    if (partitioning.weightsHome == Offload::None)
         return;
-    const double fetched = 2 * batch.model.weights.count / shards; // for forward, and again for backward
+    const double fetched = 2 * step.tally.bytes(own).count; // for forward, and again for backward
     transfers.eachBatch[Bottleneck::Pcie] += Seconds{fetched / rate};
-    if (strategy.offloadParam == Offload::Nvme) {
+    if (partitioning.weightsHome == Offload::Nvme) {
         transfers.eachBatch[Bottleneck::Nvme] += Seconds{fetched / drive};
-        transfers.serial[Bottleneck::Nvme] += Seconds{2 * batch.model.trainable / shards / drive};
+        transfers.serial[Bottleneck::Nvme] += Seconds{2 * own.trainable() / drive};
     }
 }
 
 } // namespace
 
-void addUpdate(Transfers& transfers, const Run& run, const MicroBatch& batch, const GpuRates& rates,
+void addUpdate(Transfers& transfers, const Run& run, const Step& step, const MicroBatch& batch, const GpuRates& rates,
                const Calibration& calibration)
 {
-    const bool sharded = run.strategy.zeroStage > 0 || run.strategy.sharding != Sharding::NoShard;
-    const double shards = sharded ? static_cast<double>(shardingGroup(run)) : 1;
-    // A sharding engine already spreads the experts over all the GPUs.
-    const double elsewhere = sharded ? 0 : expertsElsewhere(run);
-    const double elements = (batch.model.trainable - batch.model.trainableExperts * elsewhere) / shards;
+    const ModuleParameters own = ownShare(run, step);
+    const double elements = own.trainable();
     const double onHost = run.optimizerOnHost() ? elements * run.strategy.offloadRatio : 0;
-    transfers.serial[Bottleneck::Compute] += gpuStepTime(run, batch.model, elements - onHost, rates, calibration);
-    if (offloads(run)) {
+    transfers.serial[Bottleneck::Compute] += gpuStepTime(run, step, elements - onHost, rates, calibration);
+    if (run.offloads()) {
         transfers.serial[Bottleneck::CpuOptimizer] += Seconds{onHost / cpuStepRate(run, calibration)};
-        addHostTraffic(transfers, run, batch, onHost, shards);
+        addHostTraffic(transfers, run, step, own, onHost);
     }
     if (run.training.checkpointing == Checkpointing::Offload) {
         // Each layer's input, down and up again.
-        const double each = run.training.precision == DType::Fp32 ? 4 : 2;
+        const double each = step.tally.sizes.precision.count;
         const double bytes = 2 * each * batch.tokens * static_cast<double>(run.shape().hidden * run.shape().layers);
         transfers.eachBatch[Bottleneck::Pcie] += Seconds{bytes / hostCopyRate(run, true)};
     }

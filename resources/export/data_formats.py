@@ -298,7 +298,7 @@ def shared_length(first: Any, second: Any) -> int:
 
 def preference_sample(row: Row) -> Preference:
     if "chosen" not in row or "rejected" not in row:
-        raise unknown_layout(row, '"chosen" and "rejected", as this run is DPO')
+        raise unknown_layout(row, '"chosen" and "rejected", as this run trains on pairs')
     if isinstance(row["chosen"], str) and (has_bare_prompt(row) or opening_of(row) is None):
         chosen, rejected = text_of(row["chosen"], "chosen"), text_of(row["rejected"], "rejected")
         if "prompt" in row:

@@ -2,7 +2,7 @@
 #include "core/export/export.h"
 #include "core/import/import.h"
 #include "core/plan/planjson.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
 #include "tests/support/testing.h"
 
 #include <QRandomGenerator>

@@ -5,8 +5,8 @@
 #include "core/estimate/estimatejson.h"
 #include "core/export/export.h"
 #include "core/inventory/inventory.h"
-#include "core/plan/planjson.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
+#include "core/resolve/savedplan.h"
 
 #include <QRegularExpression>
 

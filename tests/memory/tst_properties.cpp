@@ -2,7 +2,8 @@
 #include "core/memory/memory.h"
 #include "core/model/catalog.h"
 #include "core/plan/planjson.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
+#include "core/step/attentionkernel.h"
 #include "tests/support/testing.h"
 
 #include <QRandomGenerator>
@@ -106,7 +107,7 @@ private Q_SLOTS:
     {
         for (const Plan& plan : randomPlans()) {
             const Run run = resolve(plan).value();
-            const Memory memory = estimateMemory(run);
+            const Memory memory = estimateMemory(run, describeStep(run));
             for (const Pool pool : {Pool::Gpu, Pool::Host}) {
                 Bytes sum;
                 for (const Holding& holding : explainPeak(run, pool, memory.pools[pool].peakPhase))
@@ -120,7 +121,7 @@ private Q_SLOTS:
     {
         for (const Plan& plan : randomPlans()) {
             const Run before = resolve(plan).value();
-            const Memory smaller = estimateMemory(before);
+            const Memory smaller = estimateMemory(before, describeStep(before));
             for (const auto member : {&TrainingSection<Stated>::microBatch, &TrainingSection<Stated>::seqLen}) {
                 for (const Count more : {Count{1}, *(plan.training.*member)}) {
                     Plan larger = plan;
@@ -128,7 +129,7 @@ private Q_SLOTS:
                     const Run run = resolve(larger).value();
                     if (leavesTheMathKernel(before, run))
                         continue;
-                    const Memory memory = estimateMemory(run);
+                    const Memory memory = estimateMemory(run, describeStep(run));
                     QVERIFY2(memory.gpu.least + Bytes{1} >= smaller.gpu.least, shown(larger));
                     for (const Pool pool : allPools)
                         QVERIFY2(memory.pools[pool].peak().total + Bytes{1} >= smaller.pools[pool].peak().total,

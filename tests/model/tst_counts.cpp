@@ -1,6 +1,7 @@
 #include "core/base/files.h"
 #include "core/model/catalog.h"
 #include "core/plan/planjson.h"
+#include "core/step/parametercounts.h"
 #include "tests/support/testing.h"
 
 #include <QTemporaryDir>

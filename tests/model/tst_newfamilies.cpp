@@ -1,6 +1,7 @@
 #include "core/model/catalog.h"
 #include "core/plan/planjson.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
+#include "core/step/parametercounts.h"
 #include "tests/support/evidence.h"
 #include "tests/support/testing.h"
 

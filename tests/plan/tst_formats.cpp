@@ -1,6 +1,6 @@
 #include "core/inventory/inventory.h"
-#include "core/plan/planjson.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
+#include "core/resolve/savedplan.h"
 #include "tests/support/testing.h"
 
 using namespace headroom;

@@ -1,6 +1,6 @@
-#include "core/plan/planjson.h"
-#include "core/plan/resolve.h"
 #include "core/plan/settingvalue.h"
+#include "core/resolve/resolve.h"
+#include "core/resolve/savedplan.h"
 #include "tests/support/testing.h"
 
 #include <QTemporaryDir>

@@ -1,6 +1,6 @@
 #include "core/plan/presets.h"
-#include "core/plan/resolve.h"
 #include "core/plan/settingvalue.h"
+#include "core/resolve/resolve.h"
 #include "tests/support/testing.h"
 
 using namespace headroom;

@@ -1,4 +1,3 @@
-#include "core/memory/habits.h"
 #include "core/speed/calibration.h"
 #include "tests/support/evidence.h"
 #include "tests/support/testing.h"
@@ -13,6 +12,7 @@ namespace {
 struct MeasuredStep {
     QString source;
     const Run* run;
+    Step step;
     Seconds time;
 };
 
@@ -21,12 +21,13 @@ std::vector<MeasuredStep> measuredSteps()
     std::vector<MeasuredStep> steps;
     for (const Evidence& row : evidence("runs.jsonl")) {
         const Run& run = row.run;
-        const double tokens = sequencesPerMicroBatch(run) * static_cast<double>(run.training.gradAccum * run.replicas())
-            * run.workload.meanSeqLen;
+        const Step step = describeStep(run);
+        const double tokens = step.trainingBatch().sequences
+            * static_cast<double>(run.training.gradAccum * run.replicas()) * run.workload.meanSeqLen;
         const double time = row.observed("step_seconds");
         const double rate = row.observed("tokens_per_second_per_gpu") * static_cast<double>(run.gpus());
         if (row.ran() && (time > 0 || rate > 0))
-            steps.push_back({row.source, &run, Seconds{time > 0 ? time : tokens / rate}});
+            steps.push_back({row.source, &run, step, Seconds{time > 0 ? time : tokens / rate}});
     }
     return steps;
 }
@@ -67,7 +68,7 @@ constexpr double usualError = 0.15; // in log time; larger errors count ever les
 
 double logError(const MeasuredStep& step, const Calibration& calibration)
 {
-    return std::log(estimateSpeed(*step.run, calibration).step / step.time);
+    return std::log(estimateSpeed(*step.run, step.step, calibration).step / step.time);
 }
 
 // One Gauss-Newton step along one constant, in logs, under a Cauchy loss and the prior.

@@ -10,7 +10,8 @@ class TestStepTime : public QObject {
 
     static Speed speedWith(const QString& settings)
     {
-        return estimateSpeed(runWith(settings.split(' ', Qt::SkipEmptyParts)));
+        const Run run = runWith(settings.split(' ', Qt::SkipEmptyParts));
+        return estimateSpeed(run, describeStep(run));
     }
     static Speed speedOf(const QString& example)
     {

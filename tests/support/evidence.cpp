@@ -2,7 +2,7 @@
 
 #include "core/model/catalog.h"
 #include "core/plan/planjson.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
 #include "tests/support/testing.h"
 
 #include <map>

@@ -1,7 +1,7 @@
 #include "tests/support/testing.h"
 
 #include "core/plan/planjson.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
 
 #include <QApplication>
 #include <QProcess>

@@ -1,5 +1,5 @@
 #include "core/estimate/estimate.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
 #include "tests/support/testing.h"
 #include "ui/search/searchdialog.h"
 

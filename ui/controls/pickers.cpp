@@ -4,7 +4,7 @@
 #include "core/base/json.h"
 #include "core/base/tr.h"
 #include "core/model/catalog.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
 #include "ui/controls/gpueditor.h"
 #include "ui/controls/hubcache.h"
 #include "ui/controls/modeleditor.h"

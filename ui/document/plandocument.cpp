@@ -3,9 +3,9 @@
 #include "core/base/json.h"
 #include "core/base/tr.h"
 #include "core/plan/examples.h"
-#include "core/plan/planjson.h"
 #include "core/plan/plansecrets.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
+#include "core/resolve/savedplan.h"
 
 #include <QFileInfo>
 

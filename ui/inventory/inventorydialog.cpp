@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/base/tr.h"
 #include "core/inventory/changes.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
 #include "ui/inventory/catalogpage.h"
 #include "ui/inventory/machineform.h"
 #include "ui/inventory/machinelist.h"

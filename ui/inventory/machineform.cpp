@@ -1,7 +1,7 @@
 #include "ui/inventory/machineform.h"
 
 #include "core/base/tr.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
 #include "ui/document/settingtext.h"
 #include "ui/style/theme.h"
 #include "ui/widgets/parts.h"

@@ -3,7 +3,7 @@
 #include "core/advice/summary.h"
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
 #include "ui/search/foundplansview.h"
 #include "ui/style/theme.h"
 #include "ui/widgets/parts.h"

@@ -1,5 +1,5 @@
 #include "core/estimate/estimate.h"
-#include "core/plan/resolve.h"
+#include "core/resolve/resolve.h"
 #include "tests/bench/frame/bench.h"
 
 namespace headroom::bench {
@@ -42,8 +42,9 @@ HEADROOM_BENCH(estimate)
            target);
 
     const Run run = resolve(planFrom({}, "starter")).value();
+    const Step step = describeStep(run);
     report("Step time alone", medianTime([&] {
-               const Speed speed = estimateSpeed(run);
+               const Speed speed = estimateSpeed(run, step);
                keep(&speed);
            }),
            microseconds(1));

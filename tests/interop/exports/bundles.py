@@ -27,6 +27,10 @@ class Command:
     variables: dict[str, str]
 
 
+def release(package: str) -> tuple[int, ...]:
+    return tuple(map(int, VERSIONS[package].split(".")[:2]))
+
+
 def headroom(plan: Json, *arguments: str | Path) -> Json:
     plan = plan | {"software": VERSIONS | plan.get("software", {})}
     done = subprocess.run([PROGRAM, *arguments, "-", "--json"], input=json.dumps(plan), text=True, capture_output=True)

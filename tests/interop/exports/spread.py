@@ -2,7 +2,7 @@
 
 from random import Random
 
-from exports.bundles import NEWEST, Json
+from exports.bundles import NEWEST, Json, release
 
 OPTIMIZERS = "adamw adamw_fused adamw_loop adamw_8bit paged_adamw paged_adamw_8bit adafactor sgd sgd_momentum lion"
 AUTO_ADAM = {"lr": "auto", "betas": "auto", "eps": "auto", "weight_decay": "auto"}
@@ -105,12 +105,16 @@ def random_plan(seed: int, models: dict[str, str]) -> Json:
         strategy |= fsdp_strategy(random, engine, gpus)
     elif NEWEST and gpus == 2:
         strategy[random.choice(["tensor_parallel", "expert_parallel"])] = 2
+    family = "mixtral" if "expert_parallel" in strategy or random.random() < 0.1 else "llama"
+    training = random_training(random, strategy)
+    if family == "mixtral" and release("peft") >= (0, 19) and training.get("lora", {}).get("targets") == "all-linear":
+        del training["lora"]["targets"]  # PEFT would adapt the stacked experts, which Headroom does not estimate
     return {
         "name": f"Plan {seed}",
-        "model": models["mixtral" if "expert_parallel" in strategy or random.random() < 0.1 else "llama"],
+        "model": models[family],
         "hardware": hardware,
         "strategy": strategy,
-        "training": random_training(random, strategy),
+        "training": training,
         "workload": {
             **random.choice([{}, {"steps": 100}, {"samples": 1000, "epochs": 1.5}]),
             **random.choice([{}, {"save_every_steps": 50, "keep_checkpoints": 2}]),

@@ -114,9 +114,12 @@ def check_model(trainer, loading, plan, left_out):
         else (training["weights"], DTYPES[training["precision"]])
     )
     assert loading["attn_implementation"] == ATTENTION.get(training["attention"], training["attention"])
+    # Only a GPU would show it: by default these releases fetch other layers from the Hub, and fail offline.
+    assert loading.get("use_kernels") is False or bundles.release("transformers") < (5, 25)
     assert loading["zero_init"] == (strategy.get("zero_stage") == 3 and strategy["sharded_load"])
     assert trainer.model.config.use_cache == training["use_cache"]
-    checkpoints = trainer.args.gradient_checkpointing or trainer.model.is_gradient_checkpointing
+    name = "activation_checkpointing" if hasattr(trainer.args, "activation_checkpointing") else "gradient_checkpointing"
+    checkpoints = getattr(trainer.args, name) or getattr(trainer.model, f"is_{name}")
     assert checkpoints == (training["checkpointing"] != "none")
     trainable = sum(parameter.numel() for parameter in trainer.model.parameters() if parameter.requires_grad)
     assert trainable == bundles.headroom(plan, "estimate")["params"]["trainable"]

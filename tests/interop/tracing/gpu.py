@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from tracing import explain, models, rank
+from tracing import explain, models, rank, stand_ins
 from tracing.meter import Meter
 from tracing.plan import Json
 
@@ -18,6 +18,7 @@ def trace(plan: Json, explained: bool = False) -> Json:
     trainable = trainable_parameters(plan)
     if explained:
         explain.start_recording()
+    stand_ins.leave_upcasts_blank()
     meter = Meter()
     with tempfile.TemporaryDirectory() as folder:
         rank.run(plan, Path(folder), meter)

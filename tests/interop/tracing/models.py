@@ -70,7 +70,7 @@ def load_base(plan: Json, folder: Path, **options: object) -> transformers.PreTr
             bnb_4bit_use_double_quant=training.get("double_quant", False),
         )
     return transformers.AutoModelForCausalLM.from_pretrained(
-        folder, dtype=loaded_dtype(training), attn_implementation=training["attention"], **options
+        folder, dtype=loaded_dtype(training), attn_implementation=training["attention"], use_kernels=False, **options
     )
 
 

@@ -1,5 +1,6 @@
 """The frameworks keep global state and take long to import, so each plan runs in a fork of one prepared process."""
 
+import atexit
 import gc
 import importlib
 import logging
@@ -42,6 +43,7 @@ def prepare() -> None:
     importlib.import_module("tracing.rank")
     gc.collect()
     gc.freeze()
+    atexit.register(gc.unfreeze)  # or Triton reports its frozen objects as leaks
 
 
 def silence() -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 from unittest.mock import Mock, patch
 
+import accelerate
 import deepspeed
 import torch
 from deepspeed.module_inject.auto_ep_layer import SplitPlan
@@ -83,7 +84,7 @@ def gather_equal_lengths(seq_len: int) -> None:
     all_gather = deepspeed.comm.all_gather
 
     def gather(gathered: list[torch.Tensor], tensor: torch.Tensor, **options: Any) -> None:
-        if tensor.ndim == 0:
+        if tensor.numel() == 1:
             gathered[:] = [torch.tensor([seq_len])] * len(gathered)
         else:
             all_gather(gathered, tensor, **options)
@@ -97,7 +98,8 @@ def dispatch_evenly() -> None:
     def plan(selected_experts: torch.Tensor, ep_size: int, num_local_experts: int, **_: Any) -> SplitPlan:
         splits = [selected_experts.numel() // ep_size] * ep_size
         counts = selected_experts.new_empty(ep_size, num_local_experts)
-        return SplitPlan(splits, splits, counts.sum(dim=0), counts)
+        totals = [counts.sum(dim=0)] if "local_counts" in SplitPlan._fields else []
+        return SplitPlan(splits, splits, *totals, counts)
 
     def indices(counts: torch.Tensor, *sizes: Any) -> torch.Tensor:
         return counts.new_empty(sizes[4], dtype=torch.int32)
@@ -118,6 +120,24 @@ def drop_recurrent_masks() -> None:
     for name, module in list(sys.modules.items()):
         if name.startswith("transformers.models.") and "create_recurrent_attention_mask" in vars(module):
             patch.object(module, "create_recurrent_attention_mask", lambda **_: None).start()
+
+
+class BlankUpcasts(TorchFunctionMode):
+    def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function is torch.Tensor.to and args[0].is_cpu and args[1:] == (torch.float32,):
+            return torch.empty_like(args[0], dtype=torch.float32)
+        return function(*args, **(kwargs or {}))
+
+
+def leave_upcasts_blank() -> None:
+    """For FSDP2, accelerate makes the whole model fp32 on the host. Pages that are never written take no RAM."""
+    prepare = accelerate.accelerator.fsdp2_prepare_model
+
+    def prepare_blank(*args: Any) -> torch.nn.Module:
+        with BlankUpcasts():
+            return prepare(*args)
+
+    patch("accelerate.accelerator.fsdp2_prepare_model", prepare_blank).start()
 
 
 def install(plan: Json) -> None:

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "core/frameworks/accelerate.h"
+#include "core/frameworks/deepspeed.h"
+#include "core/frameworks/peft.h"
+#include "core/frameworks/torch.h"
+#include "core/frameworks/transformers.h"
+#include "core/frameworks/trl.h"
+
+// What each feature needs of all the packages together. Checks, exports and advice read the same line.
+namespace headroom::needs {
+
+// Loading
+inline constexpr std::array mappedCheckpoints{transformers::mappedCheckpoints, torch::mappedLoading};
+inline constexpr std::array weightsStayMapped{transformers::assignsLoadedTensors, torch::mappedLoading};
+inline constexpr std::array frozenWeightsInCheckpoints{transformers::savesFrozenWeights, deepspeed::savesFrozenWeights};
+inline constexpr std::array rankZeroLoading{transformers::since(4, 35), accelerate::ramEfficientLoading};
+inline constexpr std::array nf4{transformers::since(4, 30)};
+inline constexpr std::array quantizedShards{transformers::since(4, 39), accelerate::since(0, 28)};
+inline constexpr std::array saveOnlyModel{transformers::since(4, 36)};
+
+// Engines
+inline constexpr std::array fsdp2{torch::since(2, 6), transformers::since(4, 51), accelerate::fsdpVersionKey};
+inline constexpr std::array hybridFsdp1{torch::since(2, 0), transformers::since(4, 35), accelerate::since(0, 21)};
+inline constexpr std::array hybridFsdp2{torch::since(2, 0), transformers::since(4, 35), accelerate::since(1, 10)};
+inline constexpr std::array deepSpeedAutocast{deepspeed::since(0, 18, 3)};
+inline constexpr std::array syncEachBatch{transformers::usesAccelerate};
+
+// Sequence, tensor and expert parallelism
+inline constexpr std::array ulysses{transformers::since(5, 0), accelerate::since(1, 12), deepspeed::since(0, 18, 2)};
+inline constexpr std::array contextParallel{torch::since(2, 6), transformers::since(4, 56), accelerate::since(1, 10)};
+inline constexpr std::array autoTp{transformers::since(4, 51), accelerate::since(1, 6), deepspeed::since(0, 16, 4)};
+inline constexpr std::array autoTpUnderZero3{transformers::since(4, 51), accelerate::since(1, 6),
+                                             deepspeed::since(0, 19)};
+inline constexpr std::array autoEp{transformers::stackedExperts, deepspeed::since(0, 19, 2)};
+inline constexpr std::array splitOnLoad{torch::since(2, 5), transformers::since(4, 57), accelerate::since(1, 12)};
+
+// Kernels
+inline constexpr std::array sdpa{torch::sdpa, transformers::attnImplementation};
+inline constexpr std::array sdpaGroupedHeads{torch::sdpaGroupedHeads, transformers::sdpaGroupedHeads};
+inline constexpr std::array flashAttention{transformers::since(4, 34)};
+inline constexpr std::array groupedExperts{torch::groupedMatmul, transformers::stackedExperts};
+inline constexpr std::array chunkedLoss{transformers::since(4, 49)};
+inline constexpr std::array ligerLoss{torch::since(2, 1, 2)};
+inline constexpr std::array compile{torch::since(2, 0), transformers::since(4, 26)};
+inline constexpr std::array expandableSegments{torch::expandableSegments};
+
+// Optimizers and checkpointing
+inline constexpr std::array fusedAdam{torch::fusedAdam, transformers::fusedAdam};
+inline constexpr std::array pagedOptimizers{transformers::pagedOptimizers};
+inline constexpr std::array stepInBackward{torch::since(2, 1)};
+inline constexpr std::array selectiveCheckpoints{torch::since(2, 5), transformers::since(4, 35)};
+inline constexpr std::array offloadedCheckpoints{transformers::since(4, 35)};
+
+// TRL's trainers
+inline constexpr std::array dpoTrainer{transformers::since(4, 41), trl::since(0, 10)};
+
+} // namespace headroom::needs

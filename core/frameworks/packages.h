@@ -1,0 +1,87 @@
+#pragma once
+
+#include "core/base/choice.h"
+#include "core/base/version.h"
+
+#include <algorithm>
+#include <span>
+
+namespace headroom {
+
+// The Python packages whose versions a plan can state, with their names on PyPI.
+enum class Package { Torch, Transformers, Accelerate, DeepSpeed, Peft, Trl };
+template <>
+inline constexpr std::array choiceNames<Package>{"torch", "transformers", "accelerate", "deepspeed", "peft", "trl"};
+inline constexpr std::array allPackages{Package::Torch,     Package::Transformers, Package::Accelerate,
+                                        Package::DeepSpeed, Package::Peft,         Package::Trl};
+
+// The releases of one package for which a fact holds: from `first`, up to but not including `end`.
+struct ReleaseRange {
+    Package package;
+    Version first;
+    std::optional<Version> end;
+
+    constexpr ReleaseRange before(int majorPart, int minorPart, int patchPart = 0) const
+    {
+        return {package, first, Version{majorPart, minorPart, patchPart}};
+    }
+};
+
+// Makes the ranges of one package: `since(2, 1)`, or `since(2, 1).before(2, 5)`.
+template <Package package>
+struct Since {
+    constexpr ReleaseRange operator()(int majorPart, int minorPart, int patchPart = 0) const
+    {
+        return {package, Version{majorPart, minorPart, patchPart}};
+    }
+};
+
+// Ranges that must all hold.
+using Requirement = std::span<const ReleaseRange>;
+
+// A version for each package. V is Version, or std::optional<Version> where a plan may leave it out.
+template <class V>
+struct PackageVersions {
+    V torch{};
+    V transformers{};
+    V accelerate{};
+    V deepspeed{};
+    V peft{};
+    V trl{};
+
+    constexpr V& operator[](Package package) { return this->*memberFor(package); }
+    constexpr const V& operator[](Package package) const { return this->*memberFor(package); }
+
+    constexpr bool has(const ReleaseRange& range) const
+    {
+        const V& version = (*this)[range.package];
+        return version >= range.first && (!range.end || version < *range.end);
+    }
+    constexpr bool has(Requirement requirement) const { return !firstUnmet(requirement); }
+
+    // Null where the requirement is met.
+    constexpr const ReleaseRange* firstUnmet(Requirement requirement) const
+    {
+        const auto unmet = std::ranges::find_if(requirement, [this](const ReleaseRange& range) { return !has(range); });
+        return unmet == requirement.end() ? nullptr : &*unmet;
+    }
+
+private:
+    static constexpr V PackageVersions::* memberFor(Package package)
+    {
+        switch (package) {
+        case Package::Torch: return &PackageVersions::torch;
+        case Package::Transformers: return &PackageVersions::transformers;
+        case Package::Accelerate: return &PackageVersions::accelerate;
+        case Package::DeepSpeed: return &PackageVersions::deepspeed;
+        case Package::Peft: return &PackageVersions::peft;
+        case Package::Trl: break;
+        }
+        return &PackageVersions::trl;
+    }
+};
+
+using Versions = PackageVersions<Version>;
+using StatedVersions = PackageVersions<std::optional<Version>>;
+
+} // namespace headroom

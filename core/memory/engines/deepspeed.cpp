@@ -1,0 +1,107 @@
+#include "core/memory/engines/deepspeed.h"
+
+#include "core/memory/host.h"
+#include "core/memory/output.h"
+#include "core/plan/checkpointschedule.h"
+
+namespace headroom {
+namespace {
+
+// AutoEP's experts are partitioned only among the GPUs that hold the same ones, so on average there are fewer shards.
+double shardsBesideExperts(const Replay& replay, double shards)
+{
+    const auto group = static_cast<double>(replay.run.strategy.expertParallel);
+    if (group == 1 || replay.run.isLora())
+        return shards;
+    const double local = replay.tally.all.trainable();
+    const double experts = expertWeights(replay.run.shape()) / group;
+    return std::max(1.0, shards * local / (local + experts * (group - 1)));
+}
+
+} // namespace
+
+DeepSpeedReplay::DeepSpeedReplay(Replay& replay, double shards, double relativeError)
+    : EngineReplay(replay, relativeError)
+    , m_options(m_run.deepspeed)
+    , m_elementSize(m_tally.sizes.precision)
+    , m_reducedSize(m_run.strategy.sequenceParallel > 1 ? fp32Size : m_elementSize)
+    , m_trainable(m_tally.all.trainable())
+    , m_shards(shardsBesideExperts(replay, shards))
+    , m_shard(m_trainable / m_shards)
+    , m_bucket(static_cast<double>(m_options.reduceBucket))
+    , m_filledBucket(std::min(m_bucket, m_trainable))
+{
+}
+
+void DeepSpeedReplay::load()
+{
+    loadEverywhere(m_replay);
+    if (m_tally.all.quantized > 0)
+        holdWholeModel();
+}
+
+void DeepSpeedReplay::moveModelToGpu()
+{
+    holdWholeModel();
+    m_gpu.recordPeak();
+    dropLoadedModel(m_replay);
+}
+
+void DeepSpeedReplay::holdOnHost(Item item, double count, Bytes elementSize, bool pinned, double buffers)
+{
+    m_host.hold(item, count, elementSize);
+    if (pinned && count > 0 && m_run.has(torch::roundedPinnedBuffers))
+        m_host.add(Item::PinnedRounding, pinnedSize(elementSize * count / buffers) * buffers - elementSize * count);
+}
+
+void DeepSpeedReplay::addWholeGradients(double count)
+{
+    m_wholeGradients = std::min(m_trainable, m_wholeGradients + count);
+    m_gpu.hold(Item::Gradients, m_wholeGradients, m_elementSize);
+}
+
+OptimizerCost DeepSpeedReplay::partitionCost(double piece) const
+{
+    return optimizerCost(m_replay, {OptimizerInput::Layout::Flat, m_shards, fp32Size, piece, m_run.optimizerOnHost()});
+}
+
+// engine.save_checkpoint, beside the Trainer's own weights. Below stage 3, every rank copies the weights to the host.
+void DeepSpeedReplay::save()
+{
+    const Bytes model = m_tally.bytes(m_tally.all);
+    const Bytes trained = m_elementSize * m_trainable;
+    const bool gathers = !m_run.isZero3() || m_options.gatherOnSave; // for each checkpoint
+    const bool endsWhole = gathers || !m_run.namesScript;
+    if (!m_run.isZero3()) {
+        m_host.hold(Item::SavedWeights, model);
+    } else if (m_options.savesInPieces) { // safetensors copies a file's tensors once more as it writes them
+        m_host.holdOnce(Item::SavedWeights, 2, std::min(model, modelFileSize + m_elementSize * m_tally.largest));
+        m_gpu.holdTransient(Item::GatheredWeights, m_tally.largest, m_elementSize);
+    } else if (endsWhole) { // _zero3_consolidated_16bit_state_dict
+        m_host.holdOnce(Item::SavedWeights, 1, m_run.has(transformers::gathersFrozenWeights) ? model : trained);
+        m_gpu.holdTransient(Item::GatheredWeights, m_tally.largest, m_elementSize);
+    }
+    if (m_run.workload.save == Save::Full && !m_run.optimizerOnHost()) { // torch.save copies one storage at a time
+        m_host.recordPeak();
+        m_host.release(Item::SavedWeights);
+        m_host.hold(Item::SavedState,
+                    m_run.isZero3() ? std::min(m_shard, static_cast<double>(m_options.subGroupSize)) : m_shard,
+                    fp32Size);
+    }
+    const OptimizerCost cost = partitionCost(m_shard);
+    const Bytes frozen =
+        m_run.has(needs::frozenWeightsInCheckpoints) && m_run.strategy.zeroStage >= 2 ? model - trained : Bytes{};
+    const Bytes state =
+        (fp32Size * m_trainable + (cost.state + cost.paged) * m_shards + frozen + (m_run.isZero3() ? Bytes{} : trained))
+        * wholeOverLocal(m_replay);
+    // _configure_distributed_model may leave the adapters in their own type.
+    const bool ownType = m_run.isLora() && m_step.partitioning.zeroInit && !m_run.has(deepspeed::castsAfterZeroInit);
+    const Bytes whole = (ownType ? sizeOf(m_run.training.lora.dtype) : m_elementSize) * savedWeights(m_run);
+    // Where it cannot gather the weights, Trainer.save_model writes a whole checkpoint in their place.
+    const Bytes last = endsWhole ? whole : state;
+    const bool full = m_run.workload.save == Save::Full;
+    const bool besideState = gathers && checkpointsHoldModel(m_run);
+    writeOutput(m_replay, {last, full ? (besideState ? whole : Bytes{}) : (gathers ? whole : state), state});
+}
+
+} // namespace headroom

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/memory/optimizer.h"
+
+namespace headroom {
+
+// get_grad_norm_direct makes an fp64 copy.
+inline constexpr Bytes normCheckSize{8};
+
+// What DeepSpeed's stages have in common. Paths in their comments are under deepspeed/runtime.
+class DeepSpeedReplay : public EngineReplay {
+public:
+    DeepSpeedReplay(Replay& replay, double shards, double relativeError = 0.02);
+
+    void load() override;
+    void save() override;
+
+protected:
+    // engine._configure_distributed_model casts the whole model on the host, and moves all of it.
+    void moveModelToGpu();
+
+    // Holds `count` elements in `buffers` equal pinned buffers, with what rounding adds.
+    void holdOnHost(Item item, double count, Bytes elementSize, bool pinned, double buffers = 1);
+
+    // Below stage 2, gradients stay whole: each module adds its own, until all are there.
+    void addWholeGradients(double count);
+
+    // What the optimizer needs for this rank's flat fp32 partition, stepped in pieces.
+    OptimizerCost partitionCost(double piece) const;
+
+    const DeepSpeedOptions& m_options;
+    const Bytes m_elementSize; // of the model's weights and gradients
+    const Bytes m_reducedSize; // Ulysses reduces in fp32
+    const double m_trainable;
+    const double m_shards;
+    const double m_shard;
+    const double m_bucket; // reduce_bucket_size
+    const double m_filledBucket; // the part of it that the gradients can fill
+
+private:
+    double m_wholeGradients = 0;
+};
+
+} // namespace headroom

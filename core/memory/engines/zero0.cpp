@@ -1,0 +1,86 @@
+#include "core/memory/engines/deepspeed.h"
+
+namespace headroom {
+namespace {
+
+// Stage 0: fp16/fused_optimizer.py and unfused_optimizer.py, or bf16_optimizer.py, which shards its state.
+class Zero0Replay final : public DeepSpeedReplay {
+public:
+    Zero0Replay(Replay& replay, bool bf16Optimizer)
+        : DeepSpeedReplay(replay, bf16Optimizer ? replay.ranks() : 1)
+        , m_bf16Optimizer(bf16Optimizer)
+        , m_hasMaster(m_elementSize != fp32Size)
+        , m_flat(bf16Optimizer
+                 || (m_hasMaster && m_options.namesOptimizer && m_run.effectiveOptimizer == Optimizer::AdamWFused))
+        , m_optimizer(m_flat
+                          ? partitionCost(m_shard)
+                          : optimizerCost(replay, {.layout = OptimizerInput::Layout::Shards, .elementSize = fp32Size}))
+    {
+    }
+
+    // initialize_optimizer_states takes a step with zero gradients.
+    void init() override
+    {
+        moveModelToGpu();
+        if (!m_hasMaster)
+            return;
+        m_gpu.hold(Item::MasterWeights, m_shard, fp32Size);
+        m_gpu.hold(Item::Fp32Gradients, m_trainable, fp32Size);
+        holdOptimizerState(m_replay, m_gpu, m_optimizer, m_shard);
+        m_gpu.hold(Item::Gradients, m_flat ? 0 : m_trainable, m_elementSize);
+        m_gpu.holdTransient(Item::StepTemporaries, 1, m_optimizer.temporaries);
+        m_gpu.release(Item::Gradients);
+        if (!m_bf16Optimizer)
+            m_gpu.release(Item::Fp32Gradients);
+    }
+
+    void beginTraining() override
+    {
+        holdOptimizerState(m_replay, m_gpu, m_optimizer, m_shard);
+        addWholeGradients(m_replay.accumulates() ? m_trainable : 0);
+    }
+
+    bool keepsNewGradients() const override { return !m_replay.accumulates(); }
+
+    // engine.buffered_allreduce_fallback flattens up to 5e8 elements at a time.
+    void leaveBackward(const ModuleVisit& visit) override
+    {
+        addWholeGradients(visit.parameters.trainable() * visit.layers);
+        if (visit.place == ModuleVisit::Place::Embedding)
+            m_gpu.holdTransient(Item::ReduceCopy, std::min(m_trainable, m_bucket + m_tally.largestTrainable),
+                                m_bf16Optimizer ? fp32Size : m_elementSize);
+    }
+
+    // The fused wrapper casts each gradient, and then flattens the casts.
+    void step() override
+    {
+        if (m_hasMaster && !m_bf16Optimizer) {
+            m_gpu.hold(Item::Fp32Gradients, m_trainable, fp32Size);
+            m_gpu.holdTransient(Item::Scratch, m_flat ? m_trainable : 0, fp32Size);
+        }
+        m_gpu.holdTransient(Item::StepTemporaries, 1, m_optimizer.temporaries);
+        m_gpu.release(Item::Gradients);
+        if (!m_bf16Optimizer)
+            m_gpu.release(Item::Fp32Gradients);
+    }
+
+private:
+    bool m_bf16Optimizer;
+    bool m_hasMaster;
+    bool m_flat;
+    OptimizerCost m_optimizer;
+};
+
+} // namespace
+
+// engine._do_optimizer_sanity_check
+void replayZero0(Replay& replay)
+{
+    const Run& run = replay.run;
+    Zero0Replay engine(replay,
+                       run.training.precision == DType::Bf16
+                           && (run.strategy.zeroStage == 1 || replay.run.has(deepspeed::stage0ShardsBf16)));
+    replayPhases(replay, engine);
+}
+
+} // namespace headroom

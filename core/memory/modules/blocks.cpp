@@ -1,0 +1,255 @@
+#include "core/memory/modules/blocks.h"
+
+#include "core/model/family.h"
+
+namespace headroom {
+
+Blocks::Blocks(Tape& tape, const Run& run, const Step& step, Batch batch)
+    : tape(tape)
+    , run(run)
+    , step(step)
+    , shape(run.shape())
+    , sizes(step.tally.sizes)
+    , batch(batch)
+    , fusedKernels(step.backend.fusedKernels)
+{
+}
+
+Tensor Blocks::cast(const Tensor& x, Bytes elementSize)
+{
+    return x.elementSize() == elementSize
+        ? x
+        : tape.apply({.name = "casts", .elements = x.elements(), .elementSize = elementSize}, x);
+}
+
+Tensor Blocks::copy(const char* name, const Tensor& x, double growth)
+{
+    return tape.apply({.name = name, .elements = x.elements() * growth, .elementSize = x.elementSize()}, x);
+}
+
+Tensor Blocks::add(const Tensor& residual, const Tensor& branch)
+{
+    return tape.apply({.name = "residual",
+                       .elements = residual.elements(),
+                       .elementSize = std::max(residual.elementSize(), branch.elementSize()),
+                       .passesGradientTo = FirstInput | SecondInput},
+                      residual, branch);
+}
+
+Tensor Blocks::multiply(const char* name, const Tensor& a, const Tensor& b)
+{
+    const unsigned saves = (b.needsGradient() ? FirstInput : 0U) | (a.needsGradient() ? SecondInput : 0U);
+    const Bytes elementSize = std::max(a.elementSize(), b.elementSize());
+    const double gradients = (a.needsGradient() ? 1 : 0) + (b.needsGradient() ? 1 : 0);
+    return tape.apply({.name = name,
+                       .elements = a.elements(),
+                       .elementSize = elementSize,
+                       .saves = saves,
+                       .backwardNeed = elementSize * a.elements() * gradients},
+                      a, b);
+}
+
+// aten native_dropout
+Tensor Blocks::dropout(const Tensor& x)
+{
+    if (!step.dropout)
+        return x;
+    return tape.apply(
+        {.name = "dropout", .elements = x.elements(), .elementSize = x.elementSize(), .keeps = maskSize * x.elements()},
+        x);
+}
+
+Tensor Blocks::norm(const Tensor& x)
+{
+    const bool trainable = trainsNorms();
+    if (shape.family->norm != Norm::Layer && !fusedKernels)
+        return rmsNorm(x, shape.family->norm, trainable);
+    // aten native_layer_norm, which autocast runs in fp32; Liger's rms_norm
+    const Tensor input = sizes.autocast && !fusedKernels ? cast(x, fp32Size) : x;
+    return tape.apply({.name = "norms",
+                       .elements = x.elements(),
+                       .elementSize = input.elementSize(),
+                       .saves = FirstInput,
+                       .keeps = fp32Size * 2 * batch.tokens(),
+                       .weightGradient = trainable ? sizes.weight * static_cast<double>(shape.hidden) : Bytes{}},
+                      input);
+}
+
+// LlamaRMSNorm.forward, GemmaRMSNorm.forward. In backward, pow() holds five fp32 tensors at once.
+Tensor Blocks::rmsNorm(const Tensor& x, Norm style, bool trainable)
+{
+    const double n = x.elements();
+    const bool scalesInFp32 = style == Norm::RmsFp32;
+    const bool upcasts = x.elementSize() != fp32Size;
+    const Bytes elementSize = scalesInFp32 ? x.elementSize() : std::max(x.elementSize(), sizes.norm);
+    const Bytes normalized = (scalesInFp32 ? fp32Size : x.elementSize()) * n;
+    const Bytes savedNormalized = trainable ? normalized : Bytes{};
+    const Bytes savedInput = x.needsGradient() && upcasts ? fp32Size * n : Bytes{};
+    const bool keepsOriginal = x.needsGradient() && (!upcasts || !run.has(transformers::rmsNormCopiesInput));
+    return tape.apply(
+        {.name = "norms",
+         .elements = n,
+         .elementSize = elementSize,
+         .saves = keepsOriginal ? FirstInput : 0U,
+         .keeps = savedInput + savedNormalized + fp32Size * batch.tokens(),
+         .forwardNeed = (upcasts ? fp32Size * n : Bytes{}) + normalized - savedNormalized + elementSize * n,
+         .backwardNeed = x.needsGradient() ? fp32Size * 5 * n - elementSize * n - savedNormalized : elementSize * n,
+         .weightGradient = trainable ? sizes.weight * static_cast<double>(shape.hidden) : Bytes{}},
+        x);
+}
+
+// transformers activations.py. One that is written in Python saves its intermediate results. Autocast runs pow() in
+// fp32.
+Tensor Blocks::activation(const Tensor& x)
+{
+    Op op{.name = "activation", .elements = x.elements(), .elementSize = x.elementSize(), .saves = FirstInput};
+    switch (run.training.compile ? Activation::Kernel : shape.activation) {
+    case Activation::Kernel: break;
+    case Activation::Relu: op.saves = Output; break;
+    case Activation::GeluNew:
+        op.elementSize = sizes.autocast ? fp32Size : x.elementSize();
+        op.saves = op.elementSize == x.elementSize() ? FirstInput : 0U;
+        op.keeps = x.bytes() + op.elementSize * op.elements * (op.elementSize == x.elementSize() ? 2 : 3);
+        op.backwardNeed = op.elementSize * op.elements * 2;
+        break;
+    case Activation::GeluFast:
+        op.keeps = x.bytes() * 6;
+        op.backwardNeed = x.bytes() * 2;
+        break;
+    case Activation::GeluBloom:
+        op.forwardNeed = x.bytes() * 4;
+        op.backwardNeed = x.bytes() * 5;
+        break;
+    }
+    return tape.apply(op, x);
+}
+
+Tensor Blocks::gated(const Tensor& gate, const Tensor& up)
+{
+    if (!fusedKernels)
+        return multiply("gated product", activation(gate), up);
+    // LigerSiLUMulFunction writes its gradients over the two tensors that it saved.
+    return tape.apply({.name = "gated product",
+                       .elements = up.elements(),
+                       .elementSize = up.elementSize(),
+                       .saves = FirstInput | SecondInput},
+                      gate, up);
+}
+
+Tensor Blocks::linear(const char* name, const Tensor& x, const LocalMatrix& matrix, bool trainable, bool adapted)
+{
+    const Tensor result = matrix.quantized ? quantizedLinear(name, x, matrix) : plainLinear(name, x, matrix, trainable);
+    matmulOutputs += result.bytes();
+    return adapted ? adapter(x, result, matrix) : result;
+}
+
+// aten linear. Autocast casts the input anew for each module, and the weight once.
+Tensor Blocks::plainLinear(const char* name, const Tensor& x, const LocalMatrix& matrix, bool trainable)
+{
+    const Bytes elementSize = sizes.matmul(sizes.weight);
+    const double weights = matrix.in * matrix.out;
+    const Bytes weightCopy = elementSize == sizes.weight ? Bytes{} : elementSize * weights;
+    Op op{.name = name, .elements = x.elements() / matrix.in * matrix.out, .elementSize = elementSize};
+    op.keeps = x.needsGradient() || trainable ? weightCopy : Bytes{};
+    op.forwardNeed = elementSize * op.elements + weightCopy - op.keeps;
+    if (trainable) {
+        op.saves = FirstInput;
+        op.weightGradient = sizes.weight * weights;
+        op.rawGradient = weightCopy;
+        cachedCopies += weightCopy;
+    } else if (step.partitioning.savesFrozenInputs) {
+        op.saves = FirstInput; // LinearFunctionForZeroStage3
+    }
+    return tape.apply(op, cast(x, elementSize));
+}
+
+// bitsandbytes MatMul4Bit and MatMul8bitLt: the matrix is dequantised for each use. The result has the input's type.
+Tensor Blocks::quantizedLinear(const char* name, const Tensor& x, const LocalMatrix& matrix)
+{
+    const Bytes math = sizes.precision;
+    const double outputs = x.elements() / matrix.in * matrix.out;
+    const Bytes dequantized = math * matrix.in * matrix.out;
+    const Bytes castInput = x.elementSize() == math ? Bytes{} : math * x.elements();
+    const Bytes castOutput = x.elementSize() == math ? Bytes{} : math * outputs;
+    Op op{.name = name, .elements = outputs, .elementSize = x.elementSize()};
+    op.forwardNeed = castInput + std::max(dequantized + math * outputs, castOutput + x.elementSize() * outputs);
+    op.backwardNeed = std::max(castOutput,
+                               dequantized + math * x.elements() + castOutput
+                                   - (x.elementSize() == math ? Bytes{} : x.elementSize() * outputs));
+    if (step.format.quantizesInput) {
+        op.elementSize = math;
+        op.saves = FirstInput;
+        op.forwardNeed = castInput + maskSize * x.elements() + (fp32Size + math) * outputs;
+        op.backwardNeed = dequantized + math * x.elements();
+    }
+    return tape.apply(op, x);
+}
+
+// peft lora.Linear.forward: result + lora_B(lora_A(dropout(x.to(adapter's type)))) * scaling
+Tensor Blocks::adapter(const Tensor& x, const Tensor& result, const LocalMatrix& matrix)
+{
+    const double in = x.elements();
+    const double out = result.elements();
+    const auto rank = static_cast<double>(run.training.lora.rank);
+    const bool dropsInput = step.dropout && run.training.lora.dropout > 0;
+    // Under autocast, lora.Linear4bit leaves the input as it is.
+    const Bytes held = matrix.quantized && sizes.autocast ? x.elementSize() : sizes.adapter;
+    const Bytes math = sizes.matmul(held);
+    const bool recast = math != held;
+    const bool shared = held == x.elementSize() && !dropsInput && !recast;
+    const Bytes savedInput = shared ? Bytes{} : math * in;
+    const Bytes passingCast = held != x.elementSize() && (dropsInput || recast) ? held * in : Bytes{};
+    const Bytes passingDropout = dropsInput && recast ? held * in : Bytes{};
+    const Bytes mask = dropsInput && x.needsGradient() ? maskSize * in : Bytes{};
+    const Bytes weightCopies = math == sizes.adapter ? Bytes{} : math * rank * (matrix.in + matrix.out);
+    cachedCopies += weightCopies;
+
+    const Bytes sum = std::max(math, result.elementSize());
+    const Bytes outputSide = math * out * (math > result.elementSize() ? 2 : 1);
+    // Two gradients of the input are alive at once: across the dropout, autocast's cast, or the cast back to x's type.
+    const Bytes neighbour = dropsInput ? held : recast ? math : shared ? Bytes{} : x.elementSize();
+    const Bytes inputSide = std::max(math * in, (held + neighbour) * in - savedInput);
+    return tape.apply({.name = "LoRA inputs",
+                       .elements = out,
+                       .elementSize = result.elementSize(),
+                       .saves = shared ? SecondInput : 0U,
+                       .passesGradientTo = FirstInput,
+                       .keeps = savedInput + mask + math * rank * in / matrix.in + weightCopies,
+                       .forwardNeed = passingCast + std::max(passingDropout, (math + sum) * out),
+                       .backwardNeed = x.needsGradient() ? std::max(outputSide, inputSide) : outputSide,
+                       .weightGradient = sizes.adapter * rank * (matrix.in + matrix.out)},
+                      result, x);
+}
+
+LayerBlocks::LayerBlocks(Tape& tape, const Run& run, const Step& step, Batch batch, std::size_t kindIndex)
+    : Blocks(tape, run, step, batch)
+    , kindIndex(kindIndex)
+    , kind(shape.kinds[kindIndex])
+{
+    for (const Matrix& matrix : kind.matrices)
+        m_matrices[static_cast<std::size_t>(matrix.role)] = &matrix;
+}
+
+Tensor LayerBlocks::project(Role role, const Tensor& x)
+{
+    const char* name = role < Role::Gate ? "attention projections" : "MLP projections";
+    return linear(name, x, local(role), !run.isLora(), run.adapters.on(kindIndex, role));
+}
+
+Tensor denseMlp(LayerBlocks& blocks, const Tensor& x)
+{
+    if (blocks.has(Role::Gate)) {
+        const Tensor gate = blocks.project(Role::Gate, x);
+        return blocks.project(Role::Down, blocks.gated(gate, blocks.project(Role::Up, x)));
+    }
+    Tensor inner = blocks.project(Role::Up, x);
+    if (blocks.shape.family->mlp == Mlp::FusedGated) {
+        const Tensor gate = blocks.tape.view(inner, inner.elements() / 2);
+        inner = blocks.gated(gate, blocks.tape.view(inner, inner.elements() / 2));
+    } else {
+        inner = blocks.activation(inner);
+    }
+    return blocks.project(Role::Down, inner);
+}
+
+} // namespace headroom

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "core/frameworks/needs.h"
+#include "core/memory/tape/tape.h"
+#include "core/step/step.h"
+
+namespace headroom {
+
+// The modules that all model families share, recorded on a tape. Each definition names the code that it follows.
+class Blocks {
+public:
+    Blocks(Tape& tape, const Run& run, const Step& step, Batch batch);
+
+    Tensor cast(const Tensor& x, Bytes elementSize);
+    Tensor copy(const char* name, const Tensor& x, double growth = 1);
+    Tensor add(const Tensor& residual, const Tensor& branch);
+    Tensor multiply(const char* name, const Tensor& a, const Tensor& b);
+    Tensor dropout(const Tensor& x);
+    Tensor norm(const Tensor& x);
+    Tensor rmsNorm(const Tensor& x, Norm style, bool trainable);
+    Tensor unscaledNorm(const Tensor& x) { return rmsNorm(x, Norm::RmsFp32, false); }
+    bool trainsNorms() const { return !run.isLora() || run.adapters.trainsNorms; }
+    Tensor activation(const Tensor& x);
+    Tensor gated(const Tensor& gate, const Tensor& up);
+    Tensor linear(const char* name, const Tensor& x, const LocalMatrix& matrix, bool trainable, bool adapted);
+
+    Tape& tape;
+    const Run& run;
+    const Step& step;
+    const Shape& shape;
+    const ElementSizes& sizes;
+
+    const Batch batch;
+    const bool fusedKernels;
+
+    Bytes cachedCopies; // 16-bit copies of trainable weights, which autocast holds until it exits
+    Bytes matmulOutputs;
+
+private:
+    Tensor plainLinear(const char* name, const Tensor& x, const LocalMatrix& matrix, bool trainable);
+    Tensor quantizedLinear(const char* name, const Tensor& x, const LocalMatrix& matrix);
+    Tensor adapter(const Tensor& x, const Tensor& result, const LocalMatrix& matrix);
+};
+
+// The blocks of one kind of layer.
+class LayerBlocks : public Blocks {
+public:
+    LayerBlocks(Tape& tape, const Run& run, const Step& step, Batch batch, std::size_t kindIndex);
+
+    // The layer's matrix in that role, with its adapter.
+    Tensor project(Role role, const Tensor& x);
+    bool has(Role role) const { return m_matrices[static_cast<std::size_t>(role)] != nullptr; }
+    LocalMatrix local(Role role) const { return localMatrix(run, *m_matrices[static_cast<std::size_t>(role)]); }
+
+    const std::size_t kindIndex;
+    const LayerKind& kind;
+    Bytes heldByRouterLogits; // AutoEP caches the router's logits, which keeps their whole graph alive
+    Tensor attentionWeights; // eager attention returns them, and the layer holds them until it ends
+
+private:
+    std::array<const Matrix*, roleCount> m_matrices{};
+};
+
+Tensor selfAttention(LayerBlocks& blocks, const Tensor& x);
+Tensor gatedDeltaNet(LayerBlocks& blocks, const Tensor& x);
+Tensor denseMlp(LayerBlocks& blocks, const Tensor& x);
+Tensor mixtureOfExperts(LayerBlocks& blocks, const Tensor& x);
+Tensor mlpBesideExperts(LayerBlocks& blocks, const Tensor& normed, const Tensor& residual);
+
+} // namespace headroom

@@ -1,0 +1,205 @@
+#include "core/memory/modules/blocks.h"
+#include "core/model/family.h"
+
+// Tokens are assumed to spread evenly over the experts. That affects the peak, but not what is saved for backward.
+namespace headroom {
+namespace {
+
+// GptOssExperts._apply_gate keeps its clamps, its sigmoid and both factors; the others are plain SwiGLU.
+Tensor gateExperts(Blocks& blocks, const Tensor& gateAndUp)
+{
+    const double width = gateAndUp.elements() / 2;
+    if (blocks.shape.family->clampsExpertGate) {
+        const Bytes one = gateAndUp.elementSize() * width;
+        return blocks.tape.apply({.name = "experts",
+                                  .elements = width,
+                                  .elementSize = gateAndUp.elementSize(),
+                                  .saves = FirstInput,
+                                  .keeps = one * 4,
+                                  .backwardNeed = one * 3},
+                                 gateAndUp);
+    }
+    const Tensor gate = blocks.tape.view(gateAndUp, width);
+    return blocks.gated(gate, blocks.tape.view(gateAndUp, width));
+}
+
+// The routing weights need the experts' outputs for their own gradient.
+Tensor weigh(Blocks& blocks, const Tensor& outputs)
+{
+    const Bytes elementSize = blocks.shape.family->routesInFp32 ? fp32Size : outputs.elementSize();
+    return blocks.tape.apply({.name = "experts",
+                              .elements = outputs.elements(),
+                              .elementSize = elementSize,
+                              .saves = FirstInput,
+                              .backwardNeed = elementSize * outputs.elements() * 2},
+                             outputs);
+}
+
+// transformers integrations/moe._unsort, whose index_copy_ saves its source, and _weighted_sum.
+Tensor unsortAndSum(Blocks& blocks, const Tensor& outputs, const Tensor& x)
+{
+    const Tensor ordered = blocks.tape.apply(
+        {.name = "experts", .elements = outputs.elements(), .elementSize = outputs.elementSize(), .saves = FirstInput},
+        outputs);
+    const Bytes weighted = (blocks.shape.family->routesInFp32 ? fp32Size : outputs.elementSize()) * outputs.elements();
+    const Bytes chunk = std::min(weighted, MiB * 256);
+    // Backward joins the chunks' gradients into a second tensor.
+    const Bytes joining = chunk < weighted ? outputs.bytes() * 2 : Bytes{};
+    return blocks.tape.apply({.name = "experts",
+                              .elements = x.elements(),
+                              .elementSize = x.elementSize(),
+                              .saves = FirstInput,
+                              .forwardNeed = chunk + x.bytes(),
+                              .backwardNeed = std::max(joining, chunk * 2)},
+                             ordered);
+}
+
+// transformers integrations/moe.grouped_mm_experts_forward, which autocast leaves alone.
+Tensor groupedExperts(LayerBlocks& blocks, const Tensor& x, double rows)
+{
+    const auto multiply = [&](const Tensor& input, const LocalMatrix& matrix, double stacked) {
+        Op op{.name = "experts", .elements = rows * matrix.out * stacked, .elementSize = blocks.sizes.weight};
+        if (!blocks.run.isLora()) {
+            op.saves = FirstInput;
+            op.weightGradient = op.elementSize * matrix.in * matrix.out * matrix.copies * stacked;
+        }
+        return blocks.copy("experts", blocks.tape.apply(op, blocks.cast(input, op.elementSize)));
+    };
+    const Tensor selected = blocks.copy("experts", x, rows / blocks.batch.tokens());
+    Tensor inner = gateExperts(blocks, multiply(selected, blocks.local(Role::ExpertUp), 2));
+    inner = multiply(inner, blocks.local(Role::ExpertDown), 1);
+    if (blocks.run.has(transformers::expertsSaveOutputs))
+        return unsortAndSum(blocks, inner, x);
+    const Tensor ordered = blocks.copy("experts", weigh(blocks, inner));
+    return blocks.tape.apply({.name = "experts", .elements = x.elements(), .elementSize = x.elementSize()}, ordered);
+}
+
+// DeepSpeed's AutoEPMoELayer.forward. As many rows arrive as were sent, and they are summed in fp32.
+Tensor dispatchedExperts(LayerBlocks& blocks, const Tensor& x, double rows)
+{
+    const auto multiply = [&](Role role, const Tensor& input) {
+        const LocalMatrix matrix = blocks.local(role);
+        Op op{.name = "experts", .elements = rows * matrix.out, .elementSize = x.elementSize()};
+        if (!blocks.run.isLora()) {
+            op.saves = FirstInput;
+            op.weightGradient = blocks.sizes.weight * matrix.in * matrix.out * matrix.copies;
+        }
+        return blocks.tape.apply(op, input);
+    };
+    blocks.heldByRouterLogits = blocks.tape.live() - x.bytes() * 2; // less the two residuals
+    const auto moved = [&](const Tensor& t) { return blocks.copy("experts", t); };
+    Tensor arrived = moved(blocks.copy("experts", x, rows / blocks.batch.tokens()));
+    arrived = moved(moved(arrived));
+    Tensor result = blocks.activation(multiply(Role::ExpertGate, arrived));
+    result = blocks.multiply("experts", result, multiply(Role::ExpertUp, arrived));
+    result = multiply(Role::ExpertDown, result);
+    result = moved(moved(result));
+    const Tensor ordered = moved(result);
+    const Tensor widened = blocks.cast(ordered, fp32Size);
+    return blocks.tape.apply({.name = "experts",
+                              .elements = x.elements(),
+                              .elementSize = x.elementSize(),
+                              .saves = FirstInput,
+                              .forwardNeed = widened.bytes() + fp32Size * x.elements(),
+                              .backwardNeed = widened.bytes() * 2},
+                             widened);
+}
+
+// MixtralExperts.forward. One expert is measured on a separate tape; all of them then enter this one as one operation.
+Tensor eagerExperts(LayerBlocks& blocks, const Tensor& x, double rows)
+{
+    LocalMatrix up = blocks.local(Role::ExpertUp);
+    const double experts = up.copies;
+    const bool stacked = blocks.run.has(transformers::stackedExperts);
+    Tape tape;
+    LayerBlocks one(tape, blocks.run, blocks.step, {1, rows / experts}, blocks.kindIndex);
+    Tensor inner = tape.input(rows / experts * up.in, x.elementSize(), x.needsGradient());
+    if (stacked) {
+        up.out *= 2;
+        inner = gateExperts(one, one.linear("experts", inner, up, !blocks.run.isLora(), false));
+    } else {
+        const Tensor gate = one.project(Role::ExpertGate, inner);
+        inner = one.gated(gate, one.project(Role::ExpertUp, inner));
+    }
+    inner = one.cast(weigh(one, one.project(Role::ExpertDown, inner)), x.elementSize());
+    // index_add_ keeps what it adds.
+    inner = tape.apply({.name = "experts", .elements = 0, .elementSize = x.elementSize(), .saves = FirstInput}, inner);
+    const Profile profile = tape.finish(std::move(inner));
+
+    Op op{
+        .name = "experts", .elements = x.elements(), .elementSize = x.elementSize(), .keeps = profile.saved * experts};
+    op.forwardNeed = x.bytes() + profile.forwardPeak - profile.saved;
+    op.backwardNeed = x.bytes() * 2 + profile.gradientsFreed.activations - profile.saved;
+    op.weightGradient = profile.weightGradients * experts;
+    // For one expert's slice of a stacked tensor, autograd makes a gradient of the whole tensor's size.
+    op.rawGradient =
+        stacked && !blocks.run.isLora() ? blocks.sizes.weight * up.in * up.out * experts : profile.weightGradients;
+    if (stacked && !blocks.run.isLora())
+        op.backwardNeed += op.weightGradient;
+    blocks.cachedCopies += stacked ? Bytes{} : one.cachedCopies * experts;
+    return blocks.tape.apply(op, x);
+}
+
+// Llama4TextMoe.forward repeats the tokens for every expert, and runs them all in two batched products.
+Tensor everyExpert(LayerBlocks& blocks, const Tensor& x, const Tensor& scores)
+{
+    const ElementSizes& sizes = blocks.sizes;
+    const auto batched = [&](const Tensor& input, const LocalMatrix& matrix, double stacked) {
+        const double weights = matrix.in * matrix.out * matrix.copies * stacked;
+        Op op{.name = "experts",
+              .elements = input.elements() / matrix.in * matrix.out * stacked,
+              .elementSize = sizes.matmul(sizes.weight)};
+        op.keeps = op.elementSize == sizes.weight ? Bytes{} : op.elementSize * weights;
+        if (!blocks.run.isLora()) {
+            op.saves = FirstInput;
+            op.weightGradient = sizes.weight * weights;
+            op.rawGradient = op.keeps;
+            blocks.cachedCopies += op.keeps;
+        }
+        return blocks.tape.apply(op, blocks.cast(input, op.elementSize));
+    };
+    const LocalMatrix up = blocks.local(Role::ExpertUp);
+    Tensor scaled = blocks.copy("experts", x, up.copies);
+    scaled = blocks.multiply("experts", scaled, blocks.cast(scores, x.elementSize()));
+    const Tensor gateAndUp = batched(scaled, up, 2);
+    const Tensor outputs = batched(gateExperts(blocks, gateAndUp), blocks.local(Role::ExpertDown), 1);
+    return blocks.copy("experts", outputs, 1 / up.copies);
+}
+
+Tensor routedExperts(LayerBlocks& blocks, const Tensor& x, const Tensor& routerInput)
+{
+    const Tensor logits = blocks.project(Role::Router, routerInput);
+    const Tensor routing = blocks.tape.apply(
+        {.name = "router", .elements = logits.elements(), .elementSize = fp32Size, .saves = Output}, logits);
+    if (blocks.shape.family->mixture == Mixture::EveryExpert)
+        return everyExpert(blocks, x, routing);
+    const double rows = blocks.batch.tokens() * static_cast<double>(blocks.shape.expertsPerToken);
+    if (blocks.step.partitioning.expertExchange == ExpertExchange::AllToAll)
+        return dispatchedExperts(blocks, x, rows);
+    const bool grouped =
+        blocks.run.training.experts == Experts::Grouped && blocks.run.has(transformers::stackedExperts);
+    return grouped ? groupedExperts(blocks, x, rows) : eagerExperts(blocks, x, rows);
+}
+
+} // namespace
+
+// Gemma4TextDecoderLayer.forward and Gemma4TextRouter.forward
+Tensor mlpBesideExperts(LayerBlocks& blocks, const Tensor& normed, const Tensor& residual)
+{
+    const Tensor dense = blocks.norm(denseMlp(blocks, normed));
+    const Tensor routerInput = blocks.rmsNorm(residual, Norm::Rms, !blocks.run.isLora());
+    return blocks.add(dense, blocks.norm(routedExperts(blocks, blocks.norm(residual), routerInput)));
+}
+
+Tensor mixtureOfExperts(LayerBlocks& blocks, const Tensor& x)
+{
+    Tensor output = routedExperts(blocks, x, x);
+    if (!blocks.has(Role::Gate))
+        return output;
+    Tensor shared = denseMlp(blocks, x);
+    if (blocks.has(Role::SharedExpertGate))
+        shared = blocks.multiply("experts", shared, blocks.project(Role::SharedExpertGate, x));
+    return blocks.add(output, shared);
+}
+
+} // namespace headroom

@@ -1,0 +1,141 @@
+#include "core/memory/modules/modules.h"
+#include "core/model/family.h"
+#include "core/step/attentionkernel.h"
+
+namespace headroom {
+namespace {
+
+// Gemma4TextDecoderLayer.forward. The gradient of this layer's slice is as large as all the layers' inputs.
+Tensor addLayerInput(LayerBlocks& blocks, const Tensor& residual)
+{
+    const Tensor gate = blocks.activation(blocks.project(Role::LayerInputGate, residual));
+    const Tensor product = blocks.tape.apply({.name = "per-layer inputs",
+                                              .elements = gate.elements(),
+                                              .elementSize = gate.elementSize(),
+                                              .saves = FirstInput,
+                                              .backwardNeed = gate.bytes() * static_cast<double>(blocks.shape.layers)},
+                                             gate);
+    return blocks.add(residual, blocks.norm(blocks.project(Role::LayerInputProjection, product)));
+}
+
+// Gemma4TextModel.project_per_layer_inputs: the result, and what its norm keeps.
+Bytes layerInputs(const Run& run, const ElementSizes& sizes, Batch batch)
+{
+    const bool tracked = !run.isLora() || run.adapters.onLayerInputs || run.adapters.trainsEmbedding
+        || run.training.checkpointing != Checkpointing::None;
+    return (sizes.weight + fp32Size * ((tracked ? 1 : 0) + (run.isLora() ? 0 : 1))) * batch.tokens()
+        * static_cast<double>(run.shape().layerInputs());
+}
+
+// The DecoderLayer.forward of each kind of block.
+Tensor decoderLayer(LayerBlocks& blocks, const Tensor& input)
+{
+    const Shape& shape = blocks.shape;
+    const auto dropped = [&](const Tensor& x) { return shape.residualDropout ? blocks.dropout(x) : x; };
+    const auto attention = [&](const Tensor& x, const Tensor& /*residual*/) {
+        return dropped(blocks.kind.linear ? gatedDeltaNet(blocks, x) : selfAttention(blocks, x));
+    };
+    const auto mlp = [&](const Tensor& x, const Tensor& residual) {
+        if (blocks.kind.routed && shape.family->mixture == Mixture::BesideMlp)
+            return mlpBesideExperts(blocks, x, residual);
+        return dropped(blocks.kind.routed ? mixtureOfExperts(blocks, x) : denseMlp(blocks, x));
+    };
+
+    if (shape.block == Block::Parallel || shape.block == Block::ParallelTwoNorms) {
+        Tensor normed = blocks.norm(input);
+        const Tensor attended = attention(normed, input);
+        if (shape.block == Block::ParallelTwoNorms)
+            normed = blocks.norm(input);
+        return blocks.add(input, blocks.add(attended, mlp(normed, input)));
+    }
+    const auto branch = [&](const Tensor& residual, const auto& module) {
+        Tensor x = shape.block == Block::PostNorm ? residual : blocks.norm(residual);
+        x = module(x, residual);
+        if (shape.block != Block::PreNorm)
+            x = blocks.norm(x);
+        return blocks.add(residual, x);
+    };
+    Tensor output = branch(branch(input, attention), mlp);
+    return shape.layerInputWidth > 0 ? addLayerInput(blocks, output) : std::move(output);
+}
+
+// torch.utils.checkpoint: forward keeps the input, and backward runs the layer again beside the output's gradient.
+void applyCheckpointing(LayerCost& cost, const Profile& profile, const LayerBlocks& blocks, Bytes input)
+{
+    const Checkpointing checkpointing = blocks.run.training.checkpointing;
+    const bool reentrant = blocks.step.backend.reentrantCheckpoints;
+    // A selective policy also keeps the attention's output, and every other matrix product.
+    const Bytes selected = checkpointing == Checkpointing::Selective
+        ? std::min(profile.saved - input, input + blocks.matmulOutputs / 2)
+        : Bytes{};
+    cost.saved = input + selected;
+    if (checkpointing == Checkpointing::Offload)
+        std::swap(cost.saved, cost.offloaded);
+    cost.forwardOnly = blocks.cachedCopies;
+    // Non-reentrant recomputation stops early, so AutoEP never clears its cache of router logits.
+    cost.leftByRecomputation = reentrant ? Bytes{} : blocks.heldByRouterLogits;
+    cost.forwardPeak = profile.peakWithoutSaving + blocks.cachedCopies + selected;
+    const BackwardPeak recomputing{(reentrant ? profile.forwardPeak : profile.recomputePeak) + input, {}};
+    for (BackwardPeak* widest : {&cost.gradientsKept, &cost.gradientsFreed}) {
+        widest->activations += reentrant ? input * 2 : Bytes{}; // the recomputed output, and the caller's gradient
+        *widest = widest->total() > recomputing.total() ? *widest : recomputing;
+    }
+}
+
+} // namespace
+
+LayerCost layerCost(const Run& run, const Step& step, Batch batch, std::size_t kind, bool inputNeedsGradient,
+                    SavedTensors* listing)
+{
+    const bool checkpointed = run.training.checkpointing != Checkpointing::None;
+    Tape tape(listing);
+    LayerBlocks blocks(tape, run, step, batch, kind);
+    Tensor input =
+        tape.input(batch.tokens() * static_cast<double>(run.shape().hidden), blocks.sizes.residual, inputNeedsGradient);
+    const Bytes inputBytes = input.bytes();
+    Tensor output = decoderLayer(blocks, input);
+    blocks.attentionWeights = {};
+    if (!checkpointed)
+        input = {};
+    const Profile profile = tape.finish(std::move(output));
+    LayerCost cost{.saved = profile.saved,
+                   .forwardOnly = profile.forwardOnly,
+                   .forwardPeak = profile.forwardPeak,
+                   .peakWithoutSaving = profile.peakWithoutSaving,
+                   .gradientsKept = profile.gradientsKept,
+                   .gradientsFreed = profile.gradientsFreed};
+    if (checkpointed)
+        applyCheckpointing(cost, profile, blocks, inputBytes);
+    return cost;
+}
+
+// masking_utils.create_causal_mask: one mask for each kind of attention; a checkpoint holds on to its arguments.
+SharedCost sharedCost(const Run& run, const Step& step, Batch batch)
+{
+    const ElementSizes& sizes = step.tally.sizes;
+    const Shape& shape = run.shape();
+    const double pairs = batch.length * static_cast<double>(run.training.seqLen);
+    std::array<Bytes, 2> masks{};
+    for (const LayerKind& kind : shape.kinds) {
+        if (needsMask(run, kind)) {
+            const bool additive = run.training.attention == Attention::Eager || run.has(transformers::additiveMasks);
+            masks[kind.sliding ? 1 : 0] =
+                (additive ? sizes.weight : maskSize) * pairs * (additive || run.training.padded ? batch.sequences : 1);
+        }
+    }
+    const Bytes tokenIds = Bytes{8} * 3 * batch.tokens() * static_cast<double>(run.training.gradAccum);
+    const Bytes rotary = shape.positions == Positions::Rotary
+        ? sizes.weight * 2 * batch.length * static_cast<double>(shape.rotarySize)
+        : Bytes{};
+    const bool embeddingTrains =
+        !run.isLora() || run.adapters.trainsEmbedding || run.training.checkpointing != Checkpointing::None;
+    const Bytes dropout = step.dropout && shape.embeddingDropout && embeddingTrains
+        ? maskSize * batch.tokens() * static_cast<double>(shape.hidden)
+        : Bytes{};
+    const Bytes always = tokenIds + rotary + dropout + layerInputs(run, sizes, batch);
+    if (run.training.checkpointing == Checkpointing::None)
+        return {masks[0] + masks[1], always};
+    return {{}, always + masks[0] + masks[1]};
+}
+
+} // namespace headroom

@@ -1,0 +1,198 @@
+#include "core/resolve/adapters.h"
+
+#include "core/base/suggest.h"
+#include "core/base/text.h"
+#include "core/base/tr.h"
+#include "core/model/family.h"
+#include "core/step/parametercounts.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType noDefaultTargets{
+    "no_default_targets", Severity::Note, "training.lora.targets",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "PEFT has no default LoRA targets for %1, so these are used: %2. Pass them as target_modules.")};
+constexpr FindingType unmatchedTarget{
+    "unmatched_target", Severity::Warning, "training.lora.targets",
+    QT_TRANSLATE_NOOP("headroom::Tr", "This model has no module %1, so it gets no adapter. Check the name.")};
+constexpr FindingType wrappedTowerTargets{
+    "target_in_towers", Severity::Warning, "training.lora.targets",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "These names also match modules in the vision or audio tower that PEFT refuses to adapt. Use "
+                      "all-linear, or exclude the towers in your script, as load_model.py does.")};
+constexpr FindingType fusedExpertAdapters{
+    "not_modelled", Severity::Warning, "training.lora.targets",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "From transformers 5 the routed experts are one tensor, and whether PEFT adapts them depends on "
+                      "its version. The estimate leaves them frozen. Target the attention modules to be sure."),
+    Consequence::Unknown};
+constexpr FindingType unmodelledWholeModule{
+    "not_modelled", Severity::Warning, "training.lora.also_train",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "Training %1 whole beside the adapters is not modelled: only embeddings, the head and norms are. "
+                      "Leave room for it."),
+    Consequence::Unknown};
+
+// PEFT tuners_utils.check_target_module_exists: the name, or its end after a dot.
+bool namesModule(const QString& target, QStringView path)
+{
+    const qsizetype start = path.size() - target.size();
+    return start >= 0 && (start == 0 || path[start - 1] == '.') && path.endsWith(target);
+}
+
+bool namesOuterModule(const QString& target, const char* module)
+{
+    return module && QStringView(target).mid(target.lastIndexOf('.') + 1) == QLatin1String(module);
+}
+
+bool namesHead(const QString& target, const ModuleNames& modules)
+{
+    return namesOuterModule(target, modules.head) || namesOuterModule(target, "lm_head");
+}
+
+const QStringList& defaultTargets(const Family& family)
+{
+    static const auto targets = [] {
+        std::vector<QStringList> lists;
+        for (const Family& each : families())
+            lists.push_back(*each.loraTargets ? QString(each.loraTargets).split(' ') : QStringList{allLinear});
+        return lists;
+    }();
+    return targets[&family - families().data()];
+}
+
+// PEFT matches a name in the towers too.
+bool matchOuterLinears(const QString& target, Run& run)
+{
+    const Shape& shape = run.shape();
+    const bool all = target == allLinear;
+    bool matched = shape.layerInputWidth > 0 && (all || namesOuterModule(target, "per_layer_model_projection"));
+    run.adapters.onLayerInputs = run.adapters.onLayerInputs || matched;
+    for (std::size_t index = 0; index < shape.towers.matrices.size(); ++index) {
+        if (all || namesModule(target, shape.towers.matrices[index].path)) {
+            run.adapters.towers.set(index);
+            matched = true;
+        }
+    }
+    return matched;
+}
+
+bool namesWrapperInTowers(const QString& target, const Towers& towers)
+{
+    return std::ranges::any_of(towers.matrices, [&](const Matrix& matrix) {
+        const QLatin1String inner(".linear");
+        return matrix.path.endsWith(inner) && namesModule(target, QStringView(matrix.path).chopped(inner.size()));
+    });
+}
+
+// PEFT may or may not adapt stacked experts under all-linear, so a mixture without defaults adapts its attention.
+QStringList attentionTargets(const Shape& shape)
+{
+    QStringList names;
+    for (const LayerKind& kind : shape.kinds) {
+        for (const Matrix& matrix : kind.matrices) {
+            if (matrix.role <= Role::Output)
+                names << matrix.path.section('.', -1);
+        }
+    }
+    names.removeDuplicates();
+    return names;
+}
+
+bool matchTarget(const QString& target, Run& run, bool& wantsFusedExperts)
+{
+    const Shape& shape = run.shape();
+    const bool all = target == allLinear;
+    bool matched = matchOuterLinears(target, run);
+    for (std::size_t kind = 0; kind < shape.kinds.size(); ++kind) {
+        for (const Matrix& matrix : shape.kinds[kind].matrices) {
+            if (!all && !namesModule(target, matrix.path))
+                continue;
+            matched = true;
+            if (isLinearModule(run, matrix.role))
+                run.adapters.roles.at(kind).set(static_cast<std::size_t>(matrix.role));
+            else if (shape.family->mixture == Mixture::Routed) // the others never had a module for each expert
+                wantsFusedExperts = wantsFusedExperts || !all || run.software.peft >= Version{0, 19};
+        }
+    }
+    if (matched)
+        return true;
+    if (namesOuterModule(target, shape.family->modules.embedding))
+        return run.adapters.onEmbedding = true;
+    return namesHead(target, shape.family->modules) && (run.adapters.onHead = true);
+}
+
+tl::unexpected<Error> nothingMatches(const Run& run)
+{
+    QStringList names;
+    for (const LayerKind& kind : run.shape().kinds) {
+        for (const Matrix& matrix : kind.matrices)
+            names << matrix.path.section('.', -1);
+    }
+    names.removeDuplicates();
+    return failAt("training.lora.targets",
+                  Tr::tr("no module of this model matches. It has: %1.").arg(names.join(", "))
+                      + didYouMean(run.training.lora.targets.value(0), names << allLinear));
+}
+
+void matchWholeModules(Run& run)
+{
+    const ModuleNames& modules = run.shape().family->modules;
+    for (const QString& name : run.training.lora.alsoTrain) {
+        if (namesOuterModule(name, modules.embedding) || name == u"embed_tokens")
+            run.adapters.trainsEmbedding = true;
+        else if (namesOuterModule(name, modules.positions))
+            run.adapters.trainsPositions = true;
+        else if (namesHead(name, modules))
+            run.adapters.trainsHead = true;
+        else if (name.contains(u"norm") || name.startsWith(u"ln_"))
+            run.adapters.trainsNorms = true;
+        else if (hasRoomFor(unmodelledWholeModule, run.findings))
+            run.findings.append({&unmodelledWholeModule, {quoted(name)}});
+    }
+}
+
+} // namespace
+
+Result<void> fillAdapters(const LoraSection<Stated>& stated, Run& run)
+{
+    const Family& family = *run.shape().family;
+    auto& lora = run.training.lora;
+    lora.rank = stated.rank.value_or(8);
+    const bool adaptsAttention = run.isLora() && !*family.loraTargets && run.shape().experts > 0;
+    lora.targets = stated.targets ? *stated.targets
+        : adaptsAttention         ? attentionTargets(run.shape())
+                                  : defaultTargets(family);
+    lora.dropout = stated.dropout.value_or(0);
+    lora.dtype = stated.dtype.value_or(DType::Fp32);
+    lora.alsoTrain = stated.alsoTrain.value_or(QStringList());
+    if (!run.isLora())
+        return {};
+
+    if (!stated.targets && !*family.loraTargets)
+        run.findings.append({&noDefaultTargets, {family.type, lora.targets.join(", ")}});
+    bool anyMatched = false;
+    bool wantsFusedExperts = false;
+    for (const QString& target : std::as_const(lora.targets)) {
+        if (matchTarget(target, run, wantsFusedExperts))
+            anyMatched = true;
+        else if (hasRoomFor(unmatchedTarget, run.findings))
+            run.findings.append({&unmatchedTarget, {quoted(target)}});
+    }
+    if (!anyMatched)
+        return nothingMatches(run);
+    run.adapters.skipsTowers = std::ranges::any_of(std::as_const(lora.targets), [&](const QString& target) {
+        return namesWrapperInTowers(target, run.shape().towers);
+    });
+    if (run.adapters.skipsTowers)
+        run.adapters.towers.reset();
+    if (run.adapters.skipsTowers && run.namesScript)
+        run.findings.append({&wrappedTowerTargets});
+    if (wantsFusedExperts)
+        run.findings.append({&fusedExpertAdapters});
+    matchWholeModules(run);
+    return {};
+}
+
+} // namespace headroom

@@ -1,0 +1,274 @@
+#include "core/resolve/checks.h"
+
+#include "core/base/tr.h"
+#include "core/frameworks/deepspeed.h"
+#include "core/model/family.h"
+#include "core/plan/settings.h"
+#include "core/resolve/parallelchecks.h"
+#include "core/resolve/versions.h"
+#include "core/step/backend.h"
+#include "core/step/features.h"
+#include "core/step/objective.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType rejection(const char* id, const char* key, const char* text)
+{
+    return {id, Severity::Error, key, text, Consequence::CannotStart};
+}
+
+constexpr FindingType notModelled(const char* key, const char* text)
+{
+    return {"not_modelled", Severity::Warning, key, text, Consequence::Unknown};
+}
+
+constexpr auto bf16Unsupported = rejection("bf16_unsupported", "training.precision",
+                                           QT_TRANSLATE_NOOP("headroom::Tr", "The %1 has no bf16. Use fp16."));
+constexpr auto flashUnsupported = rejection(
+    "flash_unsupported", "training.attention",
+    QT_TRANSLATE_NOOP("headroom::Tr", "FlashAttention needs an Ampere GPU or newer, and the %1 is older. Use sdpa."));
+constexpr auto flashInFp32 = rejection(
+    "flash_unsupported", "training.attention",
+    QT_TRANSLATE_NOOP("headroom::Tr", "FlashAttention runs only in 16 bits. Use sdpa, or a 16-bit precision."));
+constexpr auto flashForModel =
+    rejection("flash_unsupported", "training.attention",
+              QT_TRANSLATE_NOOP("headroom::Tr", "transformers cannot run %1 with FlashAttention. Use sdpa."));
+constexpr auto tf32Unsupported =
+    rejection("tf32_unsupported", "training.tf32",
+              QT_TRANSLATE_NOOP("headroom::Tr", "The %1 has no TF32, and the Trainer refuses --tf32. Turn it off."));
+constexpr auto quantizedFull = rejection(
+    "quantised_full_training", "training.method",
+    QT_TRANSLATE_NOOP("headroom::Tr", "%1 weights cannot be trained. Use LoRA, or load the weights in 16 bits."));
+constexpr auto fp16Gradients = rejection(
+    "fp16_gradients", "training.weights",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "With --fp16 the Trainer cannot unscale fp16 gradients. Keep the trained weights in fp32, or use bf16."));
+constexpr auto pastPositionTable = rejection(
+    "sequence_too_long", "training.seq_len",
+    QT_TRANSLATE_NOOP("headroom::Tr", "This model has learned only %1 positions. Use sequences no longer than that."));
+constexpr auto fsdpNvme =
+    rejection("nvme_unsupported", "strategy.offload_param",
+              QT_TRANSLATE_NOOP("headroom::Tr", "FSDP cannot offload to NVMe. Use cpu, or DeepSpeed's ZeRO-3."));
+constexpr auto ratioBelowStage3 = rejection(
+    "offload_ratio_unsupported", "strategy.offload_ratio",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "DeepSpeed offloads a share of the optimizer only in stage 3, from %1 on. Set the share to 1."));
+constexpr auto tooManyProcesses = rejection(
+    "too_many_processes", "hardware.gpus_per_node",
+    QT_TRANSLATE_NOOP("headroom::Tr", "The job starts %1 processes on a node with %2 GPUs. Start one per GPU."));
+constexpr auto adapterOffWithoutLora = rejection(
+    "reference_needs_lora", "training.reference",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "Without LoRA there is no adapter to turn off. Use a copy, or precomputed log-probabilities."));
+
+constexpr auto quantizedTwice = rejection(
+    "checkpoint_is_quantised", "training.weights",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "This model is released in %1, which cannot be loaded as %2. Train on 16-bit weights, or set "
+                      "model_id to a bf16 copy of it."));
+
+constexpr auto unmodelledField =
+    notModelled("model",
+                QT_TRANSLATE_NOOP("headroom::Tr",
+                                  "The model's config has %1, which is not modelled. The figures are for the model "
+                                  "without it; check them with a short run."));
+constexpr auto unmodelledFeature = notModelled(
+    "training.unmodelled",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "%1 is not modelled. The figures are for the run without it; check them with a short run."));
+constexpr auto unmodelledObjective =
+    notModelled("training.objective",
+                QT_TRANSLATE_NOOP("headroom::Tr",
+                                  "The objective \"%1\" is not modelled. The figures are for plain fine-tuning, which "
+                                  "needs less; check them with a short run."));
+
+constexpr FindingType pastContext{
+    "sequence_past_limit", Severity::Warning, "training.seq_len",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "The model was trained on %1 tokens at most. Longer sequences run, but need RoPE scaling to learn well.")};
+constexpr FindingType newerFamily{
+    "newer_than_software", Severity::Warning, "software.transformers",
+    QT_TRANSLATE_NOOP("headroom::Tr", "%1 came with transformers %2. Upgrade, unless the script brings its own code.")};
+constexpr FindingType noSdpa{
+    "newer_than_software", Severity::Warning, "training.attention",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "transformers has no SDPA for %1. Use eager or flash, unless the script brings its own.")};
+constexpr FindingType ignoredOffloadParam{
+    "ignored_offload_param", Severity::Warning, "strategy.offload_param",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "DeepSpeed ignores offload_param below stage 3, so the weights stay on the GPU. Remove it, or use stage 3.")};
+constexpr FindingType ignoredSetting{
+    "ignored_setting", Severity::Note, nullptr,
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "%1 has no effect in this run. It is kept in the plan; remove it if it is a leftover.")};
+constexpr FindingType meanPastLongest{
+    "mean_past_longest", Severity::Note, "workload.mean_seq_len",
+    QT_TRANSLATE_NOOP("headroom::Tr", "The mean length is above the longest, so %1 is used for both. Lower the mean.")};
+constexpr FindingType ownModelCode{"own_model_code", Severity::Note, "software.trainer",
+                                   QT_TRANSLATE_NOOP("headroom::Tr",
+                                                     "The estimate follows transformers' model code, and a framework "
+                                                     "with its own often needs less. Check with a short run.")};
+
+constexpr FindingType endsInZeroShards{
+    "no_final_model", Severity::Warning, "strategy.deepspeed",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "With stage3_gather_16bit_weights_on_model_save off, your script ends with shards and no model. "
+                      "Turn it on, or run the zero_to_fp32.py that DeepSpeed puts in the output folder.")};
+constexpr FindingType endsInFsdpShards{
+    "no_final_model", Severity::Warning, "strategy.fsdp",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "With a sharded state dict, the Trainer ends with no model. Use FULL_STATE_DICT, or run "
+                      "\"accelerate merge-weights\" on the last checkpoint's pytorch_model_fsdp_0.")};
+
+constexpr FindingType idleTowers{
+    "text_only", Severity::Note, "model",
+    QT_TRANSLATE_NOOP(
+        "headroom::Tr",
+        "The estimate is for text-only batches. It counts the weights of the vision or audio tower, which "
+        "gets no gradient. Images and sound need more.")};
+constexpr FindingType unloadedTowers{
+    "text_only", Severity::Note, "model",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The estimate is for text-only batches and the language model alone, as AutoModelForCausalLM "
+                      "loads it. Leave room if you load the vision tower too.")};
+constexpr FindingType deltaRuleFallback{
+    "linear_attention_fallback", Severity::Note, "model",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The estimate follows transformers' PyTorch code for linear attention. Install "
+                      "flash-linear-attention and causal-conv1d, which need less memory and time.")};
+
+void checkHardwareSupport(Run& run, const Backend& backend)
+{
+    const auto& training = run.training;
+    const Gpu& gpu = run.hardware.gpu;
+    const bool beforeAmpere = gpu.computeCapability < 8;
+    if (training.precision == DType::Bf16 && !gpu.bf16)
+        run.findings.append({&bf16Unsupported, {gpu.name}});
+    if (training.attention == Attention::Flash && beforeAmpere)
+        run.findings.append({&flashUnsupported, {gpu.name}});
+    else if (training.attention == Attention::Flash && training.precision == DType::Fp32)
+        run.findings.append({&flashInFp32});
+    if (training.tf32 && beforeAmpere && backend.usesTrainer)
+        run.findings.append({&tf32Unsupported, {gpu.name}});
+    if (run.hardware.gpusPerNode > run.hardware.gpusInstalled)
+        run.findings.append({&tooManyProcesses, {run.hardware.gpusPerNode, run.hardware.gpusInstalled}});
+}
+
+void checkMethod(Run& run, const Backend& backend)
+{
+    const auto& training = run.training;
+    if (isQuantized(training.weights) && !run.isLora())
+        run.findings.append({&quantizedFull, {nameOf(training.weights)}});
+    // torch GradScaler._unscale_grads_
+    if (backend.usesTrainer && run.strategy.engine == Engine::Ddp && training.autocast
+        && training.precision == DType::Fp16 && (run.isLora() ? training.lora.dtype : training.weights) == DType::Fp16)
+        run.findings.append({&fp16Gradients});
+    if (run.usesReference && training.reference == Reference::AdapterOff && !run.isLora())
+        run.findings.append({&adapterOffWithoutLora});
+    if (run.isFsdp() && run.strategy.offloadParam == Offload::Nvme)
+        run.findings.append({&fsdpNvme});
+    if (run.strategy.offloadRatio < 1 && (!run.isZero3() || !run.has(deepspeed::offloadRatio)))
+        run.findings.append({&ratioBelowStage3, {deepspeed::offloadRatio.first}});
+}
+
+void checkModel(Run& run, const Backend& backend)
+{
+    const Shape& shape = run.shape();
+    const Family& family = *shape.family;
+    if (shape.maxPositions > 0 && run.training.seqLen > shape.maxPositions)
+        run.findings.append(
+            {shape.positions == Positions::Learned ? &pastPositionTable : &pastContext, {shape.maxPositions}});
+    if (family.multimodal)
+        run.findings.append({shape.towers.matrices.empty() ? &unloadedTowers : &idleTowers});
+    if (run.dequantizes() && isQuantized(run.training.weights))
+        run.findings.append(
+            {&quantizedTwice,
+             {shape.storedFormat == StoredFormat::Fp8 ? "FP8" : "MXFP4", nameOf(run.training.weights)}});
+    if (shape.deltaRule.keyHeads > 0)
+        run.findings.append({&deltaRuleFallback});
+    // FlashAttention's heads are at most 256 wide.
+    if (run.training.attention == Attention::Flash && !backend.ownModelCode
+        && (!family.hasFlashAttention
+            || std::ranges::any_of(shape.kinds, [](const LayerKind& kind) { return kind.headSize > 256; })))
+        run.findings.append({&flashForModel, {family.type}});
+    if (backend.ownModelCode) {
+        run.findings.append({&ownModelCode});
+    } else if (run.software.transformers < family.since) {
+        run.findings.append({&newerFamily, {family.type, family.since}});
+    } else if (run.training.attention == Attention::Sdpa) {
+        if (!family.sdpaSince)
+            run.findings.append({&noSdpa, {family.type}});
+        else if (run.software.transformers < *family.sdpaSince)
+            run.findings.append({&newerFamily, {"SDPA", *family.sdpaSince}});
+    }
+}
+
+// Only where the plan itself asks for shards, and the script is not the bundle's.
+void checkFinalModel(Run& run, const Backend& backend)
+{
+    if (!run.namesScript || run.workload.save == Save::None || !backend.usesTrainer)
+        return;
+    if (run.isZero3() && !run.deepspeed.gatherOnSave)
+        run.findings.append({&endsInZeroShards});
+    if (run.isFsdp() && !run.fsdp.fullStateDict)
+        run.findings.append({&endsInFsdpShards});
+}
+
+void noteUnmodelled(Run& run)
+{
+    for (const QString& field : run.model->unmodelled)
+        run.findings.append({&unmodelledField, {field}});
+    for (const QString& feature : std::as_const(run.training.unmodelled)) {
+        if (hasRoomFor(unmodelledFeature, run.findings))
+            run.findings.append({&unmodelledFeature, {feature}});
+    }
+    if (!objectiveOf(run).modelled)
+        run.findings.append({&unmodelledObjective, {nameOf(run.training.objective)}});
+}
+
+// A setting that is stated as off loses nothing by being ignored.
+bool asksForSomething(const Setting& setting, const SettingValue& value)
+{
+    if (const auto* index = std::get_if<Count>(&value); index && setting.type == SettingType::Choice)
+        return setting.choices[*index] != std::string_view("none");
+    return isSet(value) && value != SettingValue(false);
+}
+
+void noteIgnored(const Plan& plan, Run& run)
+{
+    for (const Setting& setting : settings()) {
+        if (setting.appliesTo(run) || !asksForSomething(setting, setting.stated(plan)))
+            continue;
+        if (setting.path == "strategy.offload_param" && run.isDeepSpeed())
+            run.findings.append({&ignoredOffloadParam});
+        else // the table's paths are literals, and so end in a NUL
+            run.findings.append({&ignoredSetting, {setting.path.data()}});
+    }
+    if (plan.workload.meanSeqLen > run.workload.meanSeqLen)
+        run.findings.append({&meanPastLongest, {run.training.seqLen}});
+}
+
+} // namespace
+
+void checkRun(const Plan& plan, Run& run)
+{
+    const Backend backend = backendOf(run);
+    checkHardwareSupport(run, backend);
+    checkMethod(run, backend);
+    checkModel(run, backend);
+    checkParallelism(run);
+    checkFinalModel(run, backend);
+    noteUnmodelled(run);
+    noteIgnored(plan, run);
+    checkVersions(plan, run);
+    // A run that cannot start has a finding of its own for the same cause.
+    const auto stops = [](const Finding& finding) { return finding.type->consequence == Consequence::CannotStart; };
+    if (std::ranges::none_of(run.findings, stops))
+        noteMissingFeatures(run, run.findings);
+}
+
+} // namespace headroom

@@ -1,0 +1,298 @@
+#include "core/resolve/resolve.h"
+
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/frameworks/needs.h"
+#include "core/model/family.h"
+#include "core/plan/checkpointschedule.h"
+#include "core/resolve/adapters.h"
+#include "core/resolve/checks.h"
+#include "core/resolve/deepspeedkeys.h"
+#include "core/resolve/fsdpkeys.h"
+#include "core/resolve/hyperparameters.h"
+#include "core/resolve/kernelsupport.h"
+#include "core/resolve/versions.h"
+#include "core/step/attentionkernel.h"
+#include "core/step/features.h"
+#include "core/step/objective.h"
+
+namespace headroom {
+namespace {
+
+constexpr double amperesCapability = 8.0;
+
+constexpr FindingType nvmeBelowStage3{
+    "nvme_needs_stage3", Severity::Warning, "strategy.offload_optimizer",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "Below stage 3, DeepSpeed keeps an offloaded optimizer in RAM, whatever the device. The run is "
+                      "estimated and exported with cpu; use stage 3 for NVMe.")};
+
+// Pinned copies over 16 lanes, as nvbandwidth measures them.
+double pcieRate(int generation)
+{
+    return generation <= 3 ? 12 : generation == 4 ? 25 : 50;
+}
+
+Result<void> fillHardware(const Hardware& stated, HardwareSection<Filled>& hardware)
+{
+    auto gpu = resolveGpu(stated.gpu);
+    if (!gpu)
+        return fail(gpu.error());
+    if (stated.pricePerHour && stated.pricePerGpuHour)
+        return failAt("hardware.price_per_hour",
+                      Tr::tr("it contradicts hardware.price_per_gpu_hour. Keep one of the two."));
+    hardware.gpu = std::move(*gpu);
+    hardware.gpusPerNode = stated.gpusPerNode.value_or(1);
+    hardware.nodes = stated.nodes.value_or(1);
+    constexpr Count maxGpus = 1 << 22; // the global batch then fits in 64 bits
+    if (hardware.gpusPerNode * hardware.nodes > maxGpus)
+        return failAt("hardware.nodes", Tr::tr("a job may have %1 GPUs at most.").arg(formatCount(maxGpus)));
+    hardware.gpusInstalled = stated.gpusInstalled.value_or(hardware.gpusPerNode);
+    hardware.gpuUsed = stated.gpuUsed.value_or(Bytes{});
+    hardware.hostUsed = stated.hostUsed.value_or(Bytes{});
+    hardware.hostRam = stated.hostRam;
+    hardware.shm = stated.shm;
+    hardware.disk = stated.disk;
+    hardware.nvme = stated.nvme;
+    hardware.cpuCores = stated.cpuCores;
+    hardware.cpuSimd = stated.cpuSimd;
+    hardware.gpuLink = stated.gpuLink.value_or(hardware.gpu.link);
+    hardware.pcieGbS = stated.pcieGbS.value_or(pcieRate(hardware.gpu.pcieGeneration));
+    hardware.networkGbitS = stated.networkGbitS;
+    const bool fast = stated.networkGbitS.value_or(100) >= 100;
+    hardware.networkKind = stated.networkKind.value_or(fast ? NetworkKind::Rdma : NetworkKind::Tcp);
+    hardware.nvmeGbS = stated.nvmeGbS;
+    hardware.pricePerHour = stated.pricePerHour;
+    hardware.pricePerGpuHour = stated.pricePerGpuHour;
+    return {};
+}
+
+Engine engineOf(const StrategySection<Stated>& stated)
+{
+    return stated.engine.value_or(stated.zeroStage ? Engine::DeepSpeed : stated.sharding ? Engine::Fsdp2 : Engine::Ddp);
+}
+
+void fillStrategy(const StrategySection<Stated>& stated, Run& run)
+{
+    auto& strategy = run.strategy;
+    strategy.engine = engineOf(stated);
+    strategy.zeroStage = run.isDeepSpeed() ? stated.zeroStage.value_or(2) : 0;
+    strategy.sharding = run.isFsdp() ? stated.sharding.value_or(Sharding::FullShard) : Sharding::NoShard;
+    const bool shardsWeights = run.isZero3() || run.isFsdp();
+    strategy.offloadOptimizer =
+        strategy.zeroStage > 0 ? stated.offloadOptimizer.value_or(Offload::None) : Offload::None;
+    if (strategy.offloadOptimizer == Offload::Nvme && !run.isZero3()) { // DeepSpeedZeroOptimizer.__init__
+        strategy.offloadOptimizer = Offload::Cpu;
+        run.findings.append({&nvmeBelowStage3});
+    }
+    strategy.offloadParam = shardsWeights ? stated.offloadParam.value_or(Offload::None) : Offload::None;
+    strategy.offloadRatio = strategy.offloadOptimizer != Offload::None ? stated.offloadRatio.value_or(1) : 1;
+    strategy.pinMemory = run.isDeepSpeed() && stated.pinMemory.value_or(false);
+    strategy.shardedLoad =
+        shardsWeights && stated.shardedLoad.value_or(run.isDeepSpeed() || run.has(needs::rankZeroLoading));
+    strategy.syncEachBatch = !run.isDeepSpeed() && stated.syncEachBatch.value_or(false);
+    strategy.deepspeed = run.isDeepSpeed() ? stated.deepspeed : JsonObject();
+    strategy.fsdp = run.isFsdp() ? stated.fsdp : JsonObject();
+    strategy.sequenceParallel = stated.sequenceParallel.value_or(1);
+    strategy.tensorParallel = stated.tensorParallel.value_or(1);
+    strategy.expertParallel = stated.expertParallel.value_or(1);
+    strategy.pipelineParallel = stated.pipelineParallel.value_or(1);
+}
+
+void fillSoftware(const SoftwareSection<Stated>& stated, Run& run)
+{
+    auto& software = run.software;
+    software.trainer = stated.trainer.value_or(Trainer::Transformers);
+    software.launcher = stated.launcher.value_or(Launcher::Torchrun);
+    software.expandableSegments = stated.expandableSegments.value_or(false);
+    software.keepsLogits = stated.keepsLogits.value_or(software.trainer == Trainer::Loop);
+
+    // torch run.config_from_args; accelerate prepare_multi_gpu_env, and deepspeed_launcher, which calls torchrun
+    const bool accelerate = software.launcher == Launcher::Accelerate;
+    const bool torchrun = software.launcher == Launcher::Torchrun || (accelerate && run.isDeepSpeed());
+    const bool oneThread = torchrun ? run.hardware.gpusPerNode > 1 : accelerate;
+    software.ompThreads = stated.ompThreads || !oneThread ? stated.ompThreads : 1;
+}
+
+void fillTraining(const TrainingSection<Stated>& stated, Run& run)
+{
+    const Shape& shape = run.shape();
+    auto& training = run.training;
+    training.method = stated.method.value_or(Method::Full);
+    training.objective = stated.objective.value_or(Objective::Sft);
+    run.usesReference = objectiveOf(run).usesReference;
+    training.reference = stated.reference.value_or(run.isLora() ? Reference::AdapterOff : Reference::Copy);
+    training.precision = stated.precision.value_or(run.hardware.gpu.bf16 ? DType::Bf16 : DType::Fp16);
+    const bool needsMaster = training.precision == DType::Fp16 && !run.isLora() && !run.isDeepSpeed();
+    training.weights = stated.weights.value_or(needsMaster ? DType::Fp32 : training.precision);
+    training.autocast = training.precision != DType::Fp32 && stated.autocast.value_or(!run.isDeepSpeed());
+    training.tf32 = stated.tf32.value_or(false);
+    training.doubleQuant = training.weights == DType::Nf4 && stated.doubleQuant.value_or(false);
+    training.kbitUpcast = isQuantized(training.weights) && stated.kbitUpcast.value_or(false);
+    training.optimizer =
+        stated.optimizer.value_or(run.has(torch::fusedAdamByDefault) ? Optimizer::AdamWFused : Optimizer::AdamW);
+    training.optimizerInBackward = run.strategy.engine == Engine::Ddp && stated.optimizerInBackward.value_or(false);
+    training.microBatch = stated.microBatch.value_or(1);
+    training.gradAccum = stated.gradAccum.value_or(1);
+    constexpr Count usualLength = 2048;
+    training.seqLen =
+        stated.seqLen.value_or(shape.maxPositions > 0 ? std::min(usualLength, shape.maxPositions) : usualLength);
+    training.checkpointing = stated.checkpointing.value_or(Checkpointing::None);
+    training.attention = stated.attention.value_or(hasSdpa(run) ? Attention::Sdpa : Attention::Eager);
+    training.padded = stated.padded.value_or(false);
+    training.packing = stated.packing.value_or(false);
+
+    training.experts = stated.experts.value_or(run.has(needs::groupedExperts) ? Experts::Grouped : Experts::Eager);
+    training.loss = stated.loss.value_or(lossOfTrainer(run).value_or(Loss::Standard));
+    training.liger = stated.liger.value_or(false);
+    training.compile = stated.compile.value_or(false);
+    training.useCache = stated.useCache.value_or(false);
+    training.unmodelled = stated.unmodelled.value_or(QStringList());
+    run.effectiveOptimizer = training.optimizer;
+    dropUnsupportedKernels(run);
+    if (training.packing) // with a cache, transformers does not look for packed samples
+        training.useCache = false;
+}
+
+// Each way of giving the run's length, as steps. They must agree, to the rounding of a last, short batch.
+Result<void> fillLength(Run& run)
+{
+    const auto& workload = run.workload;
+    // In samples: a packed row holds several.
+    const double batch = static_cast<double>(run.globalBatch()) * (run.meanRowLength() / workload.meanSeqLen);
+    const auto scaled = [](std::optional<Count> count, double factor) {
+        return static_cast<double>(count.value_or(0)) * factor;
+    };
+    const std::pair<const char*, double> lengths[] = {
+        {"workload.steps", scaled(workload.steps, 1)},
+        {"workload.samples", scaled(workload.samples, workload.epochs / batch)},
+        {"workload.tokens", scaled(workload.tokens, 1 / (batch * workload.meanSeqLen))},
+    };
+    const char* first = nullptr;
+    for (const auto& [key, exact] : lengths) {
+        if (exact == 0)
+            continue;
+        const auto steps = static_cast<Count>(std::clamp(std::ceil(exact - 1e-6), 1.0, 1e18));
+        if (!first) {
+            first = key;
+            run.totalSteps = steps;
+        } else if (static_cast<double>(std::abs(steps - *run.totalSteps)) > std::ceil(workload.epochs) + 0.01 * exact) {
+            return failAt(key,
+                          Tr::tr("it comes to %1 steps, but %2 to %3. Keep one of the two.")
+                              .arg(formatCount(steps), first, formatCount(*run.totalSteps)));
+        }
+    }
+    return {};
+}
+
+Result<void> fillWorkload(const WorkloadSection<Stated>& stated, Run& run)
+{
+    auto& workload = run.workload;
+    const auto longest = static_cast<double>(run.training.seqLen);
+    workload.samples = stated.samples;
+    workload.epochs = stated.epochs.value_or(1);
+    workload.steps = stated.steps;
+    workload.tokens = stated.tokens;
+    workload.meanSeqLen = std::min(stated.meanSeqLen.value_or(longest), longest);
+    workload.evalBatch = stated.evalBatch.value_or(0);
+    workload.save = stated.save.value_or(Save::Full);
+    workload.saveEverySteps = stated.saveEverySteps;
+    workload.keepCheckpoints = stated.keepCheckpoints;
+    workload.loaderWorkers = stated.loaderWorkers.value_or(0);
+    return fillLength(run);
+}
+
+void fillLaunch(const LaunchSection<Stated>& stated, LaunchSection<Filled>& launch)
+{
+    launch.script = stated.script.value_or(QStringLiteral("train.py"));
+    launch.args = stated.args.value_or(QStringList());
+    launch.env = stated.env;
+    launch.secrets = stated.secrets.value_or(QStringList());
+    launch.image = stated.image;
+    launch.partition = stated.partition;
+    launch.account = stated.account;
+    launch.gpuType = stated.gpuType;
+}
+
+Result<void> fillRun(const Plan& plan, Run& run)
+{
+    run.name = plan.name;
+    run.model = plan.model;
+    run.modelId = plan.modelId.value_or(plan.model->name);
+    fillLaunch(plan.launch, run.launch);
+    run.namesScript = plan.launch.script.has_value();
+    if (auto filled = fillHardware(plan.hardware, run.hardware); !filled)
+        return filled;
+    static_cast<Versions&>(run.software) = resolveVersions(plan, &run.hardware.gpu);
+    fillStrategy(plan.strategy, run);
+    fillSoftware(plan.software, run);
+    fillTraining(plan.training, run);
+    return fillAdapters(plan.training.lora, run)
+        .and_then([&] { return fillWorkload(plan.workload, run); })
+        .and_then([&] { return run.isDeepSpeed() ? fillDeepSpeedOptions(plan, run) : Result<void>(); })
+        .and_then([&] { return run.isFsdp() ? fillFsdpOptions(run) : Result<void>(); })
+        .map([&] {
+            fillHyperparameters(plan.training, run);
+            fillCheckpointSchedule(run);
+            checkRun(plan, run);
+        });
+}
+
+// Keys in the free-form objects may stand in for plan keys.
+Result<void> fillRunWithFreeKeys(Plan plan, Run& run)
+{
+    const Engine engine = engineOf(plan.strategy);
+    const auto adopted = engine == Engine::DeepSpeed ? adoptDeepSpeedKeys(plan)
+        : engine == Engine::Ddp                      ? Result<void>()
+                                                     : adoptFsdpKeys(plan);
+    return adopted.and_then([&] { return fillRun(plan, run); });
+}
+
+} // namespace
+
+Result<Gpu> resolveGpu(const GpuChoice& choice)
+{
+    const QString key = QStringLiteral("hardware.gpu");
+    Gpu gpu;
+    if (!choice.isGiven())
+        return failAt(key, Tr::tr("the plan names no GPU. Add one, such as \"A100-SXM4-80GB\"."));
+    const GpuEntry* known = choice.name ? gpuMeant(*choice.name, choice.memory) : nullptr;
+    if (known) {
+        gpu = known->gpu;
+    } else if (choice.memory && choice.halfTflops && choice.bandwidthGbS) {
+        // Without an fp32 rate, an eighth of the 16-bit one: between data-centre parts (1/16) and desktop ones (1/2).
+        gpu = {.name = choice.name.value_or(QStringLiteral("Custom GPU")),
+               .fp32Tflops = *choice.halfTflops / 8,
+               .computeCapability = amperesCapability,
+               .bf16 = true};
+    } else {
+        return failAt(key,
+                      choice.name
+                          ? findGpu(*choice.name).error().message
+                          : Tr::tr("a GPU with no catalog name needs memory_gib, half_tflops and bandwidth_gb_s."));
+    }
+    gpu.memory = choice.memory.value_or(gpu.memory);
+    gpu.halfTflops = choice.halfTflops.value_or(gpu.halfTflops);
+    gpu.fp32Tflops = choice.fp32Tflops.value_or(gpu.fp32Tflops);
+    gpu.bandwidthGbS = choice.bandwidthGbS.value_or(gpu.bandwidthGbS);
+    if (choice.computeCapability) {
+        gpu.computeCapability = *choice.computeCapability;
+        gpu.bf16 = gpu.computeCapability >= amperesCapability;
+    }
+    if (!known && gpu.bf16)
+        gpu.tf32Tflops = gpu.halfTflops / 2;
+    return gpu;
+}
+
+Result<Run> resolve(const Plan& plan)
+{
+    if (!plan.model)
+        return failAt("model", Tr::tr("the plan names no model. Add one, such as \"meta-llama/Llama-3.1-8B\"."));
+    Result<Run> run(tl::in_place);
+    const bool hasFreeKeys = !plan.strategy.deepspeed.isEmpty() || !plan.strategy.fsdp.isEmpty();
+    if (const auto filled = hasFreeKeys ? fillRunWithFreeKeys(plan, *run) : fillRun(plan, *run); !filled)
+        run = fail(filled.error());
+    return run;
+}
+
+} // namespace headroom

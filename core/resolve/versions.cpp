@@ -1,0 +1,65 @@
+#include "core/resolve/versions.h"
+
+#include "core/base/tr.h"
+#include "core/frameworks/companions.h"
+#include "core/frameworks/releases.h"
+#include "core/frameworks/torch.h"
+#include "core/step/objective.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType newerVersion{
+    "newer_version", Severity::Note, nullptr,
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "%1 %2 is newer than Headroom knows. The estimate takes it to behave as %3 does.")};
+constexpr FindingType olderTorch{
+    "older_torch", Severity::Note, "software.torch",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The plan uses torch %1, as later builds on PyPI have no kernels for the %2. State another "
+                      "version if you have a build that has.")};
+constexpr FindingType torchLacksKernels{
+    "torch_lacks_kernels", Severity::Warning, "software.torch",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "PyPI's torch %1 has no kernels for the %2. Use torch %3, or install a build that has them.")};
+
+// A trainer that chooses its own loss gets a TRL that gives the stated loss, or else that of the plan's date.
+Version defaultTrl(const TrainingSection<Stated>& training, const Versions& dated)
+{
+    const Version companion = companionsOf(dated).trl;
+    const TrlTrainer* trainer = definitionOf(training.objective.value_or(Objective::Sft)).trainer;
+    if (!trainer || !trainer->fusesLoss || companion < trainer->fusesLoss->first)
+        return companion;
+    const bool fuses = training.loss ? training.loss == Loss::Fused : dated.has(*trainer->fusesLoss);
+    return fuses ? companion : newestReleaseBefore(Package::Trl, trainer->fusesLoss->first);
+}
+
+} // namespace
+
+Versions resolveVersions(const Plan& plan, const Gpu* gpu)
+{
+    Versions versions = completeVersions(plan.software);
+    if (const auto end = gpu ? torch::wheelsFor(*gpu).end : std::nullopt; end && !plan.software.torch)
+        versions.torch = std::min(versions.torch, newestReleaseBefore(Package::Torch, *end));
+    if (!plan.software.trl)
+        versions.trl = defaultTrl(plan.training, versions);
+    return versions;
+}
+
+void checkVersions(const Plan& plan, Run& run)
+{
+    for (const Package package : allPackages) {
+        if (plan.software[package] && isUnknownSeries(package, run.software[package]))
+            run.findings.append({&newerVersion, {nameOf(package), run.software[package], newestRelease(package)}});
+    }
+    const Gpu& gpu = run.hardware.gpu;
+    const ReleaseRange wheels = torch::wheelsFor(gpu);
+    if (!run.has(wheels))
+        run.findings.append({&torchLacksKernels,
+                             {run.software.torch, gpu.name,
+                              wheels.end ? newestReleaseBefore(Package::Torch, *wheels.end) : wheels.first}});
+    else if (wheels.end && run.software.torch != completeVersions(plan.software).torch)
+        run.findings.append({&olderTorch, {run.software.torch, gpu.name}});
+}
+
+} // namespace headroom

@@ -1,0 +1,52 @@
+#include "core/step/attentionkernel.h"
+
+#include "core/frameworks/needs.h"
+#include "core/model/family.h"
+
+namespace headroom {
+
+bool hasSdpa(const Run& run)
+{
+    const auto& since = run.shape().family->sdpaSince;
+    return since && run.software.transformers >= *since && run.has(torch::sdpa);
+}
+
+// transformers masking_utils._ignore_causal_mask_sdpa
+bool needsMask(const Run& run, const LayerKind& kind)
+{
+    // Both kinds of sequence parallelism drop the mask.
+    if (run.training.attention == Attention::Flash || kind.linear || run.strategy.sequenceParallel > 1)
+        return false;
+    return run.training.attention == Attention::Eager || run.training.padded || run.training.packing
+        || (kind.sliding && run.training.seqLen >= run.shape().slidingWindow);
+}
+
+// transformers sdpa_attention.use_gqa_in_sdpa
+bool keepsHeadsGrouped(const Run& run, const LayerKind& kind)
+{
+    if (run.training.attention != Attention::Sdpa)
+        return run.training.attention == Attention::Flash;
+    return run.has(needs::sdpaGroupedHeads) && kind.headSize <= 256 && !needsMask(run, kind);
+}
+
+// torch sdp_utils.cpp select_sdp_backend
+AttentionKernel attentionKernel(const Run& run, const LayerKind& kind)
+{
+    switch (run.training.attention) {
+    case Attention::Eager: return AttentionKernel::Eager;
+    case Attention::Flash: return AttentionKernel::Flash;
+    case Attention::Efficient: return AttentionKernel::Efficient;
+    case Attention::Sdpa: break;
+    }
+    const Shape& shape = run.shape();
+    if (shape.family->broadcastsOneKeyHead && shape.kvHeads == 1 && shape.heads > 1)
+        return AttentionKernel::Math;
+    const bool upcast = run.training.kbitUpcast && !run.training.autocast;
+    if (run.hardware.gpu.computeCapability >= 8 && run.training.precision != DType::Fp32 && !upcast
+        && kind.headSize <= 256 && kind.headSize == kind.valueHeadSize && !needsMask(run, kind))
+        return AttentionKernel::Flash;
+    const bool grouped = kind.kvHeads != shape.heads && keepsHeadsGrouped(run, kind);
+    return grouped ? AttentionKernel::Math : AttentionKernel::Efficient;
+}
+
+} // namespace headroom

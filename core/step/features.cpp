@@ -1,0 +1,226 @@
+#include "core/step/features.h"
+
+#include "core/frameworks/needs.h"
+#include "core/step/objective.h"
+#include "core/step/partitioning.h"
+#include "core/step/weightformat.h"
+
+namespace headroom {
+namespace {
+
+constexpr FindingType gap(const char* text)
+{
+    return {"not_exported", Severity::Warning, nullptr, text, Consequence::NotExported};
+}
+
+constexpr auto needsNewer = gap(QT_TRANSLATE_NOOP(
+    "headroom::Tr", "%1 needs %2 %3 or newer, so the exported files leave it out. Upgrade, or change the plan."));
+constexpr auto needsOtherSettings =
+    gap(QT_TRANSLATE_NOOP("headroom::Tr",
+                          "%1 can be exported only with %2, so the exported files leave it out. Change the plan, or "
+                          "set it up in your own script."));
+
+struct FeatureRule {
+    bool wanted = false;
+    const char* name = nullptr; // in the plan's words
+    Requirement needs;
+    const char* lacks = nullptr; // the other settings that it needs, where the run does not have them
+};
+
+const char* unless(bool present, const char* settings)
+{
+    return present ? nullptr : settings;
+}
+
+// Only transformers' own Trainer splits sequences, or matrices beside FSDP2.
+const char* unlessPlainTrainer(const Run& run)
+{
+    return unless(!objectiveOf(run).trainer && !exportsLoop(run),
+                  "training.objective=sft, software.trainer=transformers");
+}
+
+// PEFT would size its adapters by the shards of a split matrix.
+const char* unlessFullTraining(const Run& run)
+{
+    return unless(run.strategy.tensorParallel == 1 || !run.isLora(), "training.method=full");
+}
+
+const char* firstOf(const char* lacks, const char* otherwise)
+{
+    return lacks ? lacks : otherwise;
+}
+
+FeatureRule parallelismRule(Feature feature, const Run& run)
+{
+    const auto& strategy = run.strategy;
+    const Attention attention = run.training.attention;
+    const bool fsdp2 = strategy.engine == Engine::Fsdp2;
+    const Count group = std::max(strategy.tensorParallel, strategy.expertParallel);
+    switch (feature) {
+    case Feature::Ulysses:
+        return {run.isDeepSpeed() && strategy.sequenceParallel > 1, "strategy.sequence_parallel", needs::ulysses,
+                attention == Attention::Eager ? "training.attention=sdpa|flash" : unlessPlainTrainer(run)};
+    case Feature::ContextParallel:
+        return {!run.isDeepSpeed() && strategy.sequenceParallel > 1, "strategy.sequence_parallel",
+                needs::contextParallel,
+                !fsdp2                                                               ? "strategy.engine=fsdp2|deepspeed"
+                    : attention == Attention::Eager || attention == Attention::Flash ? "training.attention=sdpa"
+                                                                                     : unlessPlainTrainer(run)};
+    case Feature::DeepSpeedTensorParallel: // from_pretrained refuses it beside zero.Init
+        return {run.isDeepSpeed() && strategy.tensorParallel > 1, "strategy.tensor_parallel",
+                run.isZero3() ? needs::autoTpUnderZero3 : needs::autoTp,
+                unless(!strategy.shardedLoad, "strategy.sharded_load=false")};
+    case Feature::DeepSpeedExpertParallel: // under ZeRO-3 it cannot gather a model to save
+        return {run.isDeepSpeed() && strategy.expertParallel > 1, "strategy.expert_parallel", needs::autoEp,
+                run.isZero3() ? "strategy.zero_stage=0|1|2"
+                              : unless(run.deepspeed.namesOptimizer, "training.optimizer=adamw")};
+    case Feature::SplitBesideFsdp2:
+        return {fsdp2 && group > 1 && strategy.expertParallel == 1, "strategy.tensor_parallel", needs::splitOnLoad,
+                run.has(transformers::breaksTensorParallelFsdp2)
+                    ? "strategy.engine=ddp|deepspeed, or transformers 4.57 to 5.0"
+                    : firstOf(unlessFullTraining(run), unlessPlainTrainer(run))};
+    default: // transformers splits a model as it loads it, over all the GPUs
+        return {!run.isDeepSpeed() && group > 1 && (!fsdp2 || strategy.expertParallel > 1),
+                strategy.expertParallel > 1 ? "strategy.expert_parallel" : "strategy.tensor_parallel",
+                needs::splitOnLoad,
+                firstOf(unlessFullTraining(run),
+                        unless(strategy.engine == Engine::Ddp && group == run.gpus() && !exportsLoop(run),
+                               "strategy.engine=deepspeed, or ddp and one group of all the GPUs"))};
+    }
+}
+
+FeatureRule engineRule(Feature feature, const Run& run)
+{
+    const auto& strategy = run.strategy;
+    const auto& training = run.training;
+    const bool fsdp2 = strategy.engine == Engine::Fsdp2;
+    switch (feature) {
+    case Feature::Fsdp2: return {fsdp2, "strategy.engine=fsdp2", needs::fsdp2};
+    case Feature::HybridSharding:
+        return {run.isFsdp() && strategy.sharding == Sharding::HybridShard, "strategy.sharding=hybrid_shard",
+                fsdp2 ? needs::hybridFsdp2 : needs::hybridFsdp1};
+    case Feature::UnshardedFsdp2:
+        return {
+            fsdp2 && strategy.sharding == Sharding::NoShard, "strategy.sharding=no_shard", {}, "strategy.engine=fsdp"};
+    case Feature::RankZeroLoading:
+        return {run.isFsdp() && strategy.shardedLoad, "strategy.sharded_load", needs::rankZeroLoading};
+    case Feature::DeepSpeedAutocast:
+        return {run.isDeepSpeed() && training.autocast, "training.autocast", needs::deepSpeedAutocast};
+    case Feature::PureHalf: // without autocast, the math runs in whatever the weights are
+        return {!run.isDeepSpeed() && !training.autocast && !isQuantized(training.weights),
+                "training.precision",
+                {},
+                unless(training.weights == training.precision, "training.autocast, or the same training.weights")};
+    case Feature::QuantizedShards:
+        return {isQuantized(training.weights) && (run.isFsdp() || run.isZero3()), "training.weights",
+                needs::quantizedShards,
+                unless(weightFormatOf(training).shardable, "training.weights=nf4, or weights that are not sharded")};
+    case Feature::SyncEachBatch:
+        return {strategy.syncEachBatch, "strategy.sync_each_batch", needs::syncEachBatch,
+                unless(!strategy.syncEachBatch || training.gradAccum == 1 || !partitioningOf(run).overwritesGradients,
+                       "strategy.engine=fsdp2, or no offload")};
+    case Feature::SaveWeightsOnly:
+        return {run.workload.save == Save::Weights, "workload.save=weights", needs::saveOnlyModel,
+                unless(!run.isFsdp() || run.fsdp.fullStateDict, "fsdp_state_dict_type=FULL_STATE_DICT")};
+    default: return parallelismRule(feature, run);
+    }
+}
+
+FeatureRule ruleFor(Feature feature, const Run& run)
+{
+    const auto& training = run.training;
+    const Optimizer optimizer = training.optimizer;
+    switch (feature) {
+    case Feature::SdpaAttention:
+        return {training.attention == Attention::Sdpa || training.attention == Attention::Efficient,
+                "training.attention", needs::sdpa};
+    case Feature::FlashAttention:
+        return {training.attention == Attention::Flash, "training.attention=flash", needs::flashAttention};
+    case Feature::Nf4: return {training.weights == DType::Nf4, "training.weights=nf4", needs::nf4};
+    case Feature::GroupedExperts:
+        return {run.shape().experts > 0 && training.experts == Experts::Grouped, "training.experts=grouped",
+                needs::groupedExperts};
+    case Feature::NewerOptimizer:
+        return {!run.deepspeed.namesOptimizer
+                    && (optimizer == Optimizer::AdamWFused || optimizer == Optimizer::PagedAdamW
+                        || optimizer == Optimizer::PagedAdamW8bit || optimizer == Optimizer::Lion),
+                "training.optimizer",
+                optimizer == Optimizer::AdamWFused ? Requirement(needs::fusedAdam) : needs::pagedOptimizers};
+    case Feature::StepInBackward:
+        return {training.optimizerInBackward, "training.optimizer_in_backward", needs::stepInBackward,
+                unless(run.gpus() == 1 && training.gradAccum == 1 && training.precision != DType::Fp16,
+                       "one GPU, training.grad_accum=1, training.precision=bf16|fp32")};
+    case Feature::SelectiveCheckpoints:
+        return {training.checkpointing == Checkpointing::Selective, "training.checkpointing=selective",
+                needs::selectiveCheckpoints};
+    case Feature::OffloadedCheckpoints:
+        return {training.checkpointing == Checkpointing::Offload, "training.checkpointing=offload",
+                needs::offloadedCheckpoints};
+    case Feature::ChunkedLoss:
+        return {training.loss == Loss::Chunked, "training.loss=chunked", needs::chunkedLoss,
+                unless(!objectiveOf(run).trainer, "training.objective=sft")};
+    case Feature::FusedLoss: // Liger's, or that of a trainer which fuses its own
+        return {training.loss == Loss::Fused, "training.loss=fused", needs::ligerLoss,
+                unless(!objectiveOf(run).trainer || lossOfTrainer(run) == Loss::Fused, "training.objective=sft")};
+    case Feature::Compile: return {training.compile, "training.compile", needs::compile};
+    case Feature::ExpandableSegments:
+        return {run.software.expandableSegments, "software.expandable_segments", needs::expandableSegments};
+    case Feature::TrlTrainer: {
+        const TrlTrainer* trainer = objectiveOf(run).trainer;
+        return {trainer != nullptr, "training.objective", trainer ? trainer->needs : Requirement()};
+    }
+    case Feature::OwnLoop:
+        return {run.software.trainer == Trainer::Loop,
+                "software.trainer=loop",
+                {},
+                unless(exportsLoop(run), "training.objective=sft")};
+    case Feature::KeptLogits:
+        return {run.software.keepsLogits,
+                "software.keeps_logits",
+                {},
+                unless(exportsLoop(run), "software.trainer=loop, training.objective=sft")};
+    default: return engineRule(feature, run);
+    }
+}
+
+void noteIfMissing(const FeatureRule& rule, const Run& run, Findings& findings)
+{
+    if (rule.lacks)
+        findings.append({&needsOtherSettings, {rule.name, rule.lacks}});
+    else if (const ReleaseRange* unmet = run.software.firstUnmet(rule.needs))
+        findings.append({&needsNewer, {rule.name, nameOf(unmet->package), unmet->first}});
+}
+
+} // namespace
+
+bool exports(Feature feature, const Run& run)
+{
+    const FeatureRule rule = ruleFor(feature, run);
+    return rule.wanted && !rule.lacks && run.has(rule.needs);
+}
+
+Requirement requirementOf(Feature feature, const Run& run)
+{
+    return ruleFor(feature, run).needs;
+}
+
+void noteMissingFeatures(const Run& run, Findings& findings)
+{
+    constexpr int featureCount = static_cast<int>(Feature::KeptLogits) + 1;
+    for (int index = 0; index < featureCount; ++index) {
+        if (const FeatureRule rule = ruleFor(static_cast<Feature>(index), run); rule.wanted)
+            noteIfMissing(rule, run, findings);
+    }
+}
+
+bool needsUpgrade(const Finding& finding)
+{
+    return finding.type == &needsNewer;
+}
+
+bool exportsLoop(const Run& run)
+{
+    return run.software.trainer == Trainer::Loop && !objectiveOf(run).trainer;
+}
+
+} // namespace headroom

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/plan/run.h"
+
+namespace headroom {
+
+// What only some versions and engines can be told to do. The estimate, the exporters and advice all ask here, so a
+// plan that asks for one in vain is never said to fit.
+enum class Feature {
+    Fsdp2,
+    HybridSharding,
+    UnshardedFsdp2,
+    RankZeroLoading,
+    DeepSpeedAutocast,
+    PureHalf,
+    Ulysses,
+    ContextParallel,
+    DeepSpeedTensorParallel,
+    DeepSpeedExpertParallel,
+    SplitOnLoad,
+    SplitBesideFsdp2,
+    SdpaAttention,
+    FlashAttention,
+    Nf4,
+    QuantizedShards,
+    GroupedExperts,
+    NewerOptimizer,
+    StepInBackward,
+    SelectiveCheckpoints,
+    OffloadedCheckpoints,
+    ChunkedLoss,
+    FusedLoss,
+    Compile,
+    SyncEachBatch,
+    SaveWeightsOnly,
+    ExpandableSegments,
+    TrlTrainer,
+    OwnLoop,
+    KeptLogits, // the last: noteMissingFeatures() counts up to it
+};
+
+// The run asks for the feature, and the exported files can set it up.
+bool exports(Feature feature, const Run& run);
+
+// The versions that the feature needs in this run, whether or not the run asks for it.
+Requirement requirementOf(Feature feature, const Run& run);
+
+inline bool softwareHas(Feature feature, const Run& run)
+{
+    return run.has(requirementOf(feature, run));
+}
+
+// Adds a finding for each feature that the run asks for and the exported files leave out.
+void noteMissingFeatures(const Run& run, Findings& findings);
+
+// Whether such a finding is about a package that is too old.
+bool needsUpgrade(const Finding& finding);
+
+// The script gets a hand-written loop, unless the objective needs one of TRL's trainers.
+bool exportsLoop(const Run& run);
+
+} // namespace headroom

@@ -1,0 +1,41 @@
+#include "core/frameworks/needs.h"
+#include "core/step/step.h"
+
+namespace headroom {
+namespace {
+
+// trl DPOTrainer._compute_loss runs the reference after the policy, on the same batch of pairs.
+void fillDpoStep(Step& step, const Run& run)
+{
+    const Batch pairs = batchOf(run, 2);
+    step.passes.append({.batch = pairs, .gradients = true});
+    switch (run.training.reference) {
+    case Reference::Copy:
+        step.models.append(ModelRole::Reference);
+        step.passes.append({.model = ModelRole::Reference, .batch = pairs});
+        break;
+    case Reference::AdapterOff: step.passes.append({.batch = pairs}); break;
+    case Reference::Precomputed: // once, for all epochs
+        step.passes.append(
+            {.batch = pairs, .beforeTraining = true, .perMicroBatch = 1 / std::max(1.0, run.workload.epochs)});
+        break;
+    }
+    step.loss = {.logProbabilities = true};
+    step.dropout = false;
+}
+
+constexpr TrlTrainer dpoTrainer{"trl", "DPO", needs::dpoTrainer, trl::fusedDpoLoss};
+
+} // namespace
+
+// The rate is that of TRL's DPOConfig, and ten times that with LoRA.
+extern const ObjectiveDefinition dpoObjective{.setting = "training.objective=dpo",
+                                              .fillStep = fillDpoStep,
+                                              .trainer = &dpoTrainer,
+                                              .trainsOnPairs = true,
+                                              .usesReference = true,
+                                              .rate = 1e-6,
+                                              .loraRate = 1e-5,
+                                              .configRate = 1e-6};
+
+} // namespace headroom

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/plan/run.h"
+
+namespace headroom {
+
+// Which modules a run has, and its parameters as PEFT prints them. parametertally.h has one GPU's share.
+
+// transformers 5 stacks the experts in plain parameters, which neither PEFT nor bitsandbytes takes for Linear modules.
+bool stacksExperts(const Run& run);
+bool isLinearModule(const Run& run, Role role);
+
+Count towerAdapterWeights(const Run& run);
+
+struct ParameterCounts {
+    Count total = 0; // with adapters, as PEFT's "all params"
+    Count trainable = 0;
+};
+ParameterCounts countParameters(const Run& run);
+
+} // namespace headroom

@@ -1,0 +1,249 @@
+#include "core/step/parametertally.h"
+
+#include "core/model/family.h"
+#include "core/step/parametercounts.h"
+
+namespace headroom {
+namespace {
+
+ElementSizes elementSizesOf(const Run& run, const Backend& backend, const Partitioning& partitioning)
+{
+    const auto& training = run.training;
+    const WeightFormat format = weightFormatOf(training);
+    ElementSizes sizes{.adapter = sizeOf(training.lora.dtype),
+                       .quantized = format.size(),
+                       .precision = sizeOf(training.precision),
+                       .autocast = training.autocast};
+    sizes.loaded = training.kbitUpcast ? fp32Size : sizeOf(loadedType(training));
+    sizes.weight = partitioning.castsModel ? sizes.precision : sizes.loaded;
+    // A model that zero.Init built is not cast again, so adapters added later keep their type. A trainer that has a
+    // reference adds them itself, in the model's type.
+    if (partitioning.castsModel && (!partitioning.zeroInit || run.usesReference))
+        sizes.adapter = sizes.precision;
+    // trl peft_module_casting_to_bf16 takes only 4-bit models, and an engine's own cast undoes it.
+    const bool fp32Norms = backend.fp32QuantizedNorms && format.isQuantized() && !format.quantizesInput
+        && training.precision == DType::Bf16 && training.autocast && !partitioning.castsModel;
+    sizes.norm = fp32Norms ? fp32Size : sizes.weight;
+    sizes.residual = run.shape().family->normAfterEmbedding && training.autocast ? fp32Size : sizes.norm;
+    return sizes;
+}
+
+class ParameterCounter {
+public:
+    ParameterCounter(const Run& run, const Partitioning& partitioning, ParameterTally& tally)
+        : m_run(run)
+        , m_partitioning(partitioning)
+        , m_shape(run.shape())
+        , m_tally(tally)
+        , m_rank(static_cast<double>(run.training.lora.rank))
+    {
+    }
+
+    void countLayer(std::size_t index)
+    {
+        const LayerKind& kind = m_shape.kinds[index];
+        const auto layers = static_cast<double>(kind.count);
+        const bool stacked = stacksExperts(m_run);
+        ModuleParameters& layer = m_tally.layers[index];
+        ModuleParameters experts;
+        auto vectors = static_cast<double>(kind.vectors);
+        double matrices = 0;
+        double biases = 0;
+        double adapted = 0;
+        for (const Matrix& matrix : kind.matrices) {
+            const LocalMatrix local = localMatrix(m_run, matrix);
+            const bool expert = isExpert(matrix.role);
+            ModuleParameters& module = expert ? experts : layer;
+            // transformers 5 stacks the experts, and joins gate and up.
+            const double perTensor = !stacked || !expert ? 1 : local.copies * (matrix.role == Role::ExpertDown ? 1 : 2);
+            const double tensors = local.copies / perTensor;
+            m_tally.largestMatrix = std::max(m_tally.largestMatrix, local.in * local.out * perTensor);
+            matrices += tensors;
+            if (matrix.bias) {
+                vectors += local.out * local.copies;
+                biases += tensors;
+            }
+            if (!m_run.isLora())
+                train(module, {local.out * perTensor, local.in, tensors, false, false}, layers);
+            else
+                (local.quantized ? module.quantized : module.frozen) += local.in * local.out * local.copies;
+            if (m_run.adapters.on(index, matrix.role)) {
+                adapt(module, local.in, local.out, local.copies, layers);
+                adapted += tensors;
+            }
+        }
+        countVectors(layer, vectors, static_cast<double>(kind.vectors), layers);
+        layer.add(experts);
+        m_tally.experts.add(experts, layers);
+        m_tally.all.add(layer, layers);
+
+        constexpr double norms = 2;
+        const double own = matrices + biases + static_cast<double>(kind.vectorTensors);
+        m_tally.tensors += layers * (own + 2 * adapted);
+        m_tally.trainableTensors += layers * (m_run.isLora() ? 2 * adapted : own);
+        m_tally.modules += layers * (matrices + norms + 2 * adapted);
+    }
+
+    void countOuter()
+    {
+        const Adapters& adapters = m_run.adapters;
+        const auto vocabulary = static_cast<double>(m_shape.vocabulary);
+        const auto width = static_cast<double>(m_shape.embeddingWidth);
+        const auto hidden = static_cast<double>(m_shape.hidden);
+        const double headRows = vocabulary / static_cast<double>(m_shape.tied ? 1 : m_run.strategy.tensorParallel);
+        ModuleParameters& embedding = m_tally.embedding;
+        ModuleParameters& head = m_tally.head;
+        countWhole(embedding, {vocabulary, width, 1, false, true}, adapters.trainsEmbedding);
+        if (m_shape.positionRows > 0)
+            countWhole(embedding, {static_cast<double>(m_shape.positionRows), hidden, 1, false, true},
+                       adapters.trainsPositions);
+        if (width != hidden)
+            countWhole(embedding, {width, hidden, 2, false, false}, false);
+        if (m_shape.layerInputWidth > 0)
+            countLayerInputs();
+        if (!m_shape.towers.matrices.empty())
+            countTowers();
+        if (!m_shape.tied)
+            countWhole(head, {headRows, width, 1, false, false}, adapters.trainsHead);
+        else if (adapters.trainsHead)
+            train(head, {vocabulary, width, 1, false, false});
+        else if (!m_run.isLora())
+            m_tally.sharedWithHead = vocabulary * width;
+        if (adapters.onEmbedding)
+            adapt(embedding, vocabulary, width, 1, 1);
+        if (adapters.onHead)
+            adapt(head, width, vocabulary, 1, 1);
+        countVectors(head, static_cast<double>(m_shape.outerVectors()),
+                     static_cast<double>(m_shape.outerNorms * m_shape.normSize(m_shape.hidden)), 1);
+        m_tally.all.add(embedding);
+        m_tally.all.add(head);
+
+        const double tables = m_shape.tied ? 1 : 2;
+        m_tally.tensors += tables + 1;
+        m_tally.trainableTensors +=
+            m_run.isLora() ? (adapters.trainsEmbedding ? 1 : 0) + (adapters.trainsHead ? 1 : 0) : tables;
+        m_tally.modules += 3; // the embedding, the final norm and the head
+        m_tally.largest = std::max(m_tally.largestMatrix, static_cast<double>(m_shape.largestTable()));
+    }
+
+private:
+    void countLayerInputs()
+    {
+        const auto inputs = static_cast<double>(m_shape.layerInputs());
+        const auto hidden = static_cast<double>(m_shape.hidden);
+        ModuleParameters& embedding = m_tally.embedding;
+        countWhole(embedding, {static_cast<double>(m_shape.layerInputVocabulary), inputs, 1, false, true}, false);
+        countWhole(embedding, {inputs, hidden, 1, false, false}, false);
+        if (m_run.adapters.onLayerInputs)
+            adapt(embedding, hidden, inputs, 1, 1);
+    }
+
+    // Towers get no gradient, so torch's optimizers keep no state for them. DeepSpeed's flat partitions do.
+    void countTowers()
+    {
+        ModuleParameters& module = m_tally.towers;
+        for (const Matrix& matrix : m_shape.towers.matrices)
+            module.quantized += isQuantized(m_run.training.weights) ? static_cast<double>(matrix.weights()) : 0;
+        const double plain = static_cast<double>(m_shape.towers.parameters()) - module.quantized;
+        const auto adapters = static_cast<double>(towerAdapterWeights(m_run));
+        const double trainable = m_run.isLora() ? adapters : plain;
+        const auto width = static_cast<double>(m_shape.towers.matrices.front().in);
+        module.frozen = m_run.isLora() ? plain : 0;
+        if (!m_partitioning.flatPartitions)
+            module.frozen += trainable * (m_run.isLora() ? m_tally.sizes.adapter / m_tally.sizes.weight : 1);
+        else if (trainable > 0)
+            train(module, {m_rank, width, trainable / (m_rank * width), m_run.isLora(), false});
+        m_tally.all.add(module);
+    }
+
+    // `group` is one module's, and the model has `layers` such modules.
+    void train(ModuleParameters& module, TensorGroup group, double layers = 1)
+    {
+        (group.adapter ? module.adapters : module.whole) += group.elements() * group.count;
+        m_tally.largestTrainable = std::max(m_tally.largestTrainable, group.elements());
+        group.count *= layers;
+        m_tally.trainable.append(group);
+    }
+
+    void adapt(ModuleParameters& module, double in, double out, double count, double layers)
+    {
+        train(module, {m_rank, in, count, true, false}, layers);
+        train(module, {out, m_rank, count, true, false}, layers);
+    }
+
+    // PEFT's modules_to_save trains a copy beside the frozen original.
+    void countWhole(ModuleParameters& module, const TensorGroup& group, bool alsoTrained)
+    {
+        module.frozen += m_run.isLora() ? group.elements() * group.count : 0;
+        if (!m_run.isLora() || alsoTrained)
+            train(module, group);
+    }
+
+    void countVectors(ModuleParameters& module, double vectors, double norms, double layers)
+    {
+        const auto hidden = static_cast<double>(m_shape.hidden);
+        const double trained = !m_run.isLora() ? vectors : m_run.adapters.trainsNorms ? norms : 0;
+        module.frozen += m_run.isLora() ? vectors : 0;
+        if (trained > 0)
+            train(module, {hidden, 1, trained / hidden, false, false}, layers);
+    }
+
+    const Run& m_run;
+    const Partitioning& m_partitioning;
+    const Shape& m_shape;
+    ParameterTally& m_tally;
+    double m_rank;
+};
+
+} // namespace
+
+void ModuleParameters::add(const ModuleParameters& other, double times)
+{
+    frozen += other.frozen * times;
+    quantized += other.quantized * times;
+    whole += other.whole * times;
+    adapters += other.adapters * times;
+}
+
+double expertWeights(const Shape& shape)
+{
+    double weights = 0;
+    for (const LayerKind& kind : shape.kinds) {
+        for (const Matrix& matrix : kind.matrices)
+            weights += isExpert(matrix.role) ? static_cast<double>(matrix.weights() * kind.count) : 0;
+    }
+    return weights;
+}
+
+LocalMatrix localMatrix(const Run& run, const Matrix& matrix)
+{
+    // transformers replace_with_bnb_linear takes only Linear modules.
+    LocalMatrix local{static_cast<double>(matrix.in), static_cast<double>(matrix.out),
+                      static_cast<double>(matrix.copies),
+                      isQuantized(run.training.weights) && isLinearModule(run, matrix.role)};
+    if (run.strategy.expertParallel > 1 && isExpert(matrix.role)) {
+        local.copies /= static_cast<double>(run.strategy.expertParallel);
+    } else if (run.strategy.tensorParallel > 1) {
+        // base_model_tp_plan: rowwise, left whole, or colwise
+        const Role role = matrix.role;
+        if (role == Role::Output || role == Role::Down || role == Role::ExpertDown)
+            local.in /= static_cast<double>(run.strategy.tensorParallel);
+        else if (role != Role::Router && role != Role::SharedExpertGate && role != Role::QueryDown
+                 && role != Role::KvDown)
+            local.out /= static_cast<double>(run.strategy.tensorParallel);
+    }
+    return local;
+}
+
+ParameterTally tallyParameters(const Run& run, const Backend& backend, const Partitioning& partitioning)
+{
+    ParameterTally tally;
+    tally.sizes = elementSizesOf(run, backend, partitioning);
+    ParameterCounter counter(run, partitioning, tally);
+    for (std::size_t index = 0; index < run.shape().kinds.size(); ++index)
+        counter.countLayer(index);
+    counter.countOuter();
+    return tally;
+}
+
+} // namespace headroom

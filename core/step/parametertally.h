@@ -1,0 +1,93 @@
+#pragma once
+
+#include "core/step/partitioning.h"
+#include "core/step/weightformat.h"
+
+#include <QVarLengthArray>
+
+namespace headroom {
+
+// Bytes per element, once the engine has cast the model.
+struct ElementSizes {
+    Bytes loaded; // an unquantised weight, as from_pretrained leaves it
+    Bytes weight; // the same, as the math sees it
+    Bytes norm; // a norm's weight
+    Bytes residual; // the hidden states between layers
+    Bytes adapter;
+    Bytes quantized; // with its scales; 0 where nothing is quantised
+    Bytes precision;
+    bool autocast = false;
+
+    Bytes matmul(Bytes input) const { return autocast ? precision : input; }
+    // What weights that take so much in the math took before the engine cast them.
+    Bytes asLoaded(Bytes weights) const { return weights * (loaded / weight); }
+};
+
+// The parameters of one module: one GPU's share under tensor and expert parallelism, before any sharding.
+struct ModuleParameters {
+    double frozen = 0; // not quantised
+    double quantized = 0;
+    double whole = 0; // trainable weights of the model itself
+    double adapters = 0;
+
+    double trainable() const { return whole + adapters; }
+    double elements() const { return frozen + quantized + trainable(); }
+    void add(const ModuleParameters& other, double times = 1);
+};
+
+// Trainable tensors of one shape.
+struct TensorGroup {
+    double rows;
+    double columns; // 1 for a vector
+    double count;
+    bool adapter;
+    bool embedding;
+
+    double elements() const { return rows * columns; }
+};
+
+// The model's parameters, by module and by what happens to them.
+struct ParameterTally {
+    ElementSizes sizes;
+    std::array<ModuleParameters, maxLayerKinds> layers;
+    ModuleParameters embedding; // with everything else that runs before the layers
+    ModuleParameters head; // with the final norm; without the weights that it shares
+    ModuleParameters towers; // held, but never run
+    ModuleParameters all;
+    ModuleParameters experts; // the routed ones, with their adapters; they are part of `layers`
+    double sharedWithHead = 0; // trainable weights that the embedding and the head both use
+    double largestTrainable = 0;
+    double largestMatrix = 0; // within the layers
+    double largest = 0; // of all tensors
+    double tensors = 0; // that a pass uses
+    double trainableTensors = 0;
+    double modules = 0; // that own one of those tensors
+    QVarLengthArray<TensorGroup, 48> trainable;
+
+    double largestTrainedMatrix() const { return std::min(largestMatrix, largestTrainable); }
+    Bytes frozenBytes(const ModuleParameters& module) const
+    {
+        return sizes.weight * module.frozen + sizes.quantized * module.quantized;
+    }
+    Bytes trainableBytes(const ModuleParameters& module) const
+    {
+        return sizes.weight * module.whole + sizes.adapter * module.adapters;
+    }
+    Bytes bytes(const ModuleParameters& module) const { return frozenBytes(module) + trainableBytes(module); }
+};
+
+ParameterTally tallyParameters(const Run& run, const Backend& backend, const Partitioning& partitioning);
+
+// One rank's share of a matrix under tensor and expert parallelism.
+struct LocalMatrix {
+    double in;
+    double out;
+    double copies;
+    bool quantized;
+};
+LocalMatrix localMatrix(const Run& run, const Matrix& matrix);
+
+// Of all the routed experts, in all layers.
+double expertWeights(const Shape& shape);
+
+} // namespace headroom

@@ -1,0 +1,26 @@
+#include "core/step/step.h"
+
+#include "core/base/invariant.h"
+
+namespace headroom {
+
+Batch batchOf(const Run& run, double sequencesPerSample)
+{
+    return {static_cast<double>(run.training.microBatch) * sequencesPerSample,
+            static_cast<double>(run.training.seqLen) / static_cast<double>(run.strategy.sequenceParallel)};
+}
+
+Step describeStep(const Run& run)
+{
+    const Backend backend = backendOf(run);
+    const Partitioning partitioning = partitioningOf(run, backend);
+    Step step{.backend = backend,
+              .partitioning = partitioning,
+              .format = weightFormatOf(run.training),
+              .tally = tallyParameters(run, backend, partitioning)};
+    objectiveOf(run).fillStep(step, run);
+    HEADROOM_ASSERT(std::ranges::count(step.passes, true, &Pass::gradients) == 1 && step.passes.front().gradients);
+    return step;
+}
+
+} // namespace headroom
