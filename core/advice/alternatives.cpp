@@ -193,7 +193,7 @@ std::vector<Fix> whatElseWouldFit(Trials& trials)
 {
     const FixCandidate start = withRequiredRepairs(trials);
     const Estimate& estimate = start.trial->estimate;
-    if (estimate.verdict == Verdict::Unknown && !estimate.fitsAsPlanned())
+    if (estimate.verdict == Verdict::Unknown)
         return {{verdictDetail(estimate)}};
     std::vector<Fix> fixes;
     if (estimate.limit == Limit::Config)

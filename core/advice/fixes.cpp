@@ -38,7 +38,7 @@ std::vector<FixCandidate> fixKeepingTraining(const FixCandidate& start, Trials& 
         }
     };
     // If the repairs alone make the plan fit, keep its layout.
-    tryLayouts(fits(start.trial) && !start.moves.empty() ? std::vector{layoutOf(run)} : plainLayouts(run));
+    tryLayouts(fits(start.trial) && start.isChanged() ? std::vector{layoutOf(run)} : plainLayouts(run));
     if (candidates.empty())
         tryLayouts(splitLayouts(run));
     if (auto candidate = fixByIdleGpus(start, trials))
@@ -134,11 +134,9 @@ std::vector<Fix> findFixes(const Plan& plan)
         return {};
     const Estimate& given = trials->start()->estimate;
     const bool fitsAsGiven = given.verdict == Verdict::Fits;
-    if (fitsAsGiven && !isGpuStarved(given.speed))
+    if ((given.verdict == Verdict::Unknown && !given.fitsAsPlanned()) || (fitsAsGiven && !isGpuStarved(given.speed)))
         return {};
     const FixCandidate start = withRequiredRepairs(*trials);
-    if (given.verdict == Verdict::Unknown && (!given.fitsAsPlanned() || start.moves.empty()))
-        return {};
     std::vector<Fix> fixes;
     for (const FixCandidate& candidate : fitsAsGiven ? fixSpeed(start, *trials) : fixMemory(start, *trials)) {
         if (fixes.size() < maxFixes)

@@ -1,6 +1,9 @@
 #include "core/advice/fixsearch.h"
 
 #include "core/advice/edits.h"
+#include "core/base/tr.h"
+#include "core/estimate/wording.h"
+#include "core/step/features.h"
 
 #include <iterator>
 
@@ -13,10 +16,10 @@ constexpr double worthwhileGain = 1.12;
 constexpr double hopelessNeed = 1.25;
 
 constexpr const Move* repairMoves[] = {
-    &moves::useFp16,          &moves::dropFlash,       &moves::dropTf32,       &moves::keepFp32Weights,
-    &moves::keepFp32Adapters, &moves::onePerGpu,       &moves::fitPositions,   &moves::offloadWholly,
-    &moves::copyReference,    &moves::growSwapBuffer,  &moves::addSwapBuffers, &moves::deferReduction,
-    &moves::loadUnquantized,  &moves::dropRemovedKeys,
+    &moves::useFp16,          &moves::dropFlash,       &moves::dropTf32,        &moves::keepFp32Weights,
+    &moves::keepFp32Adapters, &moves::onePerGpu,       &moves::fitPositions,    &moves::offloadWholly,
+    &moves::copyReference,    &moves::growSwapBuffer,  &moves::addSwapBuffers,  &moves::deferReduction,
+    &moves::loadUnquantized,  &moves::upgradeSoftware, &moves::dropRemovedKeys,
 };
 
 // Moves that save memory and train the same model, most preferred first. If two set the same key, the later wins.
@@ -141,6 +144,23 @@ void speedUp(FixCandidate& candidate, Trials& trials)
     }
 }
 
+// Unsets each key that the exported files cannot set up, so that the run which fits is the one that is exported.
+FixCandidate withoutExportGaps(FixCandidate candidate, Trials& trials)
+{
+    const QStringList keys = keysBehindGaps(candidate.trial->run);
+    if (keys.isEmpty())
+        return candidate;
+    Plan plan = candidate.trial->plan;
+    for (const QString& key : keys)
+        findSetting(key.toStdString())->assign(plan, {});
+    spreadBatch(plan, candidate.trial->run.globalBatch());
+    if (TrialPtr trial = trials.attempt(std::move(plan))) {
+        candidate.trial = std::move(trial);
+        candidate.phrases << Tr::tr("unset %1").arg(listInWords(keys));
+    }
+    return candidate;
+}
+
 } // namespace
 
 FixCandidate withRequiredRepairs(Trials& trials)
@@ -152,14 +172,7 @@ FixCandidate withRequiredRepairs(Trials& trials)
         if (FixCandidate next = withMove(candidate, *move, trials); next.trial)
             candidate = std::move(next);
     }
-    // An upgrade is a large change, so it is offered only where nothing else stands in the way, or nothing else helps.
-    const Estimate& repaired = candidate.trial->estimate;
-    if ((repaired.limit == Limit::Config || repaired.fitsAsPlanned())
-        && moves::upgradeSoftware.isOpen(candidate.trial->run, trials)) {
-        if (FixCandidate next = withMove(candidate, moves::upgradeSoftware, trials); next.trial)
-            candidate = std::move(next);
-    }
-    return candidate;
+    return withoutExportGaps(std::move(candidate), trials);
 }
 
 FixCandidate withMove(FixCandidate candidate, const Move& move, Trials& trials)

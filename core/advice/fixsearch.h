@@ -10,14 +10,15 @@ namespace headroom {
 struct FixCandidate {
     TrialPtr trial;
     std::vector<const Move*> moves;
-    QStringList phrases; // describe hardware changes, which are not moves
+    QStringList phrases; // describe the changes that are not moves, such as those to the hardware
     QString caveat;
     QString command;
 
+    bool isChanged() const { return !moves.empty() || !phrases.isEmpty(); }
     bool makes(const Move& move) const { return std::ranges::find(moves, &move) != moves.end(); }
 };
 
-// The starting plan, with the repairs that it needs to run at all.
+// The starting plan, with the repairs that it needs to run at all, and to be exported as it is estimated.
 FixCandidate withRequiredRepairs(Trials& trials);
 
 // Applies one more move. The result's trial is null if Trials::attempt() rejects the plan.

@@ -131,7 +131,8 @@ TrialPtr Trials::withoutIdleChanges(TrialPtr trial)
 {
     for (const Setting& setting : settings()) {
         const SettingValue given = setting.stated(m_given);
-        if (setting.stated(trial->plan) == given)
+        // Versions change together, or not at all.
+        if (setting.stated(trial->plan) == given || setting.type == SettingType::Version)
             continue;
         // Where the engine changes it stays stated, though the stage alone would imply it.
         if (setting.path == "strategy.engine" && trial->run.strategy.engine != m_start->run.strategy.engine)

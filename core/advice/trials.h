@@ -18,10 +18,9 @@ struct Trial {
 };
 using TrialPtr = std::shared_ptr<const Trial>;
 
-// Trials::attempt() refuses a new export gap, so any that a trial has is one of the given plan's.
 inline bool fits(const TrialPtr& trial)
 {
-    return trial && trial->estimate.fitsAsPlanned();
+    return trial && trial->estimate.verdict == Verdict::Fits;
 }
 
 // Tries changed plans for a search or a fix: counts them, holds them to the locks, and stops when asked.

@@ -8,12 +8,13 @@ Recording* recordingFor(Pool pool, Recording* recording)
     return recording && recording->pool == pool ? recording : nullptr;
 }
 
-[[maybe_unused]] bool partsAddUp(const Peak& peak)
+// To within the rounding of the largest sums so far.
+bool partsAddUp(const Peak& peak, Bytes largest)
 {
     Bytes sum;
     for (const Bytes part : peak.parts.values)
         sum += part;
-    return std::abs((sum - peak.total).count) <= 1 + peak.total.count * 1e-6;
+    return std::abs((sum - peak.total).count) <= 1 + std::max(peak.total, largest).count * 1e-9;
 }
 
 } // namespace
@@ -24,7 +25,7 @@ void Account::close()
         Peak& peak = m_usage.phases[phase];
         if (peak.total.count == 0)
             continue;
-        HEADROOM_ASSERT(partsAddUp(peak));
+        HEADROOM_ASSERT(partsAddUp(peak, m_usage.peak().total));
         for (Bytes& part : peak.parts.values)
             part = part.count < 1 ? Bytes{} : part;
         if (peak.total > m_usage.peak().total + Bytes{1})

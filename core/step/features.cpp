@@ -25,6 +25,7 @@ struct FeatureRule {
     const char* name = nullptr; // in the plan's words
     Requirement needs;
     const char* lacks = nullptr; // the other settings that it needs, where the run does not have them
+    const char* key = nullptr; // the plan key that asks for it, if `name` does not start with that
 };
 
 const char* unless(bool present, const char* settings)
@@ -110,7 +111,8 @@ FeatureRule engineRule(Feature feature, const Run& run)
         return {!run.isDeepSpeed() && !training.autocast && !isQuantized(training.weights),
                 "training.precision",
                 {},
-                unless(training.weights == training.precision, "training.autocast, or the same training.weights")};
+                unless(training.weights == training.precision, "training.autocast, or the same training.weights"),
+                "training.autocast"};
     case Feature::QuantizedShards:
         return {isQuantized(training.weights) && (run.isFsdp() || run.isZero3()), "training.weights",
                 needs::quantizedShards,
@@ -183,12 +185,11 @@ FeatureRule ruleFor(Feature feature, const Run& run)
     }
 }
 
-void noteIfMissing(const FeatureRule& rule, const Run& run, Findings& findings)
+constexpr int featureCount = static_cast<int>(Feature::KeptLogits) + 1;
+
+bool isMissing(const FeatureRule& rule, const Run& run)
 {
-    if (rule.lacks)
-        findings.append({&needsOtherSettings, {rule.name, rule.lacks}});
-    else if (const ReleaseRange* unmet = run.software.firstUnmet(rule.needs))
-        findings.append({&needsNewer, {rule.name, nameOf(unmet->package), unmet->first}});
+    return rule.wanted && (rule.lacks || !run.has(rule.needs));
 }
 
 } // namespace
@@ -206,11 +207,30 @@ Requirement requirementOf(Feature feature, const Run& run)
 
 void noteMissingFeatures(const Run& run, Findings& findings)
 {
-    constexpr int featureCount = static_cast<int>(Feature::KeptLogits) + 1;
     for (int index = 0; index < featureCount; ++index) {
-        if (const FeatureRule rule = ruleFor(static_cast<Feature>(index), run); rule.wanted)
-            noteIfMissing(rule, run, findings);
+        const FeatureRule rule = ruleFor(static_cast<Feature>(index), run);
+        if (!isMissing(rule, run))
+            continue;
+        if (rule.lacks) {
+            findings.append({&needsOtherSettings, {rule.name, rule.lacks}});
+        } else {
+            const ReleaseRange* unmet = run.software.firstUnmet(rule.needs);
+            findings.append({&needsNewer, {rule.name, nameOf(unmet->package), unmet->first}});
+        }
     }
+}
+
+QStringList keysBehindGaps(const Run& run)
+{
+    QStringList keys;
+    for (int index = 0; index < featureCount; ++index) {
+        const auto feature = static_cast<Feature>(index);
+        // Another objective would be another job.
+        if (const FeatureRule rule = ruleFor(feature, run); isMissing(rule, run) && feature != Feature::TrlTrainer)
+            keys << QString(rule.key ? rule.key : rule.name).section('=', 0, 0);
+    }
+    keys.removeDuplicates();
+    return keys;
 }
 
 bool needsUpgrade(const Finding& finding)

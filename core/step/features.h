@@ -2,6 +2,8 @@
 
 #include "core/plan/run.h"
 
+#include <QStringList>
+
 namespace headroom {
 
 // What only some versions and engines can be told to do. The estimate, the exporters and advice all ask here, so a
@@ -52,6 +54,9 @@ inline bool softwareHas(Feature feature, const Run& run)
 
 // Adds a finding for each feature that the run asks for and the exported files leave out.
 void noteMissingFeatures(const Run& run, Findings& findings);
+
+// The plan keys that ask for those features.
+QStringList keysBehindGaps(const Run& run);
 
 // Whether such a finding is about a package that is too old.
 bool needsUpgrade(const Finding& finding);

@@ -50,7 +50,7 @@ private Q_SLOTS:
             "fused_linear_cross_entropy=False", "rms_norm");
         row("no DDP around one process", Format::Launch, "software.accelerate=1.2", "\nexec python train.py",
             "torchrun");
-        row("no length for a script that may not take it", Format::Launch, own, "--gradient_checkpointing False",
+        row("no length for a script that may not take it", Format::Launch, own, "--activation_checkpointing False",
             "--max_length");
         row("a script's own flag follows the plan", Format::Launch, own + R"(launch.args=["--block_size=512"])",
             "--block_size 2048", "--block_size=512");

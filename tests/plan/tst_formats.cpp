@@ -103,7 +103,10 @@ private Q_SLOTS:
             const auto plan = planFromJson(stored);
             VERIFY_OK(plan);
             QVERIFY(resolve(*plan));
-            QCOMPARE(nlohmann::json(toSavedJson(*plan)), nlohmann::json(stored));
+            Json saved = toSavedJson(*plan);
+            QCOMPARE(saved["software"].erase("trl"),
+                     1U); // saving pins the one version that these files could not state
+            QCOMPARE(nlohmann::json(saved), nlohmann::json(stored));
         }
         const Json stored = storedJson("tests/data/format-1/inventory.json");
         QCOMPARE(nlohmann::json(toJson(inventoryFromJson(stored).value())), nlohmann::json(stored));

@@ -53,7 +53,7 @@ private Q_SLOTS:
     {
         const Json saved = toSavedJson(planWith());
         QCOMPARE(jsonAt(saved, "model.hidden_size"), 4096);
-        QCOMPARE(jsonAt(saved, "software.torch"), "2.14.1");
+        QCOMPARE(jsonAt(saved, "software.torch"), "2.16.0");
         QVERIFY(!saved.contains("training"));
     }
 

@@ -50,7 +50,7 @@ constexpr Constant constants[] = {
     {"flashShare", &Calibration::flashShare, 0.75, 1.2, 1},
     {"efficientShare", &Calibration::efficientShare, 0.35, 1.5, 1},
     {"portedShare", &Calibration::portedShare, 0.6, 1.2, 1},
-    {"dequantiseBytes", &Calibration::dequantizeBytes, 4, 1.5},
+    {"dequantizeBytes", &Calibration::dequantizeBytes, 4, 1.5},
     {"launchSeconds", &Calibration::launchSeconds, 15e-6, 1.5},
     {"hostGeneration", &Calibration::hostGeneration, 1.4, 1.2},
     {"zeroHookSeconds", &Calibration::zeroHookSeconds, 400e-6, 2},

@@ -40,11 +40,29 @@ Tensor chunkedLoss(Blocks& blocks, const Tensor& logits)
     return scalarLoss(blocks, {.keeps = chunk * lossChunks, .forwardNeed = chunk, .backwardNeed = chunk * 2}, logits);
 }
 
-// TRL selective_log_softmax saves only the logits.
-Tensor preferenceLoss(Blocks& blocks, const Tensor& logits)
+// torch cross_entropy
+Tensor crossEntropy(Blocks& blocks, const Tensor& scores)
 {
+    const Tensor logSoftmax = blocks.tape.apply(
+        {.name = "log-softmax", .elements = scores.elements(), .elementSize = scores.elementSize(), .saves = Output},
+        scores);
     return scalarLoss(blocks, {.saves = FirstInput},
-                      blocks.step.partitioning.widensOutputs ? blocks.cast(logits, fp32Size) : logits);
+                      blocks.sizes.autocast ? blocks.cast(logSoftmax, fp32Size) : logSoftmax);
+}
+
+// TRL's trainers compute their loss from the logits that the model returns. selective_log_softmax saves only those.
+Tensor preferenceLoss(Blocks& blocks, Tensor logits)
+{
+    if (blocks.step.partitioning.widensOutputs)
+        logits = blocks.cast(logits, fp32Size);
+    const double share = blocks.step.loss.crossEntropyShare;
+    if (share == 0)
+        return scalarLoss(blocks, {.saves = FirstInput}, logits);
+    // Dropping the last position makes a copy, unless there is only one sequence.
+    const bool copies = blocks.batch.sequences * share > 1;
+    const Tensor nextToken = crossEntropy(
+        blocks, copies ? blocks.copy("logits", logits, share) : blocks.tape.view(logits, logits.elements() * share));
+    return blocks.add(nextToken, scalarLoss(blocks, {.saves = FirstInput}, logits));
 }
 
 // TRL add_fused_lm_head computes log-probabilities a tile at a time. Backward sums the head's gradient in fp32.
@@ -68,12 +86,8 @@ Tensor standardLoss(Blocks& blocks, Tensor& logits)
     Tensor scores = upcasts ? blocks.cast(logits, fp32Size) : logits;
     if (blocks.run.has(transformers::fp32Logits))
         logits = scores;
-    const Tensor shifted = blocks.run.has(transformers::copiesShiftedLogits) ? blocks.copy("logits", scores) : scores;
-    const Tensor logSoftmax = blocks.tape.apply(
-        {.name = "log-softmax", .elements = scores.elements(), .elementSize = scores.elementSize(), .saves = Output},
-        shifted);
-    return scalarLoss(blocks, {.saves = FirstInput},
-                      blocks.sizes.autocast ? blocks.cast(logSoftmax, fp32Size) : logSoftmax);
+    return crossEntropy(blocks,
+                        blocks.run.has(transformers::copiesShiftedLogits) ? blocks.copy("logits", scores) : scores);
 }
 
 } // namespace
@@ -107,12 +121,12 @@ HeadCost headCost(const Run& run, const Step& step, Batch batch, Loss loss)
                                              .elementSize = logits.elementSize(),
                                              .saves = Output},
                                             logits));
-        if (preference)
-            result = preferenceLoss(blocks, logits);
-        else
+        if (!preference)
             result = loss == Loss::Chunked || run.training.compile ? chunkedLoss(blocks, logits)
                                                                    : standardLoss(blocks, logits);
         cost.returnedLogits = logits.bytes();
+        if (preference)
+            result = preferenceLoss(blocks, std::move(logits));
     }
     hidden = {};
     cost.profile = tape.finish(std::move(result));

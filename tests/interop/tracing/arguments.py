@@ -69,8 +69,8 @@ def trainer_arguments(plan: Json) -> Json:
         "bf16": mixed and training["precision"] == "bf16",
         "fp16": mixed and training["precision"] == "fp16",
         "optim": TRAINER_OPTIMIZERS[training["optimizer"]],
-        "gradient_checkpointing": training["checkpointing"] != "none",
-        "gradient_checkpointing_kwargs": {"offload": True} if training["checkpointing"] == "offload" else None,
+        "activation_checkpointing": training["checkpointing"] != "none",
+        "activation_checkpointing_kwargs": {"offload": True} if training["checkpointing"] == "offload" else None,
         "use_cache": training["use_cache"],
         "accelerator_config": {
             "gradient_accumulation_kwargs": {"sync_each_batch": strategy.get("sync_each_batch", False)}

@@ -39,7 +39,7 @@ def train(plan: Json, folder: Path, meter: Meter) -> None:
     model = models.load(plan, folder).cuda().train()
     stand_ins.route_evenly(model)
     if training["checkpointing"] != "none":
-        model.gradient_checkpointing_enable(offload=training["checkpointing"] == "offload")
+        model.activation_checkpointing_enable(offload=training["checkpointing"] == "offload")
     make_optimizer = LOOP_OPTIMIZERS[training["optimizer"]]
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimizer = make_optimizer(parameters, lr=1e-5)
