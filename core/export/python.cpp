@@ -117,7 +117,7 @@ QHash<QString, QString> scriptWords(const Run& run)
         {"file_bytes", QString::number(wholeBytes(modelFileSize))},
         {"method", pythonString(methodText(run))},
         {"warmup_key", run.has(transformers::fractionalWarmup) ? "warmup_steps" : "warmup_ratio"},
-        {"packing_strategy", run.has(trl::bestFitPacking) ? "\"bfd\"" : "\"ffd\""},
+
         {"schedule_options", run.has(transformers::schedulerArguments) ? ", args.lr_scheduler_kwargs" : ""},
         {"full_state_dict",
          run.has(accelerate::setStateDictType)

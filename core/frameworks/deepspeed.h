@@ -38,6 +38,10 @@ inline constexpr auto freesGatheredWithoutInit = since(0, 19, 4);
 inline constexpr auto savesFrozenWeights = since(0, 9, 1);
 inline constexpr auto offloadRatio = since(0, 12, 3); // offload_optimizer.ratio
 
+// AutoEP
+inline constexpr auto fusedExpertSwiglu = since(0, 19, 6); // swiglu_triton saves only its two inputs
+inline constexpr auto savesFp32ExpertOutputs = always.before(0, 19, 8); // combine_from_routed casts them first
+
 // Its config and launcher
 inline constexpr auto gather16BitKey = since(0, 6); // it replaces stage3_gather_fp16_weights_on_model_save
 inline constexpr auto refusesFractions = since(0, 15); // sizes must be whole numbers

@@ -88,6 +88,9 @@ inline constexpr auto fsdp2ByDefault = since(5, 10);
 
 // Tensor and expert parallelism
 inline constexpr auto distributedConfig = since(5, 17); // DistributedConfig takes tp_size
+// The Trainer turns fused and foreach off for a mix of DTensors and plain tensors. Later it groups them apart.
+inline constexpr auto loopsOverMixedTensors = always.before(5, 18);
+inline constexpr auto splitsEmbedding = since(5, 21); // embed_tokens is "embedding_rowwise" by default
 inline constexpr auto allReduceExperts = since(5, 23); // DistributedConfig takes ep_size and ep_implementation
 // It has dropped a class that accelerate's _prepare_tp imports.
 inline constexpr auto breaksTensorParallelFsdp2 = since(5, 1);

@@ -14,7 +14,7 @@ inline constexpr auto conversationalPairs = since(0, 12); // preference trainers
 // The script makes sure that it is not 0.9, which ignores precomputed log-probabilities.
 inline constexpr auto checksForBrokenRelease = always.before(0, 12);
 inline constexpr auto importsRich = always.before(0, 12); // it imports rich without requiring it
-inline constexpr auto bestFitPacking = since(0, 20); // pack_dataset's "ffd" is renamed "bfd"
+inline constexpr auto packsWithLengths = since(0, 20); // pack_dataset has "bfd", and gives the samples' lengths
 // get_training_chat_template takes require_prefix_preservation.
 inline constexpr auto trainingChatTemplates = since(1, 20);
 inline constexpr auto bf16ByDefault = since(0, 19); // its configs turn bf16 on

@@ -58,11 +58,16 @@ public:
 
         m_gpu.hold(Item::BatchTensors, m_shared.untilBackwardEnds);
         m_engine.enterForward({Place::Head, m_tally.head});
-        holdHead(m_head.profile.forwardPeak);
+        holdHead(m_head.peakInModel);
         m_gpu.recordPeak();
         holdHead(m_head.profile.saved);
         m_engine.endForward(m_head.returnedLogits);
         m_gpu.release(Item::ForwardOnly);
+        if (m_head.profile.forwardPeak > m_head.peakInModel) {
+            holdHead(m_head.profile.forwardPeak);
+            m_gpu.recordPeak();
+            holdHead(m_head.profile.saved);
+        }
         for (const Pass& pass : m_step.passes) {
             if (pass.followsTrainingPass())
                 runWithoutGradients(pass);
@@ -108,9 +113,10 @@ public:
         // third.
         const ModuleVisit embedding{Place::Embedding, m_tally.embedding};
         m_engine.enterBackward(embedding);
-        m_gpu.holdTransient(Item::NewGradients, 1, m_tally.trainableBytes(m_tally.embedding));
+        const Bytes gradient = m_tally.trainableBytes(m_tally.embedding) + sizes.weight * m_tally.unsplitGradient;
+        m_gpu.holdTransient(Item::NewGradients, 1, gradient);
         m_gpu.release(Item::WorkingSet);
-        m_gpu.holdTransient(Item::NewGradients, 1, m_tally.trainableBytes(m_tally.embedding) + tied);
+        m_gpu.holdTransient(Item::NewGradients, 1, gradient + tied);
         m_gpu.release(Item::TiedGradient);
         m_gpu.release(Item::BatchTensors);
         m_gpu.release(Item::SavedActivations);

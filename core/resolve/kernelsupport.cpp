@@ -1,5 +1,6 @@
 #include "core/resolve/kernelsupport.h"
 
+#include "core/frameworks/trl.h"
 #include "core/model/family.h"
 #include "core/step/backend.h"
 #include "core/step/objective.h"
@@ -24,8 +25,8 @@ constexpr FindingType familyCannotPack{
 constexpr FindingType packsInNewerRelease{
     "packing_unsupported", Severity::Warning, "training.packing",
     QT_TRANSLATE_NOOP("headroom::Tr",
-                      "Keeping packed samples apart needs transformers %1 for this model, so each gets a row of its "
-                      "own. Upgrade to pack them.")};
+                      "Keeping packed samples apart needs %1 %2 in this run, so each gets a row of its own. Upgrade "
+                      "to pack them.")};
 constexpr FindingType runCannotPack{
     "packing_unsupported", Severity::Warning, "training.packing",
     QT_TRANSLATE_NOOP("headroom::Tr", "Samples cannot be packed with %1, so each gets a row of its own.")};
@@ -69,7 +70,9 @@ std::optional<Finding> packingObstacle(const Run& run)
     if (!family.packsSince)
         return Finding{&familyCannotPack, {family.type}};
     if (run.software.transformers < *family.packsSince)
-        return Finding{&packsInNewerRelease, {*family.packsSince}};
+        return Finding{&packsInNewerRelease, {"transformers", *family.packsSince}};
+    if (!run.namesScript && !run.has(trl::packsWithLengths))
+        return Finding{&packsInNewerRelease, {"trl", trl::packsWithLengths.first}};
     return std::nullopt;
 }
 

@@ -90,10 +90,12 @@ public:
         const auto vocabulary = static_cast<double>(m_shape.vocabulary);
         const auto width = static_cast<double>(m_shape.embeddingWidth);
         const auto hidden = static_cast<double>(m_shape.hidden);
-        const double headRows = vocabulary / static_cast<double>(m_shape.tied ? 1 : m_run.strategy.tensorParallel);
+        const double headRows = vocabulary / static_cast<double>(m_run.strategy.tensorParallel);
         ModuleParameters& embedding = m_tally.embedding;
         ModuleParameters& head = m_tally.head;
-        countWhole(embedding, {vocabulary, width, 1, false, true}, adapters.trainsEmbedding);
+        const double rows = m_partitioning.splitsEmbedding ? headRows : vocabulary;
+        countWhole(embedding, {rows, width, 1, false, true}, adapters.trainsEmbedding);
+        m_tally.unsplitGradient = m_run.isLora() || m_shape.tied ? 0 : (vocabulary - rows) * width;
         if (m_shape.positionRows > 0)
             countWhole(embedding, {static_cast<double>(m_shape.positionRows), hidden, 1, false, true},
                        adapters.trainsPositions);
@@ -108,7 +110,7 @@ public:
         else if (adapters.trainsHead)
             train(head, {vocabulary, width, 1, false, false});
         else if (!m_run.isLora())
-            m_tally.sharedWithHead = vocabulary * width;
+            m_tally.sharedWithHead = rows * width;
         if (adapters.onEmbedding)
             adapt(embedding, vocabulary, width, 1, 1);
         if (adapters.onHead)

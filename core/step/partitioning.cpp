@@ -1,6 +1,7 @@
 #include "core/step/partitioning.h"
 
 #include "core/frameworks/deepspeed.h"
+#include "core/frameworks/transformers.h"
 #include "core/step/weightformat.h"
 
 namespace headroom {
@@ -19,7 +20,8 @@ Partitioning ddpPartitioning(const Run& run, const Backend& backend)
     const auto& training = run.training;
     return {.sequenceExchange = SequenceExchange::Ring,
             .expertExchange = ExpertExchange::AllReduce,
-            .mixesDTensors = run.modelParallel() > 1,
+            .splitsEmbedding = run.strategy.tensorParallel > 1 && run.has(transformers::splitsEmbedding),
+            .mixesDTensors = run.modelParallel() > 1 && run.has(transformers::loopsOverMixedTensors),
             .widensOutputs = training.autocast,
             .gradientSize = sizeOf(run.isLora() ? training.lora.dtype : training.weights),
             .reduction = torchReduction(run, backend)};

@@ -39,7 +39,8 @@ struct Partitioning {
     SequenceExchange sequenceExchange = SequenceExchange::None;
     ExpertExchange expertExchange = ExpertExchange::None;
     bool splitsWhileLoading = true; // for tensor and expert parallelism; DeepSpeed splits a model that is loaded whole
-    bool mixesDTensors = false; // some parameters are DTensors and some are plain
+    bool splitsEmbedding = false; // by its rows, under tensor parallelism
+    bool mixesDTensors = false; // with plain tensors, in one group of the optimizer
 
     // Where it lives
     Offload optimizerHome = Offload::None;

@@ -42,7 +42,7 @@ public:
     {
         holdOptimizerState(m_replay, m_gpu, m_optimizer, m_trainable);
         if (m_replay.accumulates() && !m_run.training.optimizerInBackward)
-            m_gpu.hold(Item::Gradients, m_trainable, m_trainableBytes / m_trainable);
+            m_gpu.hold(Item::Gradients, m_trainable + m_tally.unsplitGradient, m_trainableBytes / m_trainable);
     }
 
     // _DDPSink clones the outputs when it must look for unused parameters.
@@ -60,8 +60,9 @@ public:
     void leaveBackward(const ModuleVisit& visit) override
     {
         if (keepsNewGradients()) {
-            m_made += visit.parameters.trainable() * visit.layers;
-            m_madeBytes += m_tally.trainableBytes(visit.parameters) * visit.layers;
+            const double unsplit = visit.place == ModuleVisit::Place::Embedding ? m_tally.unsplitGradient : 0;
+            m_made += visit.parameters.trainable() * visit.layers + unsplit;
+            m_madeBytes += m_tally.trainableBytes(visit.parameters) * visit.layers + m_tally.sizes.weight * unsplit;
             m_gpu.hold(Item::Gradients, m_made, m_made > 0 ? m_madeBytes / m_made : Bytes{});
         } else if (m_run.training.optimizerInBackward && visit.place != ModuleVisit::Place::Layer
                    && visit.parameters.trainable() > 0) {

@@ -106,11 +106,10 @@ public:
             m_gpu.hold(Item::UnreleasedWeights, gathered(m_tally.all) - root);
     }
 
-    // accelerate has FSDP2 reshard the root too.
     void endForward(Bytes /*returnedLogits*/) override
     {
         m_gpu.release(Item::GatheredWeights);
-        if (m_fsdp2 && !m_keepsGathered)
+        if (reshardsHead())
             m_gpu.release(Item::GatheredRoot);
     }
 
@@ -119,7 +118,7 @@ public:
         const bool prefetches = m_run.fsdp.backwardPrefetch && !m_keepsGathered;
         if (visit.place == ModuleVisit::Place::Head) {
             m_gpu.hold(Item::GatheredRoot, gathered(splitsRoot() ? visit.parameters : m_root));
-            if (m_fsdp2 && !m_keepsGathered)
+            if (reshardsHead())
                 m_gpu.holdTransient(Item::Scratch, 1, m_gpu.held(Item::GatheredRoot));
             m_gpu.hold(Item::GatheredWeights, prefetches ? m_widestLayer : Bytes{});
         } else if (visit.place == ModuleVisit::Place::Layer) {
@@ -266,6 +265,8 @@ private:
             && m_step.backend.usesTrainer && m_step.backend.reentrantCheckpoints;
     }
 
+    // accelerate has FSDP2 reshard the root too, where FSDP1 keeps it.
+    bool reshardsHead() const { return m_fsdp2 && !m_keepsGathered && !m_run.has(accelerate::keepsFsdp2HeadGathered); }
     bool splitsRoot() const
     {
         return m_fsdp2 && m_run.has(accelerate::splitsFsdp2Root) && m_run.fsdp.wrapsLayers && !m_run.shape().tied;

@@ -90,19 +90,22 @@ Tensor dispatchedExperts(LayerBlocks& blocks, const Tensor& x, double rows)
     const auto moved = [&](const Tensor& t) { return blocks.copy("experts", t); };
     Tensor arrived = moved(blocks.copy("experts", x, rows / blocks.batch.tokens()));
     arrived = moved(moved(arrived));
-    Tensor result = blocks.activation(multiply(Role::ExpertGate, arrived));
+    Tensor result = multiply(Role::ExpertGate, arrived);
+    if (!blocks.run.has(deepspeed::fusedExpertSwiglu))
+        result = blocks.activation(result);
     result = blocks.multiply("experts", result, multiply(Role::ExpertUp, arrived));
     result = multiply(Role::ExpertDown, result);
     result = moved(moved(result));
     const Tensor ordered = moved(result);
-    const Tensor widened = blocks.cast(ordered, fp32Size);
+    const Bytes weighted = fp32Size * ordered.elements();
+    const Tensor saved = blocks.run.has(deepspeed::savesFp32ExpertOutputs) ? blocks.cast(ordered, fp32Size) : ordered;
     return blocks.tape.apply({.name = "experts",
                               .elements = x.elements(),
                               .elementSize = x.elementSize(),
                               .saves = FirstInput,
-                              .forwardNeed = widened.bytes() + fp32Size * x.elements(),
-                              .backwardNeed = widened.bytes() * 2},
-                             widened);
+                              .forwardNeed = weighted + fp32Size * x.elements(),
+                              .backwardNeed = weighted * 2},
+                             saved);
 }
 
 // MixtralExperts.forward. One expert is measured on a separate tape; all of them then enter this one as one operation.

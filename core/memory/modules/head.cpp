@@ -41,16 +41,16 @@ Tensor chunkedLoss(Blocks& blocks, const Tensor& logits)
 }
 
 // torch cross_entropy
-Tensor crossEntropy(Blocks& blocks, const Tensor& scores)
+Tensor crossEntropy(Blocks& blocks, const Tensor& scores, bool autocast)
 {
     const Tensor logSoftmax = blocks.tape.apply(
         {.name = "log-softmax", .elements = scores.elements(), .elementSize = scores.elementSize(), .saves = Output},
         scores);
-    return scalarLoss(blocks, {.saves = FirstInput},
-                      blocks.sizes.autocast ? blocks.cast(logSoftmax, fp32Size) : logSoftmax);
+    return scalarLoss(blocks, {.saves = FirstInput}, autocast ? blocks.cast(logSoftmax, fp32Size) : logSoftmax);
 }
 
-// TRL's trainers compute their loss from the logits that the model returns. selective_log_softmax saves only those.
+// TRL's trainers compute their loss outside autocast, from the logits that the model returns. selective_log_softmax
+// saves only those.
 Tensor preferenceLoss(Blocks& blocks, Tensor logits)
 {
     if (blocks.step.partitioning.widensOutputs)
@@ -61,7 +61,8 @@ Tensor preferenceLoss(Blocks& blocks, Tensor logits)
     // Dropping the last position makes a copy, unless there is only one sequence.
     const bool copies = blocks.batch.sequences * share > 1;
     const Tensor nextToken = crossEntropy(
-        blocks, copies ? blocks.copy("logits", logits, share) : blocks.tape.view(logits, logits.elements() * share));
+        blocks, copies ? blocks.copy("logits", logits, share) : blocks.tape.view(logits, logits.elements() * share),
+        false);
     return blocks.add(nextToken, scalarLoss(blocks, {.saves = FirstInput}, logits));
 }
 
@@ -87,7 +88,8 @@ Tensor standardLoss(Blocks& blocks, Tensor& logits)
     if (blocks.run.has(transformers::fp32Logits))
         logits = scores;
     return crossEntropy(blocks,
-                        blocks.run.has(transformers::copiesShiftedLogits) ? blocks.copy("logits", scores) : scores);
+                        blocks.run.has(transformers::copiesShiftedLogits) ? blocks.copy("logits", scores) : scores,
+                        blocks.sizes.autocast);
 }
 
 } // namespace
@@ -105,9 +107,11 @@ HeadCost headCost(const Run& run, const Step& step, Batch batch, Loss loss)
     Tensor result;
     if (loss == Loss::Fused) {
         result = (preference ? tiledPreferenceLoss : fusedLoss)(blocks, hidden, head, trainable);
+        cost.peakInModel = tape.forwardPeak();
     } else {
         // Under tensor parallelism each rank makes its columns, and gathers the rest.
-        const double split = shape.tied ? 1 : static_cast<double>(run.strategy.tensorParallel);
+        const double split =
+            shape.tied && !step.partitioning.splitsEmbedding ? 1 : static_cast<double>(run.strategy.tensorParallel);
         Tensor logits =
             blocks.linear("logits", hidden, {head.in, head.out / split, 1, false}, trainable, run.adapters.onHead);
         if (split > 1)
@@ -125,6 +129,7 @@ HeadCost headCost(const Run& run, const Step& step, Batch batch, Loss loss)
             result = loss == Loss::Chunked || run.training.compile ? chunkedLoss(blocks, logits)
                                                                    : standardLoss(blocks, logits);
         cost.returnedLogits = logits.bytes();
+        cost.peakInModel = tape.forwardPeak();
         if (preference)
             result = preferenceLoss(blocks, std::move(logits));
     }

@@ -24,6 +24,7 @@ struct HeadCost {
     Profile profile;
     Bytes hiddenStates; // the share of each figure that is not logits
     Bytes returnedLogits;
+    Bytes peakInModel; // until the model's forward returns; a trainer may compute its loss after that
 };
 
 HeadCost headCost(const Run& run, const Step& step, Batch batch, Loss loss);

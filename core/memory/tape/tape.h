@@ -108,6 +108,7 @@ public:
     Tensor view(const Tensor& base, double elements);
     void holdUntilForwardEnds(const Tensor& tensor);
     Bytes live() const { return Bytes{m_live}; }
+    Bytes forwardPeak() const { return m_profile.forwardPeak; } // so far
 
     // Ends the forward pass and runs backward. Variables that the caller still holds stay alive throughout.
     Profile finish(Tensor output);

@@ -11,7 +11,7 @@ from typing import Any
 Json = dict[str, Any]
 
 PROGRAM = Path(os.environ.get("HEADROOM", Path(__file__).parents[3] / "build" / "headroom")).resolve()
-VERSIONS = {name: version(name) for name in ("torch", "transformers", "accelerate", "deepspeed", "peft")}
+VERSIONS = {name: version(name) for name in ("torch", "transformers", "accelerate", "deepspeed", "peft", "trl")}
 NEWEST = int(VERSIONS["transformers"].split(".")[0]) >= 5
 RECORDER = '#!/bin/sh\nprintf "%s\\0" "${0##*/}" "$@" >words\nenv -0 >variables\n'
 STUBS = {

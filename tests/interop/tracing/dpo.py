@@ -44,7 +44,6 @@ def make_trainer(plan: Json, folder: Path) -> trl.DPOTrainer:
     loss = "fused" if hasattr(trl.trainer.dpo_trainer, "add_fused_lm_head") else "standard"
     if training["loss"] != loss:
         raise ValueError(f"training.loss is {training['loss']!r}, but that of TRL {trl.__version__} is {loss!r}")
-    patch("triton.runtime.jit.JITFunction.run", lambda *_, **__: None).start()  # kernels allocate nothing
     patch("trl.trainer.dpo_trainer.hash_module", lambda _: "").start()  # reads every weight, for a cache key
 
     def make_arguments(**options: Any) -> trl.DPOConfig:

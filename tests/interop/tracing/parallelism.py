@@ -33,7 +33,5 @@ def loading_options(plan: Json) -> Json:
     group = max(strategy.get("tensor_parallel", 1), experts)
     if group == 1 or strategy["engine"] == "deepspeed":
         return {}
-    options: Json = {"enable_expert_parallel": experts > 1}
-    if experts > 1 and hasattr(DistributedConfig, "ep_implementation"):  # as the exported script has it
-        options = {"ep_size": experts, "tp_plan": {}, "ep_implementation": "all_reduce"}
+    options: Json = {"ep_size": experts, "tp_plan": {}, "ep_implementation": "all_reduce"} if experts > 1 else {}
     return {"distributed_config": DistributedConfig(tp_size=group, **options)}

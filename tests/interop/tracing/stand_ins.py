@@ -98,8 +98,7 @@ def dispatch_evenly() -> None:
     def plan(selected_experts: torch.Tensor, ep_size: int, num_local_experts: int, **_: Any) -> SplitPlan:
         splits = [selected_experts.numel() // ep_size] * ep_size
         counts = selected_experts.new_empty(ep_size, num_local_experts)
-        totals = [counts.sum(dim=0)] if "local_counts" in SplitPlan._fields else []
-        return SplitPlan(splits, splits, *totals, counts)
+        return SplitPlan(splits, splits, counts)
 
     def indices(counts: torch.Tensor, *sizes: Any) -> torch.Tensor:
         return counts.new_empty(sizes[4], dtype=torch.int32)
@@ -141,6 +140,7 @@ def leave_upcasts_blank() -> None:
 
 
 def install(plan: Json) -> None:
+    patch("triton.runtime.jit.JITFunction.run", lambda *_, **__: None).start()  # kernels allocate nothing
     unpadded = not plan["training"]["padded"]
     patch("transformers.masking_utils.fast_all", lambda _: unpadded).start()
     if unpadded:
