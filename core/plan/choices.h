@@ -12,7 +12,7 @@ enum class Engine { Ddp, DeepSpeed, Fsdp, Fsdp2 };
 enum class Sharding { FullShard, ShardGradOp, HybridShard, NoShard };
 enum class Offload { None, Cpu, Nvme };
 enum class Method { Full, Lora };
-enum class Objective { Sft, Dpo, Other };
+enum class Objective { Sft, Dpo, Orpo, Other };
 enum class Reference { Copy, AdapterOff, Precomputed };
 enum class DType { Fp32, Fp16, Bf16, Int8, Nf4 };
 enum class Optimizer {
@@ -57,7 +57,7 @@ inline constexpr std::array choiceNames<Offload>{"none", "cpu", "nvme"};
 template <>
 inline constexpr std::array choiceNames<Method>{"full", "lora"};
 template <>
-inline constexpr std::array choiceNames<Objective>{"sft", "dpo", "other"};
+inline constexpr std::array choiceNames<Objective>{"sft", "dpo", "orpo", "other"};
 template <>
 inline constexpr std::array choiceNames<Reference>{"copy", "adapter_off", "precomputed"};
 template <>

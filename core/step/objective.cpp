@@ -4,11 +4,11 @@
 
 namespace headroom {
 
-extern const ObjectiveDefinition sftObjective, dpoObjective, otherObjective;
+extern const ObjectiveDefinition sftObjective, dpoObjective, orpoObjective, otherObjective;
 
 const ObjectiveDefinition& definitionOf(Objective objective)
 {
-    static constexpr std::array definitions{&sftObjective, &dpoObjective, &otherObjective};
+    static constexpr std::array definitions{&sftObjective, &dpoObjective, &orpoObjective, &otherObjective};
     static_assert(definitions.size() == choiceNames<Objective>.size(), "one for each Objective, in its order");
     return *definitions.at(static_cast<std::size_t>(objective));
 }
