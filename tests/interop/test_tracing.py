@@ -10,19 +10,20 @@ import pytest
 INTEROP = Path(__file__).parent
 EVIDENCE = INTEROP.parent / "data" / "evidence"
 GPU_ROWS = [
-    "trace-ddp/001",
-    "trace-fsdp1/016",
-    "trace-fsdp2/012",
-    "trace-zero1/004",
-    "trace-zero2/001",
-    "trace-experts/002",
-    "trace-experts/018",
-    "trace-features/002",
-    "trace-features/013",
-    "trace-features/019",
-    "trace-families/012",
-    "trace-dpo/006",
-    "trace-parallel/008",
+    "current-ddp/001",
+    "current-fsdp1/016",
+    "current-fsdp2/012",
+    "current-zero1/004",
+    "current-zero2/001",
+    "current-experts/002",
+    "current-experts/018",
+    "current-features/002",
+    "current-features/013",
+    "current-features/019",
+    "current-families/012",
+    "current-dpo/006",
+    "current-parallel/008",
+    "trace-orpo/002",
 ]
 HOST_ROW = "trace-host/009"
 COUNTED = "gemma3 4B"

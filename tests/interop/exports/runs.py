@@ -20,6 +20,7 @@ ENGINES = {"ddp": "MULTI_GPU", "deepspeed": "DEEPSPEED", "fsdp": "FSDP", "fsdp2"
 ONE_GPU = {"gpu": "H100-SXM5-80GB", "gpus_per_node": 1}
 LORA: Json = {"method": "lora", "lora": {"targets": "all-linear"}}
 DPO: Json = {"objective": "dpo"}
+ORPO: Json = {"objective": "orpo"}
 LOOP: Json = {"trainer": "loop"}
 # DeepSpeed's own Adam would have to be compiled first.
 TORCH_ADAM = {"optimizer": {"type": "AdamW", "params": {"lr": "auto", "torch_adam": True}}}
@@ -39,18 +40,21 @@ def case(
     return pytest.param(choices, id=name, marks=skip)
 
 
-def sample(answer: str, dpo: bool) -> Json:
+def trains_on_pairs(plan: Json) -> bool:
+    return plan["training"].get("objective") in ("dpo", "orpo")
+
+
+def sample(answer: str, pair: bool) -> Json:
     reply = {"role": "assistant", "content": answer}
-    if dpo:
+    if pair:
         return {"prompt": [QUESTION], "chosen": [reply], "rejected": [reply | {"content": "c c a"}]}
     return {"messages": [QUESTION, reply]}
 
 
 def make_bundle(choices: Json, model: str, folder: Path, answers: list[str] | None = None) -> Json:
     """Unless `answers` differ, every sample is the same, so the loss must fall from one step to the next."""
-    dpo = choices["training"].get("objective") == "dpo"
     folder.mkdir(exist_ok=True)
-    lines = [json.dumps(sample(answer, dpo)) + "\n" for answer in answers or ["b c b c"] * 16]
+    lines = [json.dumps(sample(answer, trains_on_pairs(choices))) + "\n" for answer in answers or ["b c b c"] * 16]
     (folder / "data.jsonl").write_text("".join(lines))
     plan = {"hardware": {"gpu": "H100-SXM5-80GB", "gpus_per_node": 2}} | choices | {"model": model}
     usual = {"seq_len": 32, "grad_accum": ACCUMULATION, "optimizer": "adamw", "learning_rate": 0.02}
@@ -122,13 +126,13 @@ def check_result(plan: Json, folder: Path) -> None:
     assert model.generate(input_ids=prompt, min_new_tokens=3, max_new_tokens=3).shape[1] == prompt.shape[1] + 3
 
     def surprise(each: torch.nn.Module, answer: str) -> float:
-        ids = ids_of(sample(answer, dpo=False)["messages"])
+        ids = ids_of(sample(answer, pair=False)["messages"])
         labels = ids.clone()
         labels[:, : prompt.shape[1]] = -100
         return float(each(input_ids=ids, labels=labels).loss.detach())
 
     gain = surprise(base, "b c b c") - surprise(model, "b c b c")
-    if plan["training"].get("objective") == "dpo":  # it learns only the gap between the two
+    if trains_on_pairs(plan):  # it learns the gap between the two
         gain -= surprise(base, "c c a") - surprise(model, "c c a")
     assert gain > (0.001 if isinstance(model, peft.PeftModel) else 0.01)  # whole weights are also rounded to 16 bits
 

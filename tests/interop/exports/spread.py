@@ -86,6 +86,8 @@ def random_training(random: Random, strategy: Json) -> Json:
         training["lora"] = {"rank": random.choice([2, 8]), "targets": targets, "dropout": random.choice([0, 0.05])}
     if random.random() < 0.12:
         training |= {"objective": "dpo", "reference": random.choice(["copy", *["adapter_off"] * lora])}
+    elif NEWEST and random.random() < 0.05:
+        training["objective"] = "orpo"
     return training
 
 

@@ -182,7 +182,7 @@ def test_a_second_start_leaves_the_results_alone(change, models, tmp_path, capfd
     plan = one_gpu_bundle(models, tmp_path)
     runs.train(plan, tmp_path)
     if change == "the data":
-        (tmp_path / "data.jsonl").write_text(json.dumps(runs.sample("c c", dpo=False)))
+        (tmp_path / "data.jsonl").write_text(json.dumps(runs.sample("c c", pair=False)))
     elif change == "the record":  # as after some other script's run
         (tmp_path / "output/run.json").unlink()
     before = contents(tmp_path / "output")

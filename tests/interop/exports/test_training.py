@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from exports import bundles, runs
-from exports.runs import DPO, FSDP1, LOOP, LORA, ONE_GPU, TORCH_ADAM, case, zero
+from exports.runs import DPO, FSDP1, LOOP, LORA, ONE_GPU, ORPO, TORCH_ADAM, case, zero
 
 GATHER = "stage3_gather_16bit_weights_on_model_save"
 
@@ -53,6 +53,8 @@ def train_and_check(choices, models, folder):
         case("dpo-adapter-off", None, DPO | LORA | {"reference": "adapter_off", "checkpointing": "full"}),
         case("dpo-precomputed", None, DPO | {"reference": "precomputed"}),
         case("dpo-zero3", zero(3), DPO | {"reference": "copy"}),
+        case("orpo", None, ORPO, workload={"eval_batch": 2}, newest=True),
+        case("orpo-zero3-lora", zero(3), ORPO | LORA | {"checkpointing": "full"}, newest=True),
         case("ulysses", zero(3, sequence_parallel=2), newest=True),
         case("zero3-tensor-parallel", zero(3, tensor_parallel=2, sharded_load=False), newest=True),
         case("zero2-autocast", zero(2), {"autocast": True}, newest=True),

@@ -6,7 +6,7 @@ from typing import Any
 
 Json = dict[str, Any]
 
-PACKAGES = ["torch", "transformers", "accelerate", "peft", "deepspeed"]
+PACKAGES = ["torch", "transformers", "accelerate", "peft", "deepspeed", "trl"]
 GPU = "A100-SXM4-80GB"
 DEFAULTS: Json = {
     "hardware": {"gpu": GPU, "gpus_per_node": 1, "nodes": 1},
@@ -36,7 +36,7 @@ TRACEABLE: dict[str, list[Any]] = {
     "strategy.offload_optimizer": ["none", "cpu"],
     "strategy.offload_param": ["none", "cpu"],
     "strategy.pipeline_parallel": [1],
-    "training.objective": ["sft", "dpo"],
+    "training.objective": ["sft", "dpo", "orpo"],
     "training.weights": ["fp32", "fp16", "bf16", "nf4"],
     "training.attention": ["eager", "sdpa"],
     "training.checkpointing": ["none", "full", "offload"],

@@ -7,7 +7,7 @@ from unittest.mock import patch
 import torch
 from torch.testing._internal.distributed.fake_pg import FakeStore
 
-from tracing import dpo, loop, models, stand_ins, trainers
+from tracing import dpo, loop, models, orpo, stand_ins, trainers
 from tracing.meter import Meter
 from tracing.plan import Json, world_size
 
@@ -36,6 +36,8 @@ def run(plan: Json, folder: Path, meter: Meter, rank: int = 0) -> None:
         loop.train(plan, folder, meter)
     elif plan["training"].get("objective") == "dpo":
         trainers.train(dpo.make_trainer(plan, folder), meter)
+    elif plan["training"].get("objective") == "orpo":
+        trainers.train(orpo.make_trainer(plan, folder), meter)
     else:
         trainers.train(trainers.make_trainer(plan, folder), meter)
     meter.begin("end")
