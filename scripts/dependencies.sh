@@ -47,11 +47,11 @@ name_requirements() {
     say "            nlohmann_json yaml-cpp cpp-expected libgl-devel, and then micromamba activate headroom"
 }
 
-# build TARGET...: a Release build in build/. CI turns warnings into errors.
+# build TARGET...: a Release build in build/. CI turns warnings into errors, and checks the assertions.
 build() {
     install_packages "${build_packages[@]}"
     if [[ ! -f $root/build/build.ninja && ! -f $root/build/Makefile ]]; then
-        local options=(-DCMAKE_BUILD_TYPE=Release "-DHEADROOM_WERROR=${CI:-OFF}")
+        local options=(-DCMAKE_BUILD_TYPE=Release "-DHEADROOM_WERROR=${CI:-OFF}" "-DHEADROOM_ASSERTS=${CI:-OFF}")
         ! command -v ninja >/dev/null || options+=(-G Ninja)
         [[ -z ${CONDA_PREFIX:-} ]] || options+=("-DCMAKE_PREFIX_PATH=$CONDA_PREFIX")
         say "Building Headroom. The first build takes a few minutes."

@@ -2665,10 +2665,6 @@
         <translation>FSDP 无法卸载到 NVMe。请使用 cpu，或 DeepSpeed 的 ZeRO-3。</translation>
     </message>
     <message>
-        <source>DeepSpeed offloads a share of the optimizer only in stage 3, from 0.12.3 on. Set the share to 1.</source>
-        <translation>DeepSpeed 从 0.12.3 起才支持按比例卸载优化器，且仅限阶段 3。请将比例设为 1。</translation>
-    </message>
-    <message>
         <source>The job starts %1 processes on a node with %2 GPUs. Start one per GPU.</source>
         <translation>任务在有 %2 块 GPU 的节点上启动了 %1 个进程。请每块 GPU 启动一个。</translation>
     </message>
@@ -3209,10 +3205,6 @@
         <translation>分片加载</translation>
     </message>
     <message>
-        <source>zero.Init, or FSDP&apos;s loading on one rank. Otherwise every rank loads the whole model. Default: on.</source>
-        <translation>即 zero.Init，或 FSDP 只在一个 rank 上加载。否则每个 rank 都会加载完整模型。默认：开。</translation>
-    </message>
-    <message>
         <source>Reduce every micro-batch</source>
         <translation>每个微批都归约</translation>
     </message>
@@ -3275,10 +3267,6 @@
     <message>
         <source>Objective</source>
         <translation>训练目标</translation>
-    </message>
-    <message>
-        <source>sft is any next-token loss. Under dpo the batch counts pairs. other is not modelled. Default: sft.</source>
-        <translation>sft 指任何预测下一个 token 的损失。dpo 的批大小按样本对计。other 未建模。默认：sft。</translation>
     </message>
     <message>
         <source>Reference model</source>
@@ -3425,10 +3413,6 @@
         <translation>损失</translation>
     </message>
     <message>
-        <source>chunked upcasts the logits piece by piece; fused never makes them whole. Default: standard.</source>
-        <translation>chunked 逐块提升 logits 的精度；fused 从不生成完整的 logits。默认：standard。</translation>
-    </message>
-    <message>
         <source>Liger kernels</source>
         <translation>Liger 内核</translation>
     </message>
@@ -3531,10 +3515,6 @@
     <message>
         <source>PyTorch version</source>
         <translation>PyTorch 版本</translation>
-    </message>
-    <message>
-        <source>Default: the newest known, or the one current with the other versions given.</source>
-        <translation>默认：已知的最新版本，或与其他已指定版本同期的版本。</translation>
     </message>
     <message>
         <source>transformers version</source>
@@ -5451,10 +5431,6 @@ Nothing is run, and nothing leaves this machine.</source>
         <translation>在 %1 中，打包的样本会互相看到，因此每个样本单独占一行。请改用更大的微批。</translation>
     </message>
     <message>
-        <source>Keeping packed samples apart needs transformers %1 for this model, so each gets a row of its own. Upgrade to pack them.</source>
-        <translation>对此模型，隔开打包的样本需要 transformers %1，因此每个样本单独占一行。升级后即可打包。</translation>
-    </message>
-    <message>
         <source>Samples cannot be packed with %1, so each gets a row of its own.</source>
         <translation>使用 %1 时无法打包样本，因此每个样本单独占一行。</translation>
     </message>
@@ -5493,10 +5469,6 @@ Nothing is run, and nothing leaves this machine.</source>
     <message>
         <source>Learning rate</source>
         <translation>学习率</translation>
-    </message>
-    <message>
-        <source>The peak rate. Default: 2e-5, or 1e-6 under DPO, and ten times that with LoRA. Your own script keeps its default.</source>
-        <translation>峰值学习率。默认：2e-5，DPO 为 1e-6，LoRA 为其十倍。你自己的脚本保留其默认值。</translation>
     </message>
     <message>
         <source>Warm-up</source>
@@ -5589,6 +5561,90 @@ Nothing is run, and nothing leaves this machine.</source>
     <message>
         <source>%1: the GPU %2 has only %3, too little to train on, and is not counted.</source>
         <translation>%1：GPU %2 只有 %3，不足以训练，未计入。</translation>
+    </message>
+    <message>
+        <source>unset %1</source>
+        <translation>取消设置 %1</translation>
+    </message>
+    <message>
+        <source>remove the keys that DeepSpeed refuses</source>
+        <translation>删除 DeepSpeed 拒绝的键</translation>
+    </message>
+    <message>
+        <source>upgrade to the versions that Headroom is tested with</source>
+        <translation>升级到 Headroom 测试过的版本</translation>
+    </message>
+    <message>
+        <source>Install the bundle&apos;s requirements.txt in a new environment.</source>
+        <translation>请在新环境中安装导出的 requirements.txt。</translation>
+    </message>
+    <message>
+        <source>With a vocabulary of %1, the loss takes %2 for each micro-batch, and this trainer has no fused loss. Use a smaller micro-batch, or shorter sequences.</source>
+        <translation>词表大小为 %1，每个微批的损失计算占用 %2，而此训练器没有融合损失。请减小微批大小，或缩短序列。</translation>
+    </message>
+    <message>
+        <source>Unknown: the plan fits, but the exported run would differ</source>
+        <translation>未知：方案可运行，但导出的训练会有所不同</translation>
+    </message>
+    <message>
+        <source>zero.Init, or FSDP&apos;s loading on one rank. Otherwise every rank loads the whole model. Default: on, where the versions have it.</source>
+        <translation>即 zero.Init，或 FSDP 只在一个 rank 上加载。否则每个 rank 都会加载完整模型。默认：版本支持时开启。</translation>
+    </message>
+    <message>
+        <source>sft is any next-token loss. Under dpo and orpo the batch counts pairs. other is not modelled. Default: sft.</source>
+        <translation>sft 指任何预测下一个 token 的损失。dpo 和 orpo 的批大小按样本对计。other 未建模。默认：sft。</translation>
+    </message>
+    <message>
+        <source>The peak rate. Default: 2e-5, or 1e-6 under DPO and ORPO, and ten times that with LoRA. Your own script keeps its default.</source>
+        <translation>峰值学习率。默认：2e-5，DPO 和 ORPO 为 1e-6，LoRA 为其十倍。你自己的脚本保留其默认值。</translation>
+    </message>
+    <message>
+        <source>chunked upcasts the logits piece by piece; fused never makes them whole. Default: standard. TRL&apos;s trainers choose their own.</source>
+        <translation>chunked 逐块提升 logits 的精度；fused 从不生成完整的 logits。默认：standard。TRL 的训练器自行决定。</translation>
+    </message>
+    <message>
+        <source>Default: the one that Headroom is tested with, or the one current with the other versions given.</source>
+        <translation>默认：Headroom 测试过的版本，或与其他已指定版本同期的版本。</translation>
+    </message>
+    <message>
+        <source>TRL version</source>
+        <translation>TRL 版本</translation>
+    </message>
+    <message>
+        <source>Default: one that works with the other versions and, under DPO, has the plan&apos;s loss.</source>
+        <translation>默认：与其他版本兼容的版本；使用 DPO 时，还须提供方案所用的损失。</translation>
+    </message>
+    <message>
+        <source>DeepSpeed offloads a share of the optimizer only in stage 3, from %1 on. Set the share to 1.</source>
+        <translation>DeepSpeed 从 %1 起才支持按比例卸载优化器，且仅限阶段 3。请将比例设为 1。</translation>
+    </message>
+    <message>
+        <source>From %2 on, DeepSpeed refuses the key %1, even when it is off. Remove it.</source>
+        <translation>DeepSpeed 从 %2 起拒绝键 %1，即使它处于关闭状态。请删除该键。</translation>
+    </message>
+    <message>
+        <source>The key %1 needs DeepSpeed %2 or newer. Upgrade, or remove it.</source>
+        <translation>键 %1 需要 DeepSpeed %2 或更新版本。请升级，或删除该键。</translation>
+    </message>
+    <message>
+        <source>Keeping packed samples apart needs %1 %2 in this run, so each gets a row of its own. Upgrade to pack them.</source>
+        <translation>在此次训练中，隔开打包的样本需要 %1 %2，因此每个样本单独占一行。升级后即可打包。</translation>
+    </message>
+    <message>
+        <source>In TRL %1, the trainer for this objective has only the %2 loss, so the run is estimated and exported with that one.</source>
+        <translation>在 TRL %1 中，此训练目标的训练器只有 %2 损失，因此按该损失估算和导出。</translation>
+    </message>
+    <message>
+        <source>The plan uses torch %1, as later builds on PyPI have no kernels for the %2. State another version if you have a build that has.</source>
+        <translation>方案使用 torch %1，因为 PyPI 上更新的构建没有适用于 %2 的内核。如果你有带这些内核的构建，请指定其版本。</translation>
+    </message>
+    <message>
+        <source>PyPI&apos;s torch %1 has no kernels for the %2. Use torch %3, or install a build that has them.</source>
+        <translation>PyPI 上的 torch %1 没有适用于 %2 的内核。请使用 torch %3，或安装带这些内核的构建。</translation>
+    </message>
+    <message>
+        <source>From %1 on, transformers cannot run %2 with SDPA. Use flash or eager.</source>
+        <translation>transformers 从 %1 起不能用 SDPA 运行 %2。请使用 flash 或 eager。</translation>
     </message>
 </context>
 </TS>

@@ -34,7 +34,7 @@ bool hasFlash(const Run& run)
 {
     const bool contextParallel = run.isFsdp() && run.strategy.sequenceParallel > 1; // it patches SDPA
     return !contextParallel && run.hardware.gpu.computeCapability >= 8 && run.training.precision != DType::Fp32
-        && run.shape().family->sdpaSince && run.shape().positions != Positions::Alibi && run.shape().headSize <= 256
+        && run.shape().family->sdpaSince && run.shape().positions != Positions::Alibi && !refusesFlash(run)
         && run.has(transformers::attnImplementation);
 }
 
@@ -75,9 +75,9 @@ const Move useFp16{"training.precision", QT_TRANSLATE_NOOP("headroom::Tr", "trai
                    [](const Run& run) { return raises(run, "bf16_unsupported"); },
                    [](Plan& plan, const Run&) { fp16Preset.apply(plan); },
                    QT_TRANSLATE_NOOP("headroom::Tr", "fp16 has less range than bf16: watch the loss scale.")};
-const Move dropFlash{
+const Move replaceAttention{
     "training.attention", QT_TRANSLATE_NOOP("headroom::Tr", "use %1 attention"),
-    [](const Run& run) { return raises(run, "flash_unsupported"); },
+    [](const Run& run) { return raises(run, "flash_unsupported") || raises(run, "sdpa_unsupported"); },
     [](Plan& plan, const Run& run) { plan.training.attention = hasSdpa(run) ? Attention::Sdpa : Attention::Eager; }};
 const Move dropTf32{"training.tf32", QT_TRANSLATE_NOOP("headroom::Tr", "turn off TF32"),
                     [](const Run& run) { return raises(run, "tf32_unsupported"); },

@@ -18,7 +18,7 @@ struct Move {
 namespace moves {
 
 // Repairs that a run needs to start at all.
-extern const Move useFp16, dropFlash, dropTf32, keepFp32Weights, keepFp32Adapters, onePerGpu, fitPositions,
+extern const Move useFp16, replaceAttention, dropTf32, keepFp32Weights, keepFp32Adapters, onePerGpu, fitPositions,
     offloadWholly, copyReference, growSwapBuffer, addSwapBuffers, deferReduction, loadUnquantized, dropRemovedKeys,
     upgradeSoftware;
 

@@ -194,10 +194,11 @@ void adviseOnKernels(const Run& run, Estimate& estimate)
             {trainer && !trainer->fusesLoss ? &largeVocabularyFixedLoss : &largeVocabulary, {shape.vocabulary, loss}});
     if (training.seqLen >= longSequence) {
         const AttentionKernel kernel = attentionKernel(run, shape.kinds.front());
-        const auto& sdpaSince = shape.family->sdpaSince;
+
         if (kernel == AttentionKernel::Math)
             findings.append({&mathKernel});
-        else if (kernel == AttentionKernel::Eager && sdpaSince && run.software.transformers >= *sdpaSince)
+        else if (kernel == AttentionKernel::Eager && shape.family->sdpaSince
+                 && run.software.transformers >= *shape.family->sdpaSince && !refusesSdpa(run))
             findings.append({&keptScores});
     }
     if (training.useCache && training.checkpointing == Checkpointing::None)

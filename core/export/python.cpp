@@ -21,6 +21,11 @@ QString pythonBool(bool value)
     return value ? QStringLiteral("True") : QStringLiteral("False");
 }
 
+QString seriesText(Version version)
+{
+    return QStringLiteral("%1.%2").arg(version.majorNumber).arg(version.minorNumber);
+}
+
 QString pythonList(QStringList items)
 {
     std::ranges::transform(items, items.begin(), pythonString);
@@ -111,6 +116,8 @@ QHash<QString, QString> scriptWords(const Run& run)
         {"saves", pythonBool(save != Save::None)},
         {"trl_module", trainer ? trainer->module : ""},
         {"trl_name", trainer ? trainer->name : ""},
+        {"forgetful_trl", seriesText(trl::ignoresPrecomputed.first)},
+        {"fusing_trl", seriesText(trl::fusedDpoLoss.first)},
         {"saves_when", save == Save::None ? "False" : "bool(own.train_file)"},
         {"resumes", pythonBool(save == Save::Full)},
         {"resume_minutes", QString::number(run.checkpoints.rolls ? resumeInterval / hour * 60 : 0)},
@@ -160,6 +167,7 @@ QHash<QString, bool> modelSwitches(const Run& run)
         {"nf4", nf4},
         {"dequantises", run.shape().storedFormat != StoredFormat::Plain && !quantized},
         {"repairs_generation", !run.isLora() && run.has(transformers::validatesGenerationConfig)},
+        {"validates_strictly", run.has(transformers::sparesUnchangedGenerationConfig)},
         {"ties_in_root", exports(Feature::Fsdp2, run) && run.shape().tied && run.has(accelerate::separatesTiedWeights)},
         {"towers", towers},
         {"freezes_towers", towers && !run.isDeepSpeed()}, // DeepSpeed needs no gradient, and counts them as trained
@@ -226,7 +234,7 @@ QHash<QString, bool> trainingSwitches(const Run& run)
         {"trl_submodule", pairs && std::string_view(objectiveOf(run).trainer->module) != "trl"},
         {"copy", copy},
         {"trl_may_forget",
-         reference && run.training.reference == Reference::Precomputed && run.has(trl::checksForBrokenRelease)},
+         reference && run.training.reference == Reference::Precomputed && run.has(trl::nearIgnoresPrecomputed)},
         {"trl_fuses", pairs && exports(Feature::FusedLoss, run)},
         // Handed a model that has adapters and no reference, TRL would keep a copy of them.
         {"trl_adapts", reference && run.isLora() && !copy},

@@ -21,6 +21,8 @@ inline constexpr auto savesFrozenWeights = always.before(4, 37);
 inline constexpr auto oneLargeFile = since(5, 0); // save_pretrained's max_shard_size is 50 GB, not 5
 // save_pretrained writes a generation config, and may refuse it.
 inline constexpr auto validatesGenerationConfig = since(4, 26);
+// It lets that config pass as long as it is unchanged, and the script changes it later.
+inline constexpr auto sparesUnchangedGenerationConfig = since(5, 23);
 // save_pretrained writes the release's names, which resuming passes over.
 inline constexpr auto renamesSavedWeights = since(4, 52);
 

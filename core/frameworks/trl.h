@@ -11,8 +11,10 @@ inline constexpr ReleaseRange always{Package::Trl};
 // DPOTrainer always uses add_fused_lm_head, and never makes whole logits.
 inline constexpr auto fusedDpoLoss = since(1, 15);
 inline constexpr auto conversationalPairs = since(0, 12); // preference trainers apply the chat template themselves
-// The script makes sure that it is not 0.9, which ignores precomputed log-probabilities.
-inline constexpr auto checksForBrokenRelease = always.before(0, 12);
+inline constexpr auto ignoresPrecomputed =
+    since(0, 9).before(0, 10); // DPOTrainer ignores precomputed log-probabilities
+// The releases around those. A user of one may well have that series installed, so the script checks.
+inline constexpr auto nearIgnoresPrecomputed = always.before(0, 12);
 inline constexpr auto importsRich = always.before(0, 12); // it imports rich without requiring it
 inline constexpr auto packsWithLengths = since(0, 20); // pack_dataset has "bfd", and gives the samples' lengths
 // get_training_chat_template takes require_prefix_preservation.

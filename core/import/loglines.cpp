@@ -64,6 +64,7 @@ constexpr LogFact logFacts[] = {
     {R"(Using FlashAttention-2|flash_attn_interface\.py", line \d+, in \w*(?:for|back)ward)", "training.attention",
      Precedence::Implied, R"("flash")"},
     {R"(trainer/dpo_trainer\.py)", "training.objective", Precedence::Implied, R"("dpo")"},
+    {R"(/orpo_trainer\.py)", "training.objective", Precedence::Implied, R"("orpo")"},
     {R"(trainer/(?:grpo|ppo|rloo|kto|orpo|reward)_trainer\.py)", "training.objective", Precedence::Implied,
      R"("other")"},
     // The Trainer's banner

@@ -146,7 +146,7 @@ void quantizerRule(const GivenOption& option, const char* /*path*/)
 void objectiveRule(const GivenOption& option, const char* path)
 {
     static const QStringList nextToken{"sft", "pt", "pretrain", "pre"};
-    static const QStringList others{"rm", "reward", "ppo", "kto", "orpo", "simpo", "cpo", "grpo", "rloo", "gkd"};
+    static const QStringList others{"rm", "reward", "ppo", "kto", "simpo", "cpo", "grpo", "rloo", "gkd"};
     const QString word = option.word();
     if (nextToken.contains(word))
         option.set(path, "sft");

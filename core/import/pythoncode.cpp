@@ -89,10 +89,11 @@ private:
             {QRegularExpression(R"(\bLoraConfig\(|\bget_peft_model\()"), "use_peft", true},
             {QRegularExpression(R"(\bFast(?:Language|Vision)?Model\.from_pretrained)"), "use_unsloth", true},
             {QRegularExpression(R"(\bDPO(?:Trainer|Config)[()])"), "stage", "dpo"},
+            {QRegularExpression(R"(\bORPO(?:Trainer|Config)[()])"), "stage", "orpo"},
             {QRegularExpression(R"(\bGRPO(?:Trainer|Config)\()"), "stage", "grpo"},
             {QRegularExpression(R"(\bPPO(?:Trainer|Config)\()"), "stage", "ppo"},
             {QRegularExpression(R"(\bGPTQConfig\()"), "quantization_method", "gptq"},
-            {QRegularExpression(R"(\b(?:SFT|DPO)Config\()"), "trl_config", true},
+            {QRegularExpression(R"(\b(?:SFT|DPO|ORPO)Config\()"), "trl_config", true},
         };
         for (const auto& [pattern, name, value] : statements) {
             if (m_text.contains(pattern))
@@ -143,7 +144,7 @@ private:
     void readCalls()
     {
         static const QRegularExpression call(
-            R"((\w{0,60}Tokenizer\.|\w{0,60}Processor\.|Peft\w{0,30}\.)?(?:from_pretrained|(?:Lora|BitsAndBytes|SFT|DPO|GRPO)Config|Arguments|Namespace|Trainer|get_peft_model)\()");
+            R"((\w{0,60}Tokenizer\.|\w{0,60}Processor\.|Peft\w{0,30}\.)?(?:from_pretrained|(?:Lora|BitsAndBytes|SFT|DPO|ORPO|GRPO)Config|Arguments|Namespace|Trainer|get_peft_model)\()");
         static const QRegularExpression keyword(R"((?<![\w.])([a-z]\w{0,60}) ?= ?)" + pythonValue);
         static const QRegularExpression firstArgument(R"(\s*)" + pythonValue + R"(\s*[,)])");
         const QString original = m_text;

@@ -146,6 +146,7 @@ const Family familyTable[] = {
      .loraTargets = queryAndValue,
      .since = Version{4, 42},
      .sdpaSince = Version{4, 42},
+     .sdpaDropped = Version{5, 21}, // it cannot cap the scores
      .biases = attentionBias,
      .norm = Norm::RmsFp32,
      .block = Block::Sandwich,

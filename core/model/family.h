@@ -72,6 +72,7 @@ struct Family {
     const char* loraTargets = ""; // PEFT's defaults
     Version since; // the transformers release that brought it
     std::optional<Version> sdpaSince;
+    std::optional<Version> sdpaDropped; // from then, from_pretrained refuses it
     ModuleNames modules;
     Biases biases;
     Norm norm = Norm::Rms;
@@ -93,7 +94,7 @@ struct Family {
     bool gatesAttention = false; // q_proj also makes a gate for the output
     bool normsValues = false;
     bool fusesDeltaProjections = false;
-    bool hasFlashAttention = true;
+    std::optional<Version> flashDropped; // likewise; 0.0 where it never had it
     bool multimodal = false; // the language model is under text_config
     Mixture mixture = Mixture::Routed;
     TensorPlan tensorPlan = TensorPlan::ByHeads;

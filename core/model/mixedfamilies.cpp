@@ -137,7 +137,7 @@ constexpr Family llama4Text{
                 .sharedExpert = "feed_forward.shared_expert"},
     .biases = attentionBias,
     .softmax = Softmax::Native,
-    .hasFlashAttention = false,
+    .flashDropped = Version{},
     .mixture = Mixture::EveryExpert,
     .adjust = adjustLlama4,
     .adjustLayer = adjustLlama4Layer};
@@ -222,7 +222,9 @@ Family multimodal(const char* type, Family text, void (*readTowers)(Shape&, cons
 
 std::vector<Family> mixedFamilies(const Family& gemma3Text)
 {
-    return {multimodal("gemma3", gemma3Text, readGemma3Towers),
+    Family gemma3 = multimodal("gemma3", gemma3Text, readGemma3Towers);
+    gemma3.flashDropped = Version{5, 24}; // it would lose the mask over image tokens
+    return {gemma3,
             multimodal("gemma4", gemma4Text, readGemma4Towers),
             gemma4Text,
 

@@ -180,8 +180,8 @@ const Setting settingsTable[] = {
                                           "Default: full.")),
     row("training.objective", HEADROOM_FIELD(training.objective), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "Objective"),
-        QT_TRANSLATE_NOOP("headroom::Tr", "sft is any next-token loss. Under dpo the batch counts pairs. other is not"
-                                          " modelled. Default: sft.")),
+        QT_TRANSLATE_NOOP("headroom::Tr", "sft is any next-token loss. Under dpo and orpo the batch counts pairs. "
+                                          "other is not modelled. Default: sft.")),
     row("training.reference", HEADROOM_FIELD(training.reference), {},
         QT_TRANSLATE_NOOP("headroom::Tr", "Reference model"),
         QT_TRANSLATE_NOOP("headroom::Tr", "Where DPO's reference comes from. Default: adapter_off with LoRA, else "
@@ -238,8 +238,8 @@ const Setting settingsTable[] = {
                                           " up."), underDdp),
     row("training.learning_rate", HEADROOM_FIELD(training.learningRate), {0, 10},
         QT_TRANSLATE_NOOP("headroom::Tr", "Learning rate"),
-        QT_TRANSLATE_NOOP("headroom::Tr", "The peak rate. Default: 2e-5, or 1e-6 under DPO, and ten times that with "
-                                          "LoRA. Your own script keeps its default.")),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The peak rate. Default: 2e-5, or 1e-6 under DPO and ORPO, and ten times "
+                                          "that with LoRA. Your own script keeps its default.")),
     row("training.warmup", HEADROOM_FIELD(training.warmup), {0, 1e9},
         QT_TRANSLATE_NOOP("headroom::Tr", "Warm-up"),
         QT_TRANSLATE_NOOP("headroom::Tr", "Below 1 a share of the run, otherwise steps. Default: 0.03. Your own "

@@ -3,6 +3,7 @@
 #include "core/base/suggest.h"
 #include "core/base/text.h"
 #include "core/base/tr.h"
+#include "core/frameworks/peft.h"
 #include "core/model/family.h"
 #include "core/step/parametercounts.h"
 
@@ -113,7 +114,7 @@ bool matchTarget(const QString& target, Run& run, bool& wantsFusedExperts)
             if (isLinearModule(run, matrix.role))
                 run.adapters.roles.at(kind).set(static_cast<std::size_t>(matrix.role));
             else if (shape.family->mixture == Mixture::Routed) // the others never had a module for each expert
-                wantsFusedExperts = wantsFusedExperts || !all || run.software.peft >= Version{0, 19};
+                wantsFusedExperts = wantsFusedExperts || !all || run.has(peft::adaptsStackedExperts);
         }
     }
     if (matched)

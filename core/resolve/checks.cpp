@@ -6,6 +6,7 @@
 #include "core/plan/settings.h"
 #include "core/resolve/parallelchecks.h"
 #include "core/resolve/versions.h"
+#include "core/step/attentionkernel.h"
 #include "core/step/backend.h"
 #include "core/step/features.h"
 #include "core/step/objective.h"
@@ -34,6 +35,9 @@ constexpr auto flashInFp32 = rejection(
 constexpr auto flashForModel =
     rejection("flash_unsupported", "training.attention",
               QT_TRANSLATE_NOOP("headroom::Tr", "transformers cannot run %1 with FlashAttention. Use sdpa."));
+constexpr auto sdpaForModel = rejection(
+    "sdpa_unsupported", "training.attention",
+    QT_TRANSLATE_NOOP("headroom::Tr", "From %1 on, transformers cannot run %2 with SDPA. Use flash or eager."));
 constexpr auto tf32Unsupported =
     rejection("tf32_unsupported", "training.tf32",
               QT_TRANSLATE_NOOP("headroom::Tr", "The %1 has no TF32, and the Trainer refuses --tf32. Turn it off."));
@@ -190,11 +194,12 @@ void checkModel(Run& run, const Backend& backend)
              {shape.storedFormat == StoredFormat::Fp8 ? "FP8" : "MXFP4", nameOf(run.training.weights)}});
     if (shape.deltaRule.keyHeads > 0)
         run.findings.append({&deltaRuleFallback});
-    // FlashAttention's heads are at most 256 wide.
-    if (run.training.attention == Attention::Flash && !backend.ownModelCode
-        && (!family.hasFlashAttention
-            || std::ranges::any_of(shape.kinds, [](const LayerKind& kind) { return kind.headSize > 256; })))
+    const Attention attention = run.training.attention;
+    if (attention == Attention::Flash && !backend.ownModelCode && refusesFlash(run))
         run.findings.append({&flashForModel, {family.type}});
+    if ((attention == Attention::Sdpa || attention == Attention::Efficient) && !backend.ownModelCode
+        && refusesSdpa(run))
+        run.findings.append({&sdpaForModel, {*family.sdpaDropped, family.type}});
     if (backend.ownModelCode) {
         run.findings.append({&ownModelCode});
     } else if (run.software.transformers < family.since) {

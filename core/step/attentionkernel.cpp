@@ -8,7 +8,21 @@ namespace headroom {
 bool hasSdpa(const Run& run)
 {
     const auto& since = run.shape().family->sdpaSince;
-    return since && run.software.transformers >= *since && run.has(torch::sdpa);
+    return since && run.software.transformers >= *since && run.has(torch::sdpa) && !refusesSdpa(run);
+}
+
+bool refusesSdpa(const Run& run)
+{
+    const auto& dropped = run.shape().family->sdpaDropped;
+    return dropped && run.software.transformers >= *dropped;
+}
+
+// FlashAttention's heads are at most 256 wide.
+bool refusesFlash(const Run& run)
+{
+    const auto& dropped = run.shape().family->flashDropped;
+    return (dropped && run.software.transformers >= *dropped)
+        || std::ranges::any_of(run.shape().kinds, [](const LayerKind& kind) { return kind.headSize > 256; });
 }
 
 // transformers masking_utils._ignore_causal_mask_sdpa

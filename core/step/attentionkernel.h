@@ -9,6 +9,9 @@ enum class AttentionKernel { Eager, Math, Efficient, Flash };
 
 // Whether the run's versions have SDPA for its model.
 bool hasSdpa(const Run& run);
+// Whether its transformers refuses to load the model with that kernel.
+bool refusesSdpa(const Run& run);
+bool refusesFlash(const Run& run);
 
 AttentionKernel attentionKernel(const Run& run, const LayerKind& kind);
 // Whether the kernel is handed a mask tensor.

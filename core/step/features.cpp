@@ -97,9 +97,10 @@ FeatureRule engineRule(Feature feature, const Run& run)
     const bool fsdp2 = strategy.engine == Engine::Fsdp2;
     switch (feature) {
     case Feature::Fsdp2: return {fsdp2, "strategy.engine=fsdp2", needs::fsdp2};
-    case Feature::HybridSharding:
-        return {run.isFsdp() && strategy.sharding == Sharding::HybridShard, "strategy.sharding=hybrid_shard",
-                fsdp2 ? needs::hybridFsdp2 : needs::hybridFsdp1};
+    case Feature::HybridSharding: // accelerate refuses FSDP2 with nothing to shard across
+        return {run.isFsdp() && strategy.sharding == Sharding::HybridShard && (!fsdp2 || run.gpus() > 1),
+                "strategy.sharding=hybrid_shard", fsdp2 ? needs::hybridFsdp2 : needs::hybridFsdp1,
+                unless(!fsdp2 || run.hardware.gpusPerNode > 1, "strategy.engine=fsdp, or several GPUs on each node")};
     case Feature::UnshardedFsdp2:
         return {
             fsdp2 && strategy.sharding == Sharding::NoShard, "strategy.sharding=no_shard", {}, "strategy.engine=fsdp"};

@@ -141,6 +141,26 @@ private Q_SLOTS:
 
     void leavesAHealthyPlanAlone() { QVERIFY(findFixes(examplePlan("starter")).empty()); }
 
+    void aGapInTheExportGetsAFix_data()
+    {
+        QTest::addColumn<QString>("title");
+        QTest::newRow("software.transformers=4.31 training.attention=flash") << "Upgrade";
+        QTest::newRow("training.optimizer_in_backward=true training.grad_accum=4")
+            << "Unset training.optimizer_in_backward";
+        QTest::newRow(R"(strategy.zero_stage=2 strategy.deepspeed={"amp":{"enabled":false}})") << "Remove the keys";
+    }
+
+    void aGapInTheExportGetsAFix()
+    {
+        QFETCH(QString, title);
+        const Plan plan = planWith(QString(QTest::currentDataTag()).split(' ') << "training.method=lora");
+        QVERIFY(estimate(plan)->verdict != Verdict::Fits);
+        const auto fixes = findFixes(plan);
+        QVERIFY(!fixes.empty());
+        QVERIFY2(fixes.front().title.startsWith(title), qPrintable(fixes.front().title));
+        QCOMPARE(faultOfChanges(plan, toJson(fixes, plan).front()), QString());
+    }
+
     void allAdviceFitsWhenFedBack()
     {
         QRandomGenerator random(4);

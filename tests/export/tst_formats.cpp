@@ -97,6 +97,16 @@ private Q_SLOTS:
 
         row("the rate for full training", Format::Launch, "", "--learning_rate 2e-05", "--warmup_ratio");
         row("the rate for LoRA", Format::Launch, "training.method=lora", "--learning_rate 0.0002", "2e-05");
+        row("the old name for checkpointing", Format::Launch, "training.checkpointing=full software.transformers=5.22",
+            "--gradient_checkpointing True", "--activation");
+        row("its new name", Format::Launch, "training.checkpointing=full", "--activation_checkpointing True",
+            "--gradient_checkpointing");
+        row("a script's old name follows the plan", Format::Launch, own + R"(launch.args=["--gradient_checkpointing"])",
+            "--gradient_checkpointing False", "checkpointing True");
+        row("no Hub kernels in your own script", Format::Launch, own, "USE_HUB_KERNELS=NO", "use_kernels");
+        row("no requeue without a checkpoint", Format::Slurm, "workload.save=none", "#SBATCH", "--requeue");
+        row("the TRL of whole logits", Format::Requirements, "training.objective=dpo training.loss=standard",
+            "trl==1.14.2", "trl==1.20");
         row("the rate for DPO", Format::Launch, "training.objective=dpo", "--learning_rate 1e-06", "2e-05");
         row("the warm-up before transformers 5", Format::Launch, "software.transformers=4.57", "--warmup_ratio 0.03",
             "--warmup_steps");

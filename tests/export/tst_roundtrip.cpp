@@ -56,7 +56,7 @@ constexpr Choice planChoices[] = {
     {0.07, "strategy.tensor_parallel", "2"},
     {0.05, "strategy.expert_parallel", "2"},
     {0.5, "training.method", "lora"},
-    {0.15, "training.objective", "dpo"},
+    {0.15, "training.objective", "dpo|dpo|orpo"},
     {0.5, "training.reference", "copy|adapter_off|precomputed"},
     {0.5, "training.lora.rank", "4|64"},
     {0.4, "training.lora.targets", "all-linear|q_proj,k_proj,down_proj"},
@@ -131,11 +131,8 @@ Result<Plan> reimported(const Plan& plan, const Run& run, bool automatic)
         if (run.deepspeed.savesInPieces) // the config gathers only for the sake of other scripts
             Q_UNUSED(
                 setValue(back, "strategy.deepspeed.zero_optimization.stage3_gather_16bit_weights_on_model_save", false))
-        back.software.torch = run.software.torch;
-        back.software.transformers = run.software.transformers;
-        back.software.accelerate = run.software.accelerate;
-        back.software.deepspeed = run.software.deepspeed;
-        back.software.peft = run.software.peft;
+        for (const Package package : allPackages)
+            back.software[package] = run.software[package];
         return back;
     });
 }
@@ -186,6 +183,39 @@ private Q_SLOTS:
                                  << compactJson(toJson(plan));
         }
         QCOMPARE(failures, 0);
+    }
+
+    // The exporters name their own gaps, and reading the bundle back finds any that they miss.
+    void aPlanThatFitsIsExportedWhole()
+    {
+        QRandomGenerator random(6);
+        int fitting = 0;
+        int withGaps = 0;
+        for (int round = 0; round < 2000; ++round) {
+            const Plan plan = planWith(randomSettings(random));
+            const auto run = resolve(plan);
+            if (!run)
+                continue;
+            const Estimate result = estimate(*run);
+            withGaps += result.fitsAsPlanned() && result.verdict != Verdict::Fits ? 1 : 0;
+            if (result.verdict != Verdict::Fits)
+                continue;
+            for (const Finding& gap : exportGaps(*run))
+                QVERIFY2(gap.type->severity == Severity::Note, qPrintable(message(gap) + compactJson(toJson(plan))));
+            if (++fitting % 5 == 0 && isExportable(*run))
+                QVERIFY2(figuresOf(reimported(plan, *run, false).and_then(resolve).value()) == figuresOf(*run),
+                         compactJson(toJson(plan)));
+        }
+        QVERIFY(fitting > 200 && withGaps > 50);
+    }
+
+    // The export would leave the split out, and the unsplit run does not fit.
+    void aSplitThatTheVersionsLackDoesNotFit()
+    {
+        const QStringList settings{"model=Llama-3.1-8B",  "hardware.gpu=L40S",          "hardware.gpus_per_node=2",
+                                   "strategy.engine=ddp", "strategy.tensor_parallel=2", "training.checkpointing=full"};
+        QCOMPARE(estimate(runWith(settings)).verdict, Verdict::Fits);
+        QCOMPARE(estimate(runWith(settings + QStringList{"software.transformers=4.55"})).verdict, Verdict::Fails);
     }
 };
 

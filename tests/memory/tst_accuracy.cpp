@@ -119,6 +119,8 @@ private Q_SLOTS:
         QTest::newRow("own-families.jsonl") << 0.5 << 2.0;
         QTest::newRow("own-dpo.jsonl") << 1.0 << 7.0;
         QTest::newRow("own-dpo-whole-logits.jsonl") << 1.0 << 7.0;
+        QTest::newRow("own-orpo.jsonl") << 0.5 << 3.0;
+        QTest::newRow("own-current.jsonl") << 0.5 << 3.0;
         QTest::newRow("own-parallel.jsonl") << 1.0 << 7.0;
     }
 

@@ -133,7 +133,7 @@ private Q_SLOTS:
             {"model=Qwen3.5-4B", "linear_attention_fallback", true},
             {"model=gemma-4-31B-it training.attention=flash", "flash_unsupported", true},
             {"model=Llama-4-Scout-17B-16E training.attention=flash", "flash_unsupported", true},
-            {"model=gemma-3-12b-it training.attention=flash", "flash_unsupported", false},
+            {"model=gemma-3-12b-it training.attention=flash software.transformers=5.17", "flash_unsupported", false},
             {"model=gemma-4-31B-it training.method=lora training.lora.targets=q_proj launch.script=mine.py",
              "target_in_towers", true},
             {"model=gemma-4-31B-it training.method=lora", "target_in_towers", false},

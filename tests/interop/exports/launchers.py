@@ -35,6 +35,7 @@ def from_accelerate(words: list[str]) -> Job:
     with (
         patch.object(run, "run", lambda arguments: jobs.append(from_torchrun(arguments))),
         patch.object(launch.subprocess, "Popen", alone),
+        patch.object(launch, "_run_subprocess", lambda command, env, _: alone(command, env), create=True),
         patch.object(launch, "check_cuda_p2p_ib_support", lambda: True),
         patch("accelerate.utils.launch.is_port_in_use", lambda _: False),
     ):

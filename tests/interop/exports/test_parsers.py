@@ -99,7 +99,7 @@ def check_fsdp(trainer, plan):
     assert isinstance(plugin.cpu_offload, torch.distributed.fsdp.CPUOffloadPolicy) == (
         strategy["offload_param"] == "cpu"
     )
-    if strategy["sharding"] == "hybrid_shard":
+    if strategy["sharding"] == "hybrid_shard" and plan["hardware"]["gpus_per_node"] > 1:
         assert trainer.accelerator.parallelism_config.dp_replicate_size == plan["hardware"]["nodes"]
 
 
@@ -149,6 +149,7 @@ def accept(plan, command, findings):
     cpu_ranks.stand_in_for_gpus("fake")
     patch("torch.cuda.current_device", lambda: "cpu").start()
     patch("accelerate.utils.dataclasses.is_cuda_available", lambda: True, create=True).start()
+    patch("accelerate.utils.dataclasses.get_torch_accelerator_backend", lambda: ("cuda", None), create=True).start()
     patch("transformers.Trainer.save_model").start()
     loadings = watch_loading()
     with patch.object(transformers.Trainer, "train", autospec=True) as train:
