@@ -33,6 +33,9 @@ headroom_sources(headroom_core core EXCEPT core/headroom)
 target_link_libraries(headroom_core PUBLIC Qt6::Core nlohmann_json::nlohmann_json tl::expected yaml-cpp::yaml-cpp)
 target_compile_definitions(headroom_core PUBLIC HEADROOM_VERSION="${PROJECT_VERSION}"
                            $<$<BOOL:${HEADROOM_ASSERTS}>:HEADROOM_ASSERTS>)
+if(NOT MSVC) # a search runs thousands of estimates, and nothing reads the floating-point exceptions
+    target_compile_options(headroom_core PRIVATE $<$<CONFIG:Release>:-O3> -fno-trapping-math -fno-math-errno)
+endif()
 file(GLOB_RECURSE resources CONFIGURE_DEPENDS resources/*)
 list(FILTER resources EXCLUDE REGEX "/__pycache__/")
 qt_add_resources(headroom_core resources PREFIX / BASE resources FILES ${resources})

@@ -76,7 +76,7 @@ Result<Trials> Trials::from(const Plan& plan, const QStringList& locks, std::fun
         keepOneLength(loose.workload);
     trials.m_start = trials.probe(std::move(loose));
     if (!trials.m_start)
-        trials.m_start = trials.probe(plan);
+        trials.m_start = trials.probe(Plan(plan));
     noteMissingFeatures(*run, trials.m_gaps);
     trials.m_stop = std::move(stop);
     return trials;
@@ -106,7 +106,7 @@ bool Trials::isAsExportable(const Run& run) const
     });
 }
 
-TrialPtr Trials::probe(Plan plan)
+TrialPtr Trials::probe(Plan&& plan)
 {
     m_stopped = m_stopped || (m_stop && m_stop());
     if (m_stopped)
@@ -115,8 +115,7 @@ TrialPtr Trials::probe(Plan plan)
     if (!run)
         return nullptr;
     ++m_count;
-    Estimate result = estimate(*run);
-    return std::make_shared<const Trial>(Trial{std::move(plan), std::move(*run), std::move(result)});
+    return std::make_shared<const Trial>(std::move(plan), std::move(*run));
 }
 
 TrialPtr Trials::attempt(Plan plan)

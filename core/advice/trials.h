@@ -10,6 +10,13 @@ namespace headroom {
 
 // A changed plan, and what the engine makes of it.
 struct Trial {
+    Trial(Plan&& changed, Run&& resolved)
+        : plan(std::move(changed))
+        , run(std::move(resolved))
+        , estimate(headroom::estimate(run))
+    {
+    }
+
     Plan plan;
     Run run;
     Estimate estimate;
@@ -37,7 +44,7 @@ public:
     // Null where the plan does not resolve, breaks a lock or could not be exported, and after a stop.
     TrialPtr attempt(Plan plan);
     // The same without the locks, for a bound that is never returned.
-    TrialPtr probe(Plan plan);
+    TrialPtr probe(Plan&& plan);
 
     // Takes back each change from the given plan without which the trial fits, trains alike and is as quick.
     TrialPtr withoutIdleChanges(TrialPtr trial);

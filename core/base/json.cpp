@@ -78,11 +78,12 @@ const Json& jsonAt(const Json& json, std::string_view path)
     static const Json none;
     if (!json.is_object())
         return none;
-    const std::size_t dot = path.find('.');
-    const std::string_view name = path.substr(0, dot);
     for (const auto& [key, value] : json.get_ref<const Json::object_t&>()) {
-        if (key == name)
-            return dot == std::string_view::npos ? value : jsonAt(value, path.substr(dot + 1));
+        // The length rules out most keys without a look at their text.
+        const bool last = key.size() == path.size();
+        if ((last || (key.size() < path.size() && path[key.size()] == '.')) && path.starts_with(key)
+            && key.find('.') == std::string::npos)
+            return last ? value : jsonAt(value, path.substr(key.size() + 1));
     }
     return none;
 }

@@ -17,8 +17,8 @@ std::optional<Version> parseVersion(const QString& text)
 
 QString toString(Version version)
 {
-    const QString series = QStringLiteral("%1.%2").arg(version.majorNumber).arg(version.minorNumber);
-    return version.patchNumber == Version::lastPatch ? series : series + '.' + QString::number(version.patchNumber);
+    const QString series = QStringLiteral("%1.%2").arg(version.majorNumber()).arg(version.minorNumber());
+    return version.patchNumber() == Version::lastPatch ? series : series + '.' + QString::number(version.patchNumber());
 }
 
 } // namespace headroom

@@ -117,7 +117,13 @@ Estimate estimate(const Run& run)
 
 Result<Estimate> estimate(const Plan& plan)
 {
-    return resolve(plan).map([](const Run& run) { return estimate(run); });
+    // Converting from this builds the estimate, of several kilobytes, in its place.
+    struct InPlace {
+        const Run& run;
+        explicit operator Estimate() const { return estimate(run); }
+    };
+    const auto run = resolve(plan);
+    return run ? Result<Estimate>(tl::in_place, InPlace{*run}) : Result<Estimate>(fail(run.error()));
 }
 
 } // namespace headroom

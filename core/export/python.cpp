@@ -23,7 +23,7 @@ QString pythonBool(bool value)
 
 QString seriesText(Version version)
 {
-    return QStringLiteral("%1.%2").arg(version.majorNumber).arg(version.minorNumber);
+    return QStringLiteral("%1.%2").arg(version.majorNumber()).arg(version.minorNumber());
 }
 
 QString pythonList(QStringList items)

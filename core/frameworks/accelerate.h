@@ -11,6 +11,8 @@ inline constexpr ReleaseRange always{Package::Accelerate};
 // FSDP
 inline constexpr auto upcastsFsdp1 = since(0, 30); // prepare_model makes the shards fp32 under mixed precision
 inline constexpr auto skipsFsdp2Upcast = since(1, 13).before(1, 14); // fsdp2_prepare_model's cast does nothing
+inline constexpr auto upcastsFsdp2OnHost = since(1, 14); // that cast comes before the model is sharded
+inline constexpr auto upcastsOnMainRankOnly = since(1, 16); // with cpu_ram_efficient_loading
 inline constexpr auto upcastsFrozenFsdp2 = always.before(1, 13); // that cast takes the frozen weights too
 inline constexpr auto keepsFsdp2HeadGathered = since(1, 14); // its group is not resharded after forward
 inline constexpr auto splitsFsdp2Root = since(1, 14); // the embedding and the head get FSDP groups of their own

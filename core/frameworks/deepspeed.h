@@ -2,6 +2,8 @@
 
 #include "core/frameworks/packages.h"
 
+#include <string_view>
+
 // What changed between releases of DeepSpeed. Each fact is the range of releases for which its comment is true.
 namespace headroom::deepspeed {
 
@@ -51,7 +53,7 @@ inline constexpr auto launcherKeepsArguments = since(0, 12, 5);
 
 // Config keys that only some releases accept: runtime/config.py _reject_removed_config_keys, and zero/config.py.
 struct VersionedKey {
-    const char* path;
+    std::string_view path;
     ReleaseRange accepted;
 };
 inline constexpr VersionedKey versionedKeys[] = {

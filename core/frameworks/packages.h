@@ -67,17 +67,14 @@ struct PackageVersions {
     }
 
 private:
+    // In the order of Package.
+    static constexpr std::array members{&PackageVersions::torch,      &PackageVersions::transformers,
+                                        &PackageVersions::accelerate, &PackageVersions::deepspeed,
+                                        &PackageVersions::peft,       &PackageVersions::trl};
+
     static constexpr V PackageVersions::* memberFor(Package package)
     {
-        switch (package) {
-        case Package::Torch: return &PackageVersions::torch;
-        case Package::Transformers: return &PackageVersions::transformers;
-        case Package::Accelerate: return &PackageVersions::accelerate;
-        case Package::DeepSpeed: return &PackageVersions::deepspeed;
-        case Package::Peft: return &PackageVersions::peft;
-        case Package::Trl: break;
-        }
-        return &PackageVersions::trl;
+        return members[static_cast<std::size_t>(package)];
     }
 };
 

@@ -74,9 +74,16 @@ std::span<const Release> releasesOf(Package package)
 
 constexpr int latestMonth = 9999;
 
+Version versionIn(Package package, int month)
+{
+    const auto releases = releasesOf(package);
+    const auto later = std::ranges::upper_bound(releases, month, {}, &Release::month);
+    return std::min((later == releases.begin() ? later : std::prev(later))->version, testedVersions[package]);
+}
+
 constexpr Version series(Version version)
 {
-    return Version{version.majorNumber, version.minorNumber};
+    return Version{version.majorNumber(), version.minorNumber()};
 }
 
 } // namespace
@@ -88,21 +95,21 @@ Versions completeVersions(const StatedVersions& stated)
         if (const auto& version = stated[package])
             month = std::max(month, releaseMonth(package, *version));
     }
-    Versions versions = month > 0 ? versionsIn(month) : testedVersions;
-    for (const Package package : allPackages)
-        versions[package] = stated[package].value_or(versions[package]);
+    if (month == 0)
+        return testedVersions;
+    Versions versions;
+    for (const Package package : allPackages) {
+        const auto& version = stated[package];
+        versions[package] = version ? *version : versionIn(package, month);
+    }
     return versions;
 }
 
 Versions versionsIn(int month)
 {
     Versions versions;
-    for (const Package package : allPackages) {
-        const auto releases = releasesOf(package);
-        const auto later = std::ranges::upper_bound(releases, month, {}, &Release::month);
-        versions[package] =
-            std::min((later == releases.begin() ? later : std::prev(later))->version, testedVersions[package]);
-    }
+    for (const Package package : allPackages)
+        versions[package] = versionIn(package, month);
     return versions;
 }
 

@@ -14,6 +14,8 @@ inline constexpr auto mappedCheckpoints = since(4, 37); // load_state_dict maps 
 inline constexpr auto assignsLoadedTensors = since(4, 43);
 // _move_missing_keys_from_meta_to_device, under FSDP.
 inline constexpr auto zeroFillsOtherRanks = since(5, 6).before(5, 23);
+// Under FSDP's loading on one rank, the other ranks read the checkpoint all the same.
+inline constexpr auto loadsOnEveryRank = since(5, 0);
 inline constexpr auto loadsFp32ByDefault = always.before(5, 0); // from_pretrained ignores the checkpoint's dtype
 inline constexpr auto gathersFrozenWeights = always.before(5, 0); // saving under ZeRO-3 gathers the frozen weights too
 // The Trainer does not pass exclude_frozen_parameters to DeepSpeed.

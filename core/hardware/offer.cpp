@@ -79,9 +79,11 @@ Bytes maxRamWith(const Gpu& gpu, Count gpus)
         }
         return list;
     }();
-    const Largest& nearest = *std::ranges::min_element(largest, {}, [&](const Largest& each) {
-        return std::pair(each.gpu->name != gpu.name, std::abs((each.gpu->memory - gpu.memory).count));
-    });
+    const auto same = std::ranges::find_if(largest, [&](const Largest& each) { return each.gpu->name == gpu.name; });
+    const Largest& nearest =
+        same != largest.end() ? *same : *std::ranges::min_element(largest, {}, [&](const Largest& each) {
+            return std::abs((each.gpu->memory - gpu.memory).count);
+        });
     return nearest.ram * std::max(1.0, static_cast<double>(gpus) / static_cast<double>(nearest.gpus));
 }
 

@@ -1,3 +1,4 @@
+#include "core/frameworks/releases.h"
 #include "core/import/readers.h"
 #include "core/resolve/deepspeedschema.h"
 
@@ -124,7 +125,7 @@ bool isDeepSpeedConfig(const Json& document)
 void noteDeprecatedKeys(const Json& config, Facts& facts)
 {
     Findings findings;
-    checkDeepSpeedKeys(config, findings);
+    checkDeepSpeedKeys(config, testedVersions, findings);
     for (const Finding& finding : findings) {
         if (finding.type->id == std::string_view("deprecated_key"))
             facts.note(finding);

@@ -1,8 +1,6 @@
 #include "core/plan/userflags.h"
 
 namespace headroom {
-namespace {
-
 qsizetype lastIndexOfFlag(const QStringList& words, QStringView flag)
 {
     for (qsizetype index = words.size() - 1; index >= 0; --index) {
@@ -12,8 +10,6 @@ qsizetype lastIndexOfFlag(const QStringList& words, QStringView flag)
     return -1;
 }
 
-} // namespace
-
 bool namesFlag(const QString& word, QStringView flag)
 {
     if (word.size() < flag.size() || (word.size() > flag.size() && word[flag.size()] != '='))
@@ -22,14 +18,8 @@ bool namesFlag(const QString& word, QStringView flag)
                       [](QChar wanted, QChar given) { return given == wanted || (given == '-' && wanted == '_'); });
 }
 
-bool hasUserFlag(const Run& run, QStringView flag)
+QString flagValue(const QStringList& words, QStringView flag)
 {
-    return lastIndexOfFlag(run.launch.args, flag) >= 0;
-}
-
-QString userFlagValue(const Run& run, QStringView flag)
-{
-    const QStringList& words = run.launch.args;
     const qsizetype index = lastIndexOfFlag(words, flag);
     if (index < 0)
         return {};
@@ -39,16 +29,18 @@ QString userFlagValue(const Run& run, QStringView flag)
     return next.startsWith(u"--") ? QString() : next;
 }
 
-std::optional<double> userFlagNumber(const Run& run, QStringView flag)
+std::optional<double> flagNumber(const QStringList& words, QStringView flag)
 {
+
     bool isNumber = false;
-    const double number = userFlagValue(run, flag).toDouble(&isNumber);
+    const double number = flagValue(words, flag).toDouble(&isNumber);
     return isNumber && std::isfinite(number) ? std::optional(number) : std::nullopt;
 }
 
 std::optional<Count> statedSteps(const Run& run)
 {
-    if (const Count own = userFlagValue(run, u"--max_steps").toLongLong(); own > 0)
+    if (const Count own = hasUserFlag(run, u"--max_steps") ? userFlagValue(run, u"--max_steps").toLongLong() : 0;
+        own > 0)
         return own;
     return run.workload.steps || run.workload.tokens ? run.totalSteps : std::nullopt;
 }

@@ -245,7 +245,13 @@ bool asksForSomething(const Setting& setting, const SettingValue& value)
 
 void noteIgnored(const Plan& plan, Run& run)
 {
-    for (const Setting& setting : settings()) {
+    static const auto conditional = [] {
+        std::vector<Setting> rows;
+        std::ranges::copy_if(settings(), std::back_inserter(rows),
+                             [](const Setting& row) { return row.applies.holds; });
+        return rows;
+    }();
+    for (const Setting& setting : conditional) {
         if (setting.appliesTo(run) || !asksForSomething(setting, setting.stated(plan)))
             continue;
         if (setting.path == "strategy.offload_param" && run.isDeepSpeed())

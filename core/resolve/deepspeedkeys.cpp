@@ -245,8 +245,7 @@ Result<void> fillDeepSpeedOptions(const Plan& plan, Run& run)
                     .arg(formatCount(run.globalBatch())));
         if (auto read = readZeroOptions(config, run); !read)
             return read;
-        if (!refusesVersionedKeys(config, run.software, run.findings)) // DeepSpeed stops at those
-            checkDeepSpeedKeys(config, run.findings);
+        checkDeepSpeedKeys(config, run.software, run.findings);
     }
     run.deepspeed.savesInPieces = maySaveInPieces && !run.deepspeed.gatherOnSave;
     fitSwapBuffer(config, run);

@@ -29,7 +29,7 @@ constexpr std::string_view topKeys[] = {"zero_optimization",
                                         "data_types",
                                         "prescale_gradients",
                                         "gradient_predivide_factor",
-                                        "sparse_gradients",
+
                                         "steps_per_print",
                                         "wall_clock_breakdown",
                                         "memory_breakdown",
@@ -45,11 +45,7 @@ constexpr std::string_view topKeys[] = {"zero_optimization",
                                         "csv_monitor",
                                         "timers",
                                         "autotuning",
-                                        "nebula",
-                                        "eigenvalue",
-                                        "graph_harvesting",
-                                        "curriculum_learning",
-                                        "elasticity",
+
                                         "disable_allgather",
                                         "dataloader_drop_last",
                                         "sequence_parallel_size",
@@ -83,13 +79,11 @@ constexpr std::string_view zeroKeys[] = {"stage",
                                          "module_granularity_threshold",
                                          "use_all_reduce_for_fetch_params",
                                          "allgather_sequential",
-                                         "mics_hierarchical_params_gather",
+
                                          "leaf_module",
                                          "log_trace_cache_warnings",
                                          "enable_sanity_checks",
-                                         "save_muon_momentum_buffer_in_memory",
-                                         "parameter_alignment",
-                                         "compute_grad_norm"};
+                                         "save_muon_momentum_buffer_in_memory"};
 constexpr std::string_view offloadParamKeys[] = {"device",      "nvme_path",  "buffer_count",
                                                  "buffer_size", "max_in_cpu", "pin_memory"};
 constexpr std::string_view offloadOptimizerKeys[] = {"device",     "nvme_path",     "buffer_count",
@@ -159,8 +153,15 @@ bool switchesOn(const Json& value)
     return value.is_number() ? value.get<double>() > 1 : value == true;
 }
 
+const deepspeed::VersionedKey* findVersioned(const char* section, const std::string& name)
+{
+    const std::string path = section ? section + ('.' + name) : name;
+    const auto* found = std::ranges::find(deepspeed::versionedKeys, path, &deepspeed::VersionedKey::path);
+    return found == std::end(deepspeed::versionedKeys) ? nullptr : found;
+}
+
 template <const auto& keys>
-void checkKeys(const Json& object, const char* section, Findings& findings)
+void checkKeys(const Json& object, const char* section, const Versions& versions, Findings& findings)
 {
     static constexpr KeyList known(keys);
     const FindingType& unknown = section ? refusedKey : ignoredKey;
@@ -173,13 +174,19 @@ void checkKeys(const Json& object, const char* section, Findings& findings)
         if (std::ranges::find(known, key) != known.end())
             continue;
         const auto spelled = [&name = name] { return QString::fromStdString(name); };
-        if (const auto* old = std::ranges::find(deprecatedKeys, key, [](const auto& pair) { return pair.first; });
-            old != std::end(deprecatedKeys)) {
+        const auto* versioned = findVersioned(section, name);
+        if (versioned && !versions.has(versioned->accepted)) {
+            const ReleaseRange& accepted = versioned->accepted;
+            findings.append(
+                {accepted.end ? &removedKey : &futureKey, {spelled(), accepted.end.value_or(accepted.first)}});
+        } else if (const auto* old =
+                       std::ranges::find(deprecatedKeys, key, [](const auto& pair) { return pair.first; });
+                   old != std::end(deprecatedKeys)) {
             findings.append({&deprecatedKey, {spelled(), old->second}});
         } else if (std::ranges::find(unmodelledKeys, key) != std::end(unmodelledKeys)) {
             if (switchesOn(value))
                 findings.append({&unmodelledKey, {spelled()}});
-        } else if (hasRoomFor(unknown, findings)) {
+        } else if (!versioned && hasRoomFor(unknown, findings)) {
             findings.append({&unknown, {quoted(spelled()), Misspelling{spelled(), &known}, section ? section : ""}});
         }
     }
@@ -187,23 +194,13 @@ void checkKeys(const Json& object, const char* section, Findings& findings)
 
 } // namespace
 
-bool refusesVersionedKeys(const Json& config, const Versions& versions, Findings& findings)
-{
-    const qsizetype before = findings.size();
-    for (const auto& [path, accepted] : deepspeed::versionedKeys) {
-        if (!versions.has(accepted) && !jsonAt(config, path).is_null())
-            findings.append({accepted.end ? &removedKey : &futureKey, {path, accepted.end.value_or(accepted.first)}});
-    }
-    return findings.size() > before;
-}
-
-void checkDeepSpeedKeys(const Json& config, Findings& findings)
+void checkDeepSpeedKeys(const Json& config, const Versions& versions, Findings& findings)
 {
     const Json& zero = jsonAt(config, "zero_optimization");
-    checkKeys<topKeys>(config, nullptr, findings);
-    checkKeys<zeroKeys>(zero, "zero_optimization", findings);
-    checkKeys<offloadParamKeys>(jsonAt(zero, "offload_param"), "offload_param", findings);
-    checkKeys<offloadOptimizerKeys>(jsonAt(zero, "offload_optimizer"), "offload_optimizer", findings);
+    checkKeys<topKeys>(config, nullptr, versions, findings);
+    checkKeys<zeroKeys>(zero, "zero_optimization", versions, findings);
+    checkKeys<offloadParamKeys>(jsonAt(zero, "offload_param"), "offload_param", versions, findings);
+    checkKeys<offloadOptimizerKeys>(jsonAt(zero, "offload_optimizer"), "offload_optimizer", versions, findings);
     for (const char* key : unmodelledSwitches) {
         if (jsonAt(config, key) == true)
             findings.append({&unmodelledKey, {key}});

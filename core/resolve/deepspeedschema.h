@@ -8,9 +8,6 @@ namespace headroom {
 
 // Findings on a ds_config's keys: those that DeepSpeed ignores, refuses or has deprecated, and those that change
 // memory in ways that Headroom does not model.
-void checkDeepSpeedKeys(const Json& config, Findings& findings);
-
-// Adds an error for each key that this release has removed, or does not have yet. Says whether there was one.
-bool refusesVersionedKeys(const Json& config, const Versions& versions, Findings& findings);
+void checkDeepSpeedKeys(const Json& config, const Versions& versions, Findings& findings);
 
 } // namespace headroom

@@ -18,11 +18,14 @@ double defaultRate(const Run& run)
 }
 
 // The Trainer refuses a flag that differs from the DeepSpeed config, so a number there comes first.
-std::optional<double> givenElsewhere(const Run& run, std::initializer_list<const char*> configKeys, QStringView flag)
+std::optional<double> givenElsewhere(const Run& run, std::initializer_list<const char*> configKeys,
+                                     const char16_t* flag)
 {
+    if (run.strategy.deepspeed.isEmpty() && run.launch.args.isEmpty())
+        return std::nullopt;
     for (const char* key : configKeys) {
-        if (!run.strategy.deepspeed.isEmpty() && jsonAt(run.strategy.deepspeed.json(), key).is_number())
-            return jsonAt(run.strategy.deepspeed.json(), key).get<double>();
+        if (const Json& value = jsonAt(run.strategy.deepspeed.json(), key); value.is_number())
+            return value.get<double>();
     }
     return userFlagNumber(run, flag);
 }

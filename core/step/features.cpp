@@ -51,7 +51,7 @@ const char* firstOf(const char* lacks, const char* otherwise)
     return lacks ? lacks : otherwise;
 }
 
-FeatureRule parallelismRule(Feature feature, const Run& run)
+Q_ALWAYS_INLINE FeatureRule parallelismRule(Feature feature, const Run& run)
 {
     const auto& strategy = run.strategy;
     const Attention attention = run.training.attention;
@@ -90,7 +90,7 @@ FeatureRule parallelismRule(Feature feature, const Run& run)
     }
 }
 
-FeatureRule engineRule(Feature feature, const Run& run)
+Q_ALWAYS_INLINE FeatureRule engineRule(Feature feature, const Run& run)
 {
     const auto& strategy = run.strategy;
     const auto& training = run.training;
@@ -129,7 +129,7 @@ FeatureRule engineRule(Feature feature, const Run& run)
     }
 }
 
-FeatureRule ruleFor(Feature feature, const Run& run)
+Q_ALWAYS_INLINE FeatureRule ruleFor(Feature feature, const Run& run)
 {
     const auto& training = run.training;
     const Optimizer optimizer = training.optimizer;
@@ -188,9 +188,17 @@ FeatureRule ruleFor(Feature feature, const Run& run)
 
 constexpr int featureCount = static_cast<int>(Feature::KeptLogits) + 1;
 
-bool isMissing(const FeatureRule& rule, const Run& run)
+// Unrolled, so that a feature which the run does not ask for costs one test. Every resolve() comes here.
+template <class Visit>
+void forEachMissing(const Run& run, const Visit& visit)
 {
-    return rule.wanted && (rule.lacks || !run.has(rule.needs));
+    const auto check = [&]<Feature feature>() {
+        if (const FeatureRule rule = ruleFor(feature, run); rule.wanted && (rule.lacks || !run.has(rule.needs)))
+            visit(feature, rule);
+    };
+    [&]<int... index>(std::integer_sequence<int, index...>) {
+        (check.template operator()<static_cast<Feature>(index)>(), ...);
+    }(std::make_integer_sequence<int, featureCount>());
 }
 
 } // namespace
@@ -208,28 +216,23 @@ Requirement requirementOf(Feature feature, const Run& run)
 
 void noteMissingFeatures(const Run& run, Findings& findings)
 {
-    for (int index = 0; index < featureCount; ++index) {
-        const FeatureRule rule = ruleFor(static_cast<Feature>(index), run);
-        if (!isMissing(rule, run))
-            continue;
+    forEachMissing(run, [&](Feature, const FeatureRule& rule) {
         if (rule.lacks) {
             findings.append({&needsOtherSettings, {rule.name, rule.lacks}});
         } else {
             const ReleaseRange* unmet = run.software.firstUnmet(rule.needs);
             findings.append({&needsNewer, {rule.name, nameOf(unmet->package), unmet->first}});
         }
-    }
+    });
 }
 
 QStringList keysBehindGaps(const Run& run)
 {
     QStringList keys;
-    for (int index = 0; index < featureCount; ++index) {
-        const auto feature = static_cast<Feature>(index);
-        // Another objective would be another job.
-        if (const FeatureRule rule = ruleFor(feature, run); isMissing(rule, run) && feature != Feature::TrlTrainer)
+    forEachMissing(run, [&](Feature feature, const FeatureRule& rule) {
+        if (feature != Feature::TrlTrainer) // another objective would be another job
             keys << QString(rule.key ? rule.key : rule.name).section('=', 0, 0);
-    }
+    });
     keys.removeDuplicates();
     return keys;
 }

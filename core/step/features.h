@@ -38,7 +38,7 @@ enum class Feature {
     ExpandableSegments,
     TrlTrainer,
     OwnLoop,
-    KeptLogits, // the last: noteMissingFeatures() counts up to it
+    KeptLogits, // the last: features.cpp counts up to it
 };
 
 // The run asks for the feature, and the exported files can set it up.

@@ -217,26 +217,6 @@ double expertWeights(const Shape& shape)
     return weights;
 }
 
-LocalMatrix localMatrix(const Run& run, const Matrix& matrix)
-{
-    // transformers replace_with_bnb_linear takes only Linear modules.
-    LocalMatrix local{static_cast<double>(matrix.in), static_cast<double>(matrix.out),
-                      static_cast<double>(matrix.copies),
-                      isQuantized(run.training.weights) && isLinearModule(run, matrix.role)};
-    if (run.strategy.expertParallel > 1 && isExpert(matrix.role)) {
-        local.copies /= static_cast<double>(run.strategy.expertParallel);
-    } else if (run.strategy.tensorParallel > 1) {
-        // base_model_tp_plan: rowwise, left whole, or colwise
-        const Role role = matrix.role;
-        if (role == Role::Output || role == Role::Down || role == Role::ExpertDown)
-            local.in /= static_cast<double>(run.strategy.tensorParallel);
-        else if (role != Role::Router && role != Role::SharedExpertGate && role != Role::QueryDown
-                 && role != Role::KvDown)
-            local.out /= static_cast<double>(run.strategy.tensorParallel);
-    }
-    return local;
-}
-
 ParameterTally tallyParameters(const Run& run, const Backend& backend, const Partitioning& partitioning)
 {
     ParameterTally tally;

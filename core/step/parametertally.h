@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/step/parametercounts.h"
 #include "core/step/partitioning.h"
 #include "core/step/weightformat.h"
 
@@ -86,7 +87,26 @@ struct LocalMatrix {
     double copies;
     bool quantized;
 };
-LocalMatrix localMatrix(const Run& run, const Matrix& matrix);
+
+inline LocalMatrix localMatrix(const Run& run, const Matrix& matrix)
+{
+    // transformers replace_with_bnb_linear takes only Linear modules.
+    LocalMatrix local{static_cast<double>(matrix.in), static_cast<double>(matrix.out),
+                      static_cast<double>(matrix.copies),
+                      isQuantized(run.training.weights) && isLinearModule(run, matrix.role)};
+    if (run.strategy.expertParallel > 1 && isExpert(matrix.role)) {
+        local.copies /= static_cast<double>(run.strategy.expertParallel);
+    } else if (run.strategy.tensorParallel > 1) {
+        // base_model_tp_plan: rowwise, left whole, or colwise
+        const Role role = matrix.role;
+        if (role == Role::Output || role == Role::Down || role == Role::ExpertDown)
+            local.in /= static_cast<double>(run.strategy.tensorParallel);
+        else if (role != Role::Router && role != Role::SharedExpertGate && role != Role::QueryDown
+                 && role != Role::KvDown)
+            local.out /= static_cast<double>(run.strategy.tensorParallel);
+    }
+    return local;
+}
 
 // Of all the routed experts, in all layers.
 double expertWeights(const Shape& shape);

@@ -40,17 +40,20 @@ public:
     void load() override
     {
         const auto processes = static_cast<double>(m_run.hardware.gpusPerNode);
-        // _move_missing_keys_from_meta_to_device fills the other ranks with zeros, which then load the weights as well.
+        // _move_missing_keys_from_meta_to_device fills the other ranks with zeros.
         const bool fills = m_run.strategy.shardedLoad && m_step.backend.zeroFillsOtherRanks;
         m_host.holdOnce(Item::Placeholders, fills ? processes - 1 : 0,
                         m_tally.sizes.asLoaded(m_tally.bytes(m_tally.all)));
-        loadOnHost(m_replay, m_run.strategy.shardedLoad && !fills ? 1 : processes);
+        const bool everyRankLoads =
+            !m_run.strategy.shardedLoad || (m_run.has(transformers::loadsOnEveryRank) && !m_step.backend.ownModelCode);
+        loadOnHost(m_replay, everyRankLoads ? processes : 1);
     }
 
     // Units go to the GPU one at a time; FSDP1 flattens a copy of each.
     void init() override
     {
         const ElementSizes& sizes = m_tally.sizes;
+        upcastOnHost();
         holdShards(m_run.isLora() ? m_trainedSize : sizes.loaded);
         const Bytes unit = sizes.asLoaded(widestUnit());
         const double leavingShard = m_offloads ? 1 / m_shards : 0; // it is sharded on the GPU, and then moved
@@ -225,6 +228,21 @@ private:
         if (m_step.backend.makesMasterWeights(m_run.strategy.engine) && m_step.partitioning.castsModel)
             return fp32Size;
         return m_run.isLora() ? sizeOf(m_run.training.lora.dtype) : m_tally.sizes.loaded;
+    }
+
+    // accelerate fsdp2_prepare_model casts the whole model where it is. A private copy is replaced; a mapped file
+    // stays.
+    void upcastOnHost()
+    {
+        const Bytes loaded = m_tally.sizes.loaded;
+        if (!m_fsdp2 || !m_run.has(accelerate::upcastsFsdp2OnHost) || m_trainedSize <= loaded)
+            return;
+        const bool once = m_run.strategy.shardedLoad && m_run.has(accelerate::upcastsOnMainRankOnly);
+        const double processes = once ? 1 : static_cast<double>(m_run.hardware.gpusPerNode);
+        const Bytes replaced = m_host.held(Item::LoadedModel).count > 0 ? loaded : Bytes{};
+        m_host.holdOnce(Item::UpcastModel, processes * m_tally.all.whole, m_trainedSize - replaced);
+        m_host.recordPeak();
+        m_host.release(Item::UpcastModel);
     }
 
     Bytes frozenShardSize() const
