@@ -5646,5 +5646,9 @@ Nothing is run, and nothing leaves this machine.</source>
         <source>From %1 on, transformers cannot run %2 with SDPA. Use flash or eager.</source>
         <translation>transformers 从 %1 起不能用 SDPA 运行 %2。请使用 flash 或 eager。</translation>
     </message>
+    <message>
+        <source>The whole model in fp32, before it is sharded</source>
+        <translation>分片之前的完整 fp32 模型</translation>
+    </message>
 </context>
 </TS>

@@ -156,6 +156,20 @@ void addNamedSecrets(const QString& text, std::vector<Secret>& found)
     }
 }
 
+// Every pattern above needs one of these marks, or a long word. Most of a plan's values have neither, and need not
+// wait for the patterns to compile.
+bool mayHoldSecret(const QString& text)
+{
+    constexpr int shortestToken = 16;
+    int run = 0;
+    for (const QChar c : text) {
+        run = c.isLetterOrNumber() || c == '_' || c == '-' ? run + 1 : 0;
+        if (run == shortestToken || c == '=')
+            return true;
+    }
+    return text.contains(':') || text.contains(u"--") || text.contains(u"Bearer") || text.contains(u" login");
+}
+
 } // namespace
 
 bool namesSecret(const QString& name)
@@ -201,10 +215,8 @@ bool repeatsSecret(const QString& text, const QString& secret)
 
 std::vector<Secret> findSecrets(const QString& text)
 {
-    // Most of a plan's values are short words, which need not wait for the patterns to compile.
-    constexpr qsizetype shortestToken = 19;
     std::vector<Secret> found;
-    if (text.size() < shortestToken && !text.contains(':') && !text.contains('=') && !text.contains(u"--"))
+    if (!mayHoldSecret(text))
         return found;
     addShapedSecrets(text, found);
     addNamedSecrets(text, found);

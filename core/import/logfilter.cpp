@@ -6,8 +6,7 @@
 #include "core/base/tr.h"
 
 #include <QIODevice>
-#include <QStringEncoder>
-#include <QTextStream>
+#include <QStringConverter>
 
 #include <algorithm>
 #include <array>
@@ -77,9 +76,8 @@ public:
         for (const char* at = start; at != end; ++at) {
             const auto byte = static_cast<unsigned char>(*at);
             const ByteKind kind = kinds[byte];
-            if (kind == ByteKind::Shape) {
-                shape = shape * 33 + byte;
-            } else if (kind == ByteKind::Break || (kind == ByteKind::Bracket && endsBar({start, at}))) {
+            shape = kind == ByteKind::Shape ? shape * 33 + byte : shape;
+            if (kind == ByteKind::Break || (kind == ByteKind::Bracket && endsBar({start, at}))) {
                 endLine({start, kind == ByteKind::Break ? at : at + 1}, shape);
                 start = at + 1;
                 shape = 0;
@@ -189,12 +187,15 @@ tl::unexpected<Error> logTooLarge(Bytes limit = logLimit)
         Tr::tr("larger than the limit of %1. Give its first and last thousand lines instead.").arg(formatBytes(limit)));
 }
 
-// A pipe has no position, so the bytes read are worked out from the decoded chunk.
-Count bytesRead(const QTextStream& stream, const QString& chunk, const QByteArray& utf8)
+// A pipe gives only what it holds at the moment.
+QByteArray readChunk(QIODevice& device)
 {
-    if (stream.encoding() != QStringConverter::Utf8)
-        return 2 * chunk.size();
-    return utf8.size() - 2 * chunk.count(QChar::ReplacementCharacter);
+    QByteArray chunk = device.read(chunkSize);
+    for (QByteArray more; !chunk.isEmpty() && chunk.size() < chunkSize; chunk += more) {
+        if (more = device.read(chunkSize - chunk.size()); more.isEmpty())
+            break;
+    }
+    return chunk;
 }
 
 } // namespace
@@ -203,30 +204,33 @@ Result<QString> readLog(QIODevice& device, const StopCheck& stop, const Document
 {
     if (!device.isSequential() && device.size() > wholeBytes(logLimit))
         return logTooLarge();
-    QTextStream stream(&device);
-    QString chunk = stream.read(chunkSize);
-    auto start = normalizedText(chunk);
+    QByteArray chunk = readChunk(device);
+    auto start = decodeText(chunk);
     if (!start || chunk.size() <= wholeBytes(wholeTextLimit))
         return start;
 
     const bool keepsAll = isDocument && isDocument(*start);
     const Bytes limit = keepsAll ? documentLimit : device.isSequential() ? pipedLogLimit : logLimit;
+    // The filter reads UTF-8, so only a log whose byte-order mark says otherwise is decoded on the way.
+    const auto encoding = QStringConverter::encodingForData(chunk).value_or(QStringConverter::Utf8);
+    QStringDecoder decoder(encoding);
     QStringEncoder encoder(QStringConverter::Utf8);
     LogFilter filter;
-    QString whole;
-    for (Count total = 0; !chunk.isEmpty(); chunk = stream.read(chunkSize)) {
-        const QByteArray utf8 = encoder(chunk);
-        total += bytesRead(stream, chunk, utf8);
+    QByteArray whole;
+    for (Count total = 0; !chunk.isEmpty(); chunk = readChunk(device)) {
+        total += chunk.size();
         if (total > wholeBytes(limit))
             return keepsAll ? documentTooLarge() : logTooLarge(limit);
         if (stop && stop())
             return fail(Tr::tr("reading was stopped."));
+        if (encoding != QStringConverter::Utf8)
+            chunk = encoder(QString(decoder(chunk)));
         if (keepsAll)
             whole += chunk;
         else
-            filter.add({utf8.constData(), static_cast<std::size_t>(utf8.size())});
+            filter.add({chunk.constData(), static_cast<std::size_t>(chunk.size())});
     }
-    return normalizedText(keepsAll ? whole : QString::fromUtf8(filter.finish()));
+    return decodeText(keepsAll ? whole : filter.finish());
 }
 
 tl::unexpected<Error> documentTooLarge()

@@ -109,6 +109,19 @@ private Q_SLOTS:
         }
     }
 
+    // accelerate casts the 70.6e9 weights to fp32, 263 GiB, beside the mapped checkpoint's 131.
+    void fsdp2MakesItsMasterWeightsInRam()
+    {
+        for (const auto& [version, copies] : {std::pair{"1.13", 0}, {"1.15", 8}, {"1.16", 1}}) {
+            const Run run =
+                runOf(QStringLiteral("model=Llama-3.1-70B hardware.gpu=H200 hardware.gpus_per_node=8 "
+                                     "strategy.engine=fsdp2 software.transformers=5.27.1 software.accelerate=")
+                      + version);
+            const Bytes weights = estimate(run).usage(Pool::Host).phases[Phase::Init].parts[Part::Weights];
+            QCOMPARE(std::lround((weights - GiB * 131.4) / (GiB * 262.8)), copies);
+        }
+    }
+
     // Gemma2PreTrainedModel._supports_sdpa and Gemma3Model._supports_flash_attn
     void aFamilyMayLoseAKernel()
     {
