@@ -20,7 +20,7 @@ Result<Inventory> inventoryFromArguments(const Arguments& arguments)
             return fail(set.error());
         machine.hardware = plan.hardware;
         if (machine.hardware.gpu.name)
-            machine.unsettledGpu.clear();
+            machine.unmatchedGpu.clear();
     }
     return inventory;
 }

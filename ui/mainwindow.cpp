@@ -110,8 +110,8 @@ void MainWindow::offerRecovery(const QStringList& problems)
 
 void MainWindow::keepChoice(const QString& key, const QString& value)
 {
-    if (const auto kept = storeSetting(key, value); !kept)
-        report(fail(kept.error()));
+    if (const auto stored = storeSetting(key, value); !kept)
+        report(fail(stored.error()));
 }
 
 void MainWindow::setLanguage(const QString& code)

@@ -24,7 +24,7 @@ bool stepsAlikeOnHost(const Run& run)
 std::vector<Layout> unsplitLayouts(const Run& run)
 {
     const bool several = run.gpus() > 1;
-    // Some layouts gain too little to change engines for, but are a step away for a run that has the engine.
+    // Some layouts gain too little to be worth a change of engine. They are offered only to a run that has that engine.
     const bool onDeepSpeed = run.isDeepSpeed();
     const bool shardable = weightFormatOf(run.training).shardable;
     const bool offloadable = stepsAlikeOnHost(run);
@@ -150,7 +150,7 @@ Plan inLayout(Plan plan, const Run& run, const Layout& layout)
     stateIfChanged<Count>(strategy.sequenceParallel, layout.sequence, 1);
     stateIfChanged<Count>(strategy.tensorParallel, layout.tensor, 1);
     stateIfChanged<Count>(strategy.expertParallel, layout.expert, 1);
-    // Ulysses needs a fused kernel, and context parallelism SDPA itself.
+    // Ulysses needs SDPA or FlashAttention. Context parallelism needs SDPA.
     if (layout.sequence > 1
         && (run.training.attention == Attention::Eager || (!deepSpeed && run.training.attention == Attention::Flash)))
         plan.training.attention = Attention::Sdpa;

@@ -15,7 +15,7 @@
 namespace headroom {
 namespace {
 
-// Large enough to fill a link, and a tenth of DeepSpeed's defaults.
+// Large enough to use a link's full bandwidth, and a tenth of DeepSpeed's defaults.
 constexpr Count smallBucket = 50'000'000;
 constexpr Count smallWorkingSet = 100'000'000;
 

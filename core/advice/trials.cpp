@@ -15,7 +15,7 @@
 namespace headroom {
 namespace {
 
-// Moves what the free-form objects say of plan keys into those keys.
+// Moves settings such as the ZeRO stage out of strategy.deepspeed and strategy.fsdp, into their own plan keys.
 void liftFreeKeys(Plan& plan, const Run& run, const Trials& trials)
 {
     auto& strategy = plan.strategy;
@@ -35,7 +35,7 @@ void liftFreeKeys(Plan& plan, const Run& run, const Trials& trials)
     }
 }
 
-// A lock covers its own key and a section's keys. One inside a free-form object covers that object.
+// A lock on a section covers all its keys. A lock on a key inside strategy.deepspeed or strategy.fsdp covers all of it.
 bool covers(const std::string& lock, const Setting& setting)
 {
     const std::string path(setting.path);
@@ -89,7 +89,7 @@ bool Trials::isLocked(std::string_view key) const
 
 bool Trials::keepsLocks(const Run& run) const
 {
-    // FSDP's one switch moves the optimizer too.
+    // Under FSDP, offload_param offloads the optimizer too.
     if (isLocked("strategy.offload_optimizer") && run.optimizerOnHost() != m_start->run.optimizerOnHost())
         return false;
     return std::ranges::all_of(m_locks, [&](const auto& lock) {
@@ -133,7 +133,7 @@ TrialPtr Trials::withoutIdleChanges(TrialPtr trial)
         // Versions change together, or not at all.
         if (setting.stated(trial->plan) == given || setting.type == SettingType::Version)
             continue;
-        // Where the engine changes it stays stated, though the stage alone would imply it.
+        // A new engine stays in the plan, so that the user sees it, even if the stage would imply it.
         if (setting.path == "strategy.engine" && trial->run.strategy.engine != m_start->run.strategy.engine)
             continue;
         Plan plan = trial->plan;
@@ -156,7 +156,7 @@ Count maxBatch()
 TrialPtr highestThatFits(Count low, Count high, const std::function<TrialPtr(Count)>& attemptAt)
 {
     TrialPtr best;
-    // The lowest goes first: most questions end there. The stride then doubles until one fails.
+    // The lowest index is tried first, as it often fails. The stride then doubles until a trial fails.
     for (Count index = low, stride = 1; low <= high; index = std::min(low + stride - 1, low + (high - low) / 2)) {
         if (TrialPtr trial = attemptAt(index); fits(trial)) {
             best = std::move(trial);

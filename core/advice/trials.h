@@ -30,7 +30,7 @@ inline bool fits(const TrialPtr& trial)
     return trial && trial->estimate.verdict == Verdict::Fits;
 }
 
-// Tries changed plans for a search or a fix: counts them, holds them to the locks, and stops when asked.
+// Estimates changed plans for a search or a fix. It counts them, rejects those that break a lock, and stops when asked.
 class Trials {
 public:
     static Result<Trials> from(const Plan& plan, const QStringList& locks = {}, std::function<bool()> stop = {});
@@ -41,12 +41,12 @@ public:
     Count count() const { return m_count; }
     bool stopped() const { return m_stopped; }
 
-    // Null where the plan does not resolve, breaks a lock or could not be exported, and after a stop.
+    // Null if the plan does not resolve, breaks a lock or has a new export gap, or if the search was stopped.
     TrialPtr attempt(Plan plan);
-    // The same without the locks, for a bound that is never returned.
+    // The same without those checks. It is for bounds, which the user never sees.
     TrialPtr probe(Plan&& plan);
 
-    // Takes back each change from the given plan without which the trial fits, trains alike and is as quick.
+    // Undoes each needless change: one without which the trial still fits, trains the same way and is as quick.
     TrialPtr withoutIdleChanges(TrialPtr trial);
 
 private:
@@ -65,7 +65,8 @@ private:
 // The largest micro-batch, or accumulation, that a plan file can hold.
 Count maxBatch();
 
-// The trial of the highest index in [low, high] that fits, where a higher one never needs less. Null where none does.
+// Bisects for the highest index in [low, high] that fits. A higher index must never need less memory.
+// Null if none fits.
 TrialPtr highestThatFits(Count low, Count high, const std::function<TrialPtr(Count)>& attemptAt);
 
 } // namespace headroom

@@ -65,8 +65,8 @@ bool overflowsGpu(const TrialPtr& trial)
     return trial && trial->estimate.poolVerdicts[Pool::Gpu] != Verdict::Fits;
 }
 
-// Branch and bound. With the dials further in at their quickest, a plan bounds the speed of all below it; with them
-// at their leanest, the GPU memory.
+// Branch and bound over the axes. With the remaining axes at their quickest values, a plan gives the best speed of its
+// branch. With them at their leanest, it gives the least GPU memory.
 class Tuner {
 public:
     Tuner(const Run& run, Goal goal, Score bar, Trials& trials)
@@ -126,14 +126,14 @@ private:
         offer(quickest);
         if (!beatsBar(quickest))
             return;
-        // Accumulation itself can take memory, so the bound goes without.
+        // Accumulation can take memory, so the lower bound is estimated without it.
         Plan leanest = withMicroBatch(withAxes(plan, 0, false), m_run, m_microBatches.front());
         leanest.training.gradAccum = 1;
         if (!overflowsGpu(m_trials.probe(std::move(leanest))))
             slowDown(quickest, 0);
     }
 
-    // The smallest micro-batch that could beat the bar. Step time alone tells, at a tenth of the cost of a trial.
+    // The smallest micro-batch that could beat the best score. It needs only step time, which is quicker than a trial.
     Count firstQuickEnough(const Trial& quickest) const
     {
         if (m_bar.first <= 0)
@@ -150,7 +150,7 @@ private:
             - m_microBatches.begin();
     }
 
-    // `quickest` does not fit. Its dials from `axis` on, and its micro-batch, are at their quickest.
+    // `quickest` does not fit. Its micro-batch, and its axes from `axis` on, have their quickest values.
     void slowDown(const TrialPtr& quickest, std::size_t axis)
     {
         if (axis == m_axes.size()) {
@@ -169,7 +169,7 @@ private:
         }
     }
 
-    // Sizes are counted in steps: samples, or stretches of `sequenceStep` tokens.
+    // A size is a number of samples, or a multiple of `sequenceStep` tokens.
     Plan withSize(Plan plan, Count steps) const
     {
         if (m_goal == Goal::LargestBatch && !m_trials.isLocked("training.micro_batch"))
@@ -192,7 +192,7 @@ private:
         return m_trials.isLocked(key) ? minSize() : m_goal == Goal::LargestBatch ? most : most / sequenceStep;
     }
 
-    // False where even the leanest values of the dials from `axis` on overflow the GPU at the size to beat.
+    // False if the best size so far overflows the GPU even with the axes from `axis` on at their leanest.
     bool exploreSize(const Plan& plan, std::size_t axis)
     {
         if (axis == m_axes.size()) {
@@ -228,7 +228,7 @@ Score score(const Trial& trial, Goal goal)
     switch (goal) {
     case Goal::Fastest: break;
     case Goal::Cheapest: {
-        // Where the machine has no price, or is free, the GPU hours are what it costs.
+        // A machine with no price, or a free one, is scored by its GPU hours.
         const double dollars = trial.estimate.speed.dollarsPerHour.value_or(0);
         return {rate / (dollars > 0 ? dollars : static_cast<double>(trial.run.gpus())), rate};
     }

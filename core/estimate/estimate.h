@@ -8,7 +8,7 @@
 
 namespace headroom {
 
-// The host's share of doubt: the processes' own size varies with libraries and data, and the kernel needs some.
+// The margin on host RAM. The processes' own size varies with libraries and data, and the kernel needs some.
 inline constexpr double hostMargin = 1.10;
 
 // From best to worst.

@@ -159,7 +159,7 @@ private:
         const QString strategy = asWord(m_facts.options["save_strategy"]);
         const bool bySteps = strategy == "steps" || (strategy.isEmpty() && m_framework != Framework::Axolotl);
         const Json interval = asNumber(m_facts.options["save_steps"]);
-        if (interval > 0 && interval < 1) // a share of the run, which no plan key says
+        if (interval > 0 && interval < 1) // a fraction of the run: no plan key holds that, so it stays a flag
             m_facts.arguments << "--save_steps" << asText(interval);
         else if (bySteps)
             m_plan.assume("workload.save_every_steps", 500);

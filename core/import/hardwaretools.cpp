@@ -14,8 +14,8 @@ void readHardwareTools(const QString& text, Facts& facts)
     found.hardware = machine.hardware;
     if (found.hardware.gpusPerNode)
         facts.installedGpus = found.hardware.gpusPerNode;
-    if (!machine.unsettledGpu.isEmpty())
-        facts.gpus.insert(facts.gpus.begin(), {machine.unsettledGpu});
+    if (!machine.unmatchedGpu.isEmpty())
+        facts.gpus.insert(facts.gpus.begin(), {machine.unmatchedGpu});
     // The tools describe the machine, not the job, so the GPU count and the memory in use are dropped.
     found.hardware.gpusPerNode = found.hardware.gpusInstalled = std::nullopt;
     found.hardware.gpuUsed = found.hardware.hostUsed = std::nullopt;

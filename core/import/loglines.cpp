@@ -105,7 +105,7 @@ void readDeprecation(LogMatch match, Facts& facts)
     noteDeprecatedKeys({{"zero_optimization", {{match.captured(1).toStdString(), true}}}}, facts);
 }
 
-// Lines that take more than one plan key to say. Only the first of each counts.
+// Lines that set several plan keys, or need arithmetic. Only the first match of each is read.
 const std::pair<const char*, void (*)(LogMatch, Facts&)> logReaders[] = {
     {R"(WORLD INFO DICT: (\{[^}\n]{1,4000}\}))",
      [](LogMatch match, Facts& facts) { readWorldInfo(match.captured(1), facts); }},

@@ -31,7 +31,7 @@ void numberRule(const GivenOption& option, const char* path)
     option.set(path, asNumber(option.scalar()));
 }
 
-// No warm-up in steps leaves the ratio in force.
+// With warmup_steps at 0, the Trainer uses warmup_ratio.
 void warmupStepsRule(const GivenOption& option, const char* path)
 {
     if (asNumber(option.scalar()) != 0 || !option.facts.plan.has(path))

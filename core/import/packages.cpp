@@ -12,7 +12,7 @@ void readPackageVersions(const QString& text, Facts& facts)
         "(?<!install )(?<!requires )" + package
         + R"((?: ?={1,2} ?| {2,60}|\t+| ?[:\x{ff1a}] ?| (?:version|info)(?: \(GPU\?\))?(?: ?[:\x{ff1a}=]| \.{2,60}) *(?:version=)?))"
         + version);
-    // In a sentence, unless it is one of a warning's "removed in" or "upgrade to".
+    // A version in a sentence, but not after words such as "removed in" or "upgrade to".
     static const auto inProse = textPattern(
         R"((?<!\bin )(?<!\bto )(?<!from )(?<!since )(?<!than )(?<!before )(?<!after )(?<!\.\. )(?<!requires )(?<!\bof ))"
         + package + R"((?:==| version(?: is)? |[ -])?)" + version

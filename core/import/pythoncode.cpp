@@ -99,7 +99,7 @@ private:
             if (m_text.contains(pattern))
                 m_facts.options.put(name, value, Precedence::Code);
         }
-        // What no flag can say, and so what the flags do not overrule.
+        // Settings that only code can make. No flag overrides them.
         static const std::tuple<QRegularExpression, const char*, Json> idioms[] = {
             {QRegularExpression(R"(assert is_deepspeed_zero3_enabled|with deepspeed\.zero\.Init\()"),
              "strategy.sharded_load", true},
@@ -173,7 +173,7 @@ private:
         }
     }
 
-    // Outside a call, only names that can mean nothing else. Warnings quote settings that were never made.
+    // Outside a call, only unambiguous names are read, as warnings often quote settings that the run does not have.
     void readAssignments()
     {
         static const QRegularExpression assignment(

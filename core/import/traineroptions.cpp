@@ -33,7 +33,7 @@ std::optional<Count> countOption(Facts& facts, const char* name)
     return count > 0 && count < (Count{1} << 31) ? count : std::nullopt;
 }
 
-// ms-swift's presets are names such as "zero3_offload", and people name their files alike.
+// ms-swift's presets are names such as "zero3_offload", and users give their files similar names.
 void guessFromConfigName(const QString& name, Facts& facts)
 {
     static const auto stage = textPattern(R"((?:zero|(?<![a-z])z|stage|(?<![a-z])ds)[_-]?([0-3])(?!\d))");

@@ -15,7 +15,7 @@ int sharedParts(const Machine& a, const Machine& b)
         hardware.gpu = {};
         return toJson(hardware);
     };
-    const bool sameGpu = a.hardware.gpu.name == b.hardware.gpu.name && a.unsettledGpu == b.unsettledGpu;
+    const bool sameGpu = a.hardware.gpu.name == b.hardware.gpu.name && a.unmatchedGpu == b.unmatchedGpu;
     return (a.name == b.name ? 1 : 0) + (sameGpu ? 1 : 0) + (rest(a.hardware) == rest(b.hardware) ? 1 : 0);
 }
 
@@ -29,7 +29,7 @@ std::optional<std::size_t> placeOfMachine(std::span<const Machine> machines, con
 
 bool isSameMachine(const Machine& a, const Machine& b)
 {
-    return a.name == b.name && a.unsettledGpu == b.unsettledGpu && toJson(a.hardware) == toJson(b.hardware);
+    return a.name == b.name && a.unmatchedGpu == b.unmatchedGpu && toJson(a.hardware) == toJson(b.hardware);
 }
 
 Result<std::size_t> addMachines(Inventory& inventory, const Inventory& more)
@@ -71,7 +71,7 @@ std::optional<std::size_t> findAgain(const std::vector<Machine>& now, const std:
 
 void applyEdit(Machine& machine, const Machine& before, const Machine& after)
 {
-    for (const auto text : {&Machine::name, &Machine::unsettledGpu}) {
+    for (const auto text : {&Machine::name, &Machine::unmatchedGpu}) {
         if (before.*text != after.*text)
             machine.*text = after.*text;
     }

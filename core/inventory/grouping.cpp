@@ -16,7 +16,7 @@ QString likeness(const Machine& machine)
                               h.networkGbitS.value_or(0),
                               h.pricePerHour.value_or(-1),
                               h.pricePerGpuHour.value_or(-1)};
-    QString key = h.gpu.name.value_or(machine.unsettledGpu);
+    QString key = h.gpu.name.value_or(machine.unmatchedGpu);
     for (const double figure : figures)
         key += ' ' + QString::number(figure);
     return key;

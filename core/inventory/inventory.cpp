@@ -39,7 +39,7 @@ QString describeMachine(const Machine& machine)
 {
     const Hardware& hardware = machine.hardware;
     QStringList parts;
-    const QString gpu = hardware.gpu.name.value_or(machine.unsettledGpu);
+    const QString gpu = hardware.gpu.name.value_or(machine.unmatchedGpu);
     if (hardware.gpusPerNode)
         parts << QStringLiteral("%1 × %2").arg(formatCount(*hardware.gpusPerNode), gpu.isEmpty() ? "GPU" : gpu);
     else if (!gpu.isEmpty())

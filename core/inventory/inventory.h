@@ -17,7 +17,7 @@ struct Machine {
     QString name;
     Hardware hardware;
     // The source's name for the GPU, if that name is ambiguous. hardware.gpu then has no name.
-    QString unsettledGpu;
+    QString unmatchedGpu;
 };
 
 struct Inventory {

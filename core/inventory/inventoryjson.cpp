@@ -47,8 +47,8 @@ Json toJson(const Inventory& inventory)
     Json json{{"headroom", inventoryFormat}, {"machines", Json::array()}};
     for (const Machine& machine : inventory.machines) {
         json["machines"].push_back({{"name", machine.name}, {"hardware", toJson(machine.hardware)}});
-        if (!machine.unsettledGpu.isEmpty())
-            json["machines"].back()["unsettled_gpu"] = machine.unsettledGpu;
+        if (!machine.unmatchedGpu.isEmpty())
+            json["machines"].back()["unsettled_gpu"] = machine.unmatchedGpu;
     }
     for (const auto& [name, price] : inventory.prices.asKeyValueRange())
         json["prices"][name.toStdString()] = jsonNumber(price);

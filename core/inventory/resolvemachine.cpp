@@ -154,7 +154,7 @@ void resolveName(const Identified& gpu, Machine& machine, Findings& findings)
     if (gpu.meanings.empty() && !isCut)
         machine.hardware.gpu.name = seen.name.left(200);
     else
-        machine.unsettledGpu = seen.name.left(200);
+        machine.unmatchedGpu = seen.name.left(200);
     QStringList names;
     for (const GpuEntry* entry : gpu.meanings)
         names << entry->gpu.name;

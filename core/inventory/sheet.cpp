@@ -115,8 +115,8 @@ Result<bool> namesOtherCurrency(const Sheet& sheet)
 }
 
 // Null for a price in US dollars.
-const FindingType* doubtAboutPrice(const SheetColumn& column, const QString& cell, const QString& currencyCell,
-                                   const Conventions& conventions)
+const FindingType* priceProblem(const SheetColumn& column, const QString& cell, const QString& currencyCell,
+                                const Conventions& conventions)
 {
     const Currency own = currencyOfPrice(cell);
     const Currency stated = currencyOfPrice(currencyCell);
@@ -182,7 +182,7 @@ Result<NodeReport> readSheetRow(const Sheet& sheet, const SheetRow& row, const C
         return fail(Tr::tr("it has more cells than the header. Put quotes around a cell that holds the separator."));
     NodeReport report{.standsAlone = sheet.columnOf(SheetField::Nodes) >= 0};
     Plan plan;
-    std::optional<Finding> doubt;
+    std::optional<Finding> problem;
     for (qsizetype at = 0; at < std::min(width, row.cells.size()); ++at) {
         const SheetColumn& column = sheet.columns[at];
         const QString& cell = row.cells[at];
@@ -191,8 +191,8 @@ Result<NodeReport> readSheetRow(const Sheet& sheet, const SheetRow& row, const C
         Result<void> set = checkDecoded(cell);
         if (!set)
             return failIn(quoted(column.title), set.error());
-        const FindingType* priceDoubt = isPriceField(column.field)
-            ? doubtAboutPrice(column, cell, row.cells.value(sheet.columnOf(SheetField::Currency)), conventions)
+        const FindingType* cellProblem = isPriceField(column.field)
+            ? priceProblem(column, cell, row.cells.value(sheet.columnOf(SheetField::Currency)), conventions)
             : nullptr;
         if (column.field == SheetField::Name)
             report.name = report.name.isEmpty() ? cell : report.name;
@@ -200,16 +200,16 @@ Result<NodeReport> readSheetRow(const Sheet& sheet, const SheetRow& row, const C
             report.see(0, gpuInCell(cell));
         else if (column.field == SheetField::Simd || column.field == SheetField::Link)
             set = setValue(plan, planKeyOf(column.field), cell.toLower().remove('-'));
-        else if (priceDoubt)
-            doubt = Finding{priceDoubt, {row.line, quoted(column.title)}};
+        else if (cellProblem)
+            problem = Finding{cellProblem, {row.line, quoted(column.title)}};
         else if (column.field != SheetField::Currency)
             set = setSheetNumber(plan, column, cell, conventions.decimalMark);
         if (!set)
             return failIn(quoted(column.title), set.error());
     }
     report.hardware = plan.hardware;
-    if (doubt && !plan.hardware.pricePerHour && !plan.hardware.pricePerGpuHour)
-        findings.append(*doubt);
+    if (problem && !plan.hardware.pricePerHour && !plan.hardware.pricePerGpuHour)
+        findings.append(*problem);
     if (const auto resolved = resolveRowGpus(sheet, row, report, findings); !resolved)
         return fail(resolved.error());
     if (report.hardware.nodes == 1)

@@ -154,7 +154,7 @@ void resolveMemoryColumn(Sheet& sheet, qsizetype at, Findings& findings)
 }
 
 // A list of graphics cards may use "RAM" for the GPU's memory.
-void doubtRamColumn(const Sheet& sheet, Findings& findings)
+void noteGuessedRamColumn(const Sheet& sheet, Findings& findings)
 {
     const qsizetype at = sheet.columnOf(SheetField::Ram);
     const auto equalsCard = [&](const SheetRow& row) {
@@ -203,7 +203,7 @@ void resolveColumns(Sheet& sheet, Findings& findings)
         resolveMemoryColumn(sheet, at, findings);
     dropRepeatedColumns(sheet);
     resolveGpuCount(sheet, findings);
-    doubtRamColumn(sheet, findings);
+    noteGuessedRamColumn(sheet, findings);
 }
 
 bool isBlankCell(const QString& cell)

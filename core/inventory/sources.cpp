@@ -124,7 +124,7 @@ bool completesCluster(const Machine& host, Machine& cluster)
         merged.hardware.hostRam = std::min(own.hostRam, listed.hostRam);
     cluster.hardware = merged.hardware;
     if (cluster.hardware.gpu.name)
-        cluster.unsettledGpu.clear();
+        cluster.unmatchedGpu.clear();
     return true;
 }
 

@@ -177,7 +177,7 @@ void AnswerPanel::showFixes(const std::vector<Fix>& fixes)
         if (fix.plan) {
             card.button = Tr::tr("Apply");
             card.act = [this, fix] {
-                if (!m_fixing.isBusy()) // else it mends a plan that has since changed
+                if (!m_fixing.isBusy()) // or it would fix a plan that has since changed
                     m_document.edit(*fix.plan, fix.title);
             };
         } else if (!fix.command.isEmpty()) {

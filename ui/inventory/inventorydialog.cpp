@@ -35,7 +35,7 @@ namespace {
 Hardware hardwareForPlan(const Machine& machine, const Plan& plan)
 {
     Hardware hardware = machine.hardware;
-    if (!hardware.gpu.name && !hardware.gpu.memory && machine.unsettledGpu.isEmpty()) {
+    if (!hardware.gpu.name && !hardware.gpu.memory && machine.unmatchedGpu.isEmpty()) {
         hardware.gpu = plan.hardware.gpu;
         hardware.gpusPerNode = hardware.gpusPerNode ? hardware.gpusPerNode : plan.hardware.gpusPerNode;
     }
@@ -102,9 +102,9 @@ InventoryDialog::InventoryDialog(Plan plan, QWidget* parent)
     layout->addWidget(m_report);
     layout->addLayout(buttons);
 
-    const StoredInventory kept = storedInventory();
-    m_inventory = kept.inventory;
-    report(kept.problem, Severity::Error);
+    const StoredInventory stored = storedInventory();
+    m_inventory = stored.inventory;
+    report(stored.problem, Severity::Error);
     m_catalog->showPrices(m_inventory.prices);
     showMachines(0);
     resize(fontMetrics().averageCharWidth() * 180, fontMetrics().height() * 38);
@@ -286,17 +286,17 @@ void InventoryDialog::enterPrice(const QString& offer, const QString& text)
     showAgain(shown);
 }
 
-// `news` is shown unless the change is refused or could not be kept.
+// `news` is shown unless the change is refused or could not be stored.
 void InventoryDialog::keep(const InventoryChange& change, const QString& news, Severity severity)
 {
     Result<void> made;
-    const auto kept = changeStoredInventory([&](Inventory& inventory) {
+    const auto stored = changeStoredInventory([&](Inventory& inventory) {
         for (const InventoryChange& earlier : m_unsaved)
             std::ignore = earlier(inventory);
         made = change(inventory);
     });
-    if (kept) {
-        m_inventory = *kept;
+    if (stored) {
+        m_inventory = *stored;
         m_unsaved.clear();
     } else {
         made = change(m_inventory);
@@ -306,8 +306,9 @@ void InventoryDialog::keep(const InventoryChange& change, const QString& news, S
     m_catalog->showPrices(m_inventory.prices);
     if (!made)
         report(made.error().message, Severity::Error);
-    else if (!kept)
-        report(Tr::tr("This change lasts only until the dialog closes.") + ' ' + kept.error().message, Severity::Error);
+    else if (!stored)
+        report(Tr::tr("This change lasts only until the dialog closes.") + ' ' + stored.error().message,
+               Severity::Error);
     else
         report(news, severity);
 }
@@ -318,10 +319,10 @@ void InventoryDialog::changeEvent(QEvent* event)
     QDialog::changeEvent(event);
     if (event->type() != QEvent::ActivationChange || !isActiveWindow() || !m_unsaved.empty())
         return;
-    const StoredInventory kept = storedInventory();
-    if (!kept.problem.isEmpty() || toJson(kept.inventory) == toJson(m_inventory))
+    const StoredInventory stored = storedInventory();
+    if (!stored.problem.isEmpty() || toJson(stored.inventory) == toJson(m_inventory))
         return;
-    const auto shown = std::exchange(m_inventory, kept.inventory).machines;
+    const auto shown = std::exchange(m_inventory, stored.inventory).machines;
     m_catalog->showPrices(m_inventory.prices);
     showAgain(shown);
 }

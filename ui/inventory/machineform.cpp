@@ -101,16 +101,16 @@ void MachineForm::showMachine(const Machine& machine)
     for (const auto& [setting, box] : m_boxes) {
         box->showValue(settingText(*setting, setting->stated(plan)));
         if (setting->type == SettingType::Text)
-            box->setPlaceholderText(machine.unsettledGpu);
+            box->setPlaceholderText(machine.unmatchedGpu);
     }
     for (const auto& [setting, choices] : m_choices)
         choices->setCurrentText(settingText(*setting, setting->stated(plan)));
     const auto& gpu = machine.hardware.gpu;
     const bool isUnknown = gpu.name && gpusNamed(*gpu.name).empty();
     const auto resolved =
-        gpu.name || machine.unsettledGpu.isEmpty() ? resolveGpu(gpu) : resolveGpu({machine.unsettledGpu});
+        gpu.name || machine.unmatchedGpu.isEmpty() ? resolveGpu(gpu) : resolveGpu({machine.unmatchedGpu});
     showText(m_problem,
-             resolved || (!gpu.name && machine.unsettledGpu.isEmpty()) ? QString()
+             resolved || (!gpu.name && machine.unmatchedGpu.isEmpty()) ? QString()
                  : isUnknown ? Tr::tr("This GPU is not in the catalog. Give its memory, 16-bit TFLOPS and bandwidth.")
                              : reasonOf(resolved.error()));
 }
@@ -124,7 +124,7 @@ void MachineForm::enter(const Setting& setting, const QString& text)
     }
     m_machine.hardware = plan.hardware;
     if (plan.hardware.gpu.name)
-        m_machine.unsettledGpu.clear();
+        m_machine.unmatchedGpu.clear();
     m_edited(m_machine);
 }
 

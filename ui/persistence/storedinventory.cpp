@@ -27,15 +27,15 @@ StoredInventory storedInventory()
 
 Result<Inventory> changeStoredInventory(const std::function<void(Inventory&)>& change)
 {
-    StoredInventory kept;
+    StoredInventory stored;
     const auto changed = [&]() -> Result<QVariant> {
-        kept = storedInventory();
-        if (!kept.mayBeReplaced)
-            return fail(kept.problem);
-        change(kept.inventory);
-        return QString::fromUtf8(compactJson(toJson(kept.inventory)));
+        stored = storedInventory();
+        if (!stored.mayBeReplaced)
+            return fail(stored.problem);
+        change(stored.inventory);
+        return QString::fromUtf8(compactJson(toJson(stored.inventory)));
     };
-    return changeSetting("inventory", changed).map([&] { return kept.inventory; });
+    return changeSetting("inventory", changed).map([&] { return stored.inventory; });
 }
 
 } // namespace headroom

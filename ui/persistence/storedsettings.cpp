@@ -48,15 +48,15 @@ Result<void> checkRoomFor(const QString& path, const QVariant& value)
 
 Result<void> writeSetting(const QString& key, const QVariant& value)
 {
-    QSettings kept;
-    if (kept.value(key) == value)
+    QSettings settings;
+    if (settings.value(key) == value)
         return {};
-    const QString path = kept.fileName();
+    const QString path = settings.fileName();
     if (auto room = isIniPath(path) ? checkRoomFor(path, value) : Result<void>(); !room)
         return room;
-    kept.setValue(key, value);
-    kept.sync();
-    if (kept.status() == QSettings::AccessError)
+    settings.setValue(key, value);
+    settings.sync();
+    if (settings.status() == QSettings::AccessError)
         return fail(Tr::tr("%1: cannot write it: %2.").arg(path, Tr::tr("it is not a file that may be changed")));
     return {};
 }

@@ -83,10 +83,10 @@ void PlanController::receive(const QMimeData& contents)
 void PlanController::noteAssumptions(const std::vector<Reply>& replies)
 {
     constexpr qsizetype maxNamed = 5;
-    const QStringList weightiest{"model", "hardware.gpu", "hardware.gpus_per_node", "training.seq_len",
-                                 "training.micro_batch"};
+    const QStringList mainKeys{"model", "hardware.gpu", "hardware.gpus_per_node", "training.seq_len",
+                               "training.micro_batch"};
     QStringList labels;
-    for (const QString& key : weightiest + m_document.draft().assumed) {
+    for (const QString& key : mainKeys + m_document.draft().assumed) {
         if (m_document.isAssumed(key))
             labels << labelOfKey(key);
     }

@@ -6,8 +6,8 @@
 namespace headroom {
 namespace {
 
-constexpr const char* accessibleRoleProperty = "spokenRole";
-constexpr const char* accessibleValueProperty = "spokenValue";
+constexpr const char* accessibleRoleProperty = "accessibleRole";
+constexpr const char* accessibleValueProperty = "accessibleValue";
 
 class AccessibleWidget : public QAccessibleWidget {
 public:
