@@ -75,7 +75,7 @@ Command diagnoseCommand()
 {
     return {"diagnose",
             "FILE...",
-            QT_TRANSLATE_NOOP("headroom::Tr", "Say why a run failed, from its log, and how to mend it."),
+            QT_TRANSLATE_NOOP("headroom::Tr", "Say why a run failed, from its log, and how to fix it."),
             {{"--markdown", Option::Kind::Flag, nullptr,
               QT_TRANSLATE_NOOP("headroom::Tr", "Write an answer for a bug thread, without paths, hosts or tokens.")}},
             runDiagnose};

@@ -440,7 +440,7 @@
         <translation>假定值</translation>
     </message>
     <message>
-        <source>Say why a run failed, from its log, and how to mend it.</source>
+        <source>Say why a run failed, from its log, and how to fix it.</source>
         <translation>根据日志分析训练失败的原因，并给出解决办法。</translation>
     </message>
     <message>
@@ -5649,6 +5649,50 @@ Nothing is run, and nothing leaves this machine.</source>
     <message>
         <source>The whole model in fp32, before it is sharded</source>
         <translation>分片之前的完整 fp32 模型</translation>
+    </message>
+    <message>
+        <source>These fit, best first, once you %1. Plans tried: %2.</source>
+        <translation>%1之后，以下方案可运行，最佳者在前。已尝试的方案数：%2。</translation>
+    </message>
+    <message>
+        <source>This transformers has no SDPA for the model, and eager attention is slow and large at this length. Use flash.</source>
+        <translation>此版本的 transformers 不支持该模型使用 SDPA，而在此长度下 eager 注意力既慢又占显存。请使用 flash。</translation>
+    </message>
+    <message>
+        <source>This release of %1 needs %2 %3 or newer, so pip will not install the plan&apos;s versions together. Change one of the two.</source>
+        <translation>此版本的 %1 需要 %2 %3 或更新版本，因此 pip 无法同时安装方案中的版本。请修改其中之一。</translation>
+    </message>
+    <message>
+        <source>%1 needs %2 %3 or newer, so the exported files would train with a next-token loss instead. Upgrade.</source>
+        <translation>%1 需要 %2 %3 或更新版本，因此导出的文件会改用预测下一个 token 的损失来训练。请升级。</translation>
+    </message>
+    <message>
+        <source>strategy.engine=ddp|deepspeed, or transformers 4.57 to 5.0</source>
+        <translation>strategy.engine=ddp|deepspeed，或 transformers 4.57 至 5.0</translation>
+    </message>
+    <message>
+        <source>strategy.engine=deepspeed, or ddp and one group of all the GPUs</source>
+        <translation>strategy.engine=deepspeed，或 ddp 且所有 GPU 为一组</translation>
+    </message>
+    <message>
+        <source>strategy.engine=fsdp, or several GPUs on each node</source>
+        <translation>strategy.engine=fsdp，或每个节点多个 GPU</translation>
+    </message>
+    <message>
+        <source>training.autocast, or the same training.weights</source>
+        <translation>training.autocast，或相同的 training.weights</translation>
+    </message>
+    <message>
+        <source>training.weights=nf4, or weights that are not sharded</source>
+        <translation>training.weights=nf4，或不分片的权重</translation>
+    </message>
+    <message>
+        <source>strategy.engine=fsdp2, or no offload</source>
+        <translation>strategy.engine=fsdp2，或不使用卸载</translation>
+    </message>
+    <message>
+        <source>one GPU, training.grad_accum=1, training.precision=bf16|fp32</source>
+        <translation>单个 GPU、training.grad_accum=1、training.precision=bf16|fp32</translation>
     </message>
 </context>
 </TS>

@@ -110,7 +110,7 @@ void MainWindow::offerRecovery(const QStringList& problems)
 
 void MainWindow::keepChoice(const QString& key, const QString& value)
 {
-    if (const auto stored = storeSetting(key, value); !kept)
+    if (const auto stored = storeSetting(key, value); !stored)
         report(fail(stored.error()));
 }
 

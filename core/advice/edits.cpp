@@ -8,8 +8,9 @@ void spreadBatch(Plan& plan, Count globalBatch)
 {
     const auto& strategy = plan.strategy;
     const bool plain = strategy.engine ? strategy.engine == Engine::Ddp : !strategy.zeroStage && !strategy.sharding;
-    const Count model = std::max(strategy.tensorParallel.value_or(1),
-                                 plain ? strategy.expertParallel.value_or(1) : 1); // Run::modelParallel
+    const Count model =
+        std::max(strategy.tensorParallel.value_or(1),
+                 plain ? strategy.expertParallel.value_or(1) : 1); // as Run::modelParallel(), but for a plan
     const Count group = strategy.sequenceParallel.value_or(1) * model * strategy.pipelineParallel.value_or(1);
     const Count replicas = std::max<Count>(1, gpusIn(plan.hardware) / group);
     const Count share = (globalBatch + replicas - 1) / replicas;

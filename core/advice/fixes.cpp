@@ -119,7 +119,7 @@ std::vector<FixCandidate> fixMemory(const FixCandidate& start, Trials& trials)
         if (!easy || !extends(candidate, candidates.front(), layoutOf(start.trial->run)))
             candidates.push_back(std::move(candidate));
     }
-    const bool shortOfRoom = given.limit != Limit::Gpu && given.limit != Limit::Config;
+    const bool shortOfRoom = poolOf(given.limit) && given.limit != Limit::Gpu;
     if (!easy || shortOfRoom)
         std::ranges::move(fixByOtherHardware(start, trials, 2), std::back_inserter(candidates));
     return candidates;

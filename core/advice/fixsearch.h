@@ -21,6 +21,9 @@ struct FixCandidate {
 // The starting plan, with the repairs that it needs to run at all, and to be exported as it is estimated.
 FixCandidate withRequiredRepairs(Trials& trials);
 
+// A candidate's changes in words, such as "train in fp16 and turn off TF32".
+QString describeMoves(const FixCandidate& candidate);
+
 // Applies one more move. The result's trial is null if Trials::attempt() rejects the plan.
 FixCandidate withMove(FixCandidate candidate, const Move& move, Trials& trials);
 

@@ -59,6 +59,14 @@ QString sentenceOf(const QStringList& phrases)
 
 } // namespace
 
+QString describeMoves(const FixCandidate& candidate)
+{
+    QStringList phrases = candidate.phrases;
+    for (const Move* move : candidate.moves)
+        phrases << phraseOf(*move, candidate.trial->run);
+    return listInWords(phrases);
+}
+
 Fix toFix(const FixCandidate& candidate, Trials& trials)
 {
     const Run& before = trials.start()->run;

@@ -127,7 +127,8 @@ Result<SearchResult> search(const Plan& plan, const SearchOptions& options)
     SearchResult result;
     if (options.most == 0)
         return result;
-    const TrialPtr start = withRequiredRepairs(*trials).trial;
+    const FixCandidate repaired = withRequiredRepairs(*trials);
+    const TrialPtr& start = repaired.trial;
     const Count globalBatch = std::max<Count>(1, options.globalBatch.value_or(start->run.globalBatch()));
     const auto jobs = options.goal == Goal::Cheapest ? smallerJobs(start, globalBatch, *trials) : std::vector{start};
 
@@ -141,6 +142,8 @@ Result<SearchResult> search(const Plan& plan, const SearchOptions& options)
         insertByScore(best, trials->withoutIdleChanges(found), options.goal);
     for (const TrialPtr& found : best)
         result.plans.push_back({found->plan, found->estimate});
+    if (!result.plans.empty() && repaired.isChanged())
+        result.repairs = describeMoves(repaired);
     if (result.plans.empty() && options.suggests)
         result.suggestions = whatElseWouldFit(*trials);
     result.tried = trials->count();
@@ -155,6 +158,8 @@ Json toJson(const SearchResult& result, const Plan& before)
         json["plans"].push_back({{"plan", toJson(found.plan)},
                                  {"changes", differences(before, found.plan)},
                                  {"estimate", toJson(found.estimate)}});
+    if (!result.repairs.isEmpty())
+        json["repairs"] = result.repairs;
     json["suggestions"] = toJson(result.suggestions, before);
     return json;
 }

@@ -30,6 +30,7 @@ struct FoundPlan {
 struct SearchResult {
     std::vector<FoundPlan> plans; // best first; each one fits
     std::vector<Fix> suggestions; // if nothing fits: other hardware or methods that would
+    QString repairs; // in words, what all the plans change so that they start and can be exported
     Count tried = 0; // estimates made
     bool stopped = false; // `plans` then holds the best so far
 };
@@ -38,7 +39,7 @@ struct SearchResult {
 // names no key.
 Result<SearchResult> search(const Plan& plan, const SearchOptions& options = {});
 
-// {"plans": [{"plan", "changes", "estimate"}], "tried", "suggestions"}
+// {"plans": [{"plan", "changes", "estimate"}], "tried", "suggestions"}, and "repairs" if there are any
 Json toJson(const SearchResult& result, const Plan& before);
 
 } // namespace headroom

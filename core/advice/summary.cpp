@@ -70,6 +70,8 @@ QString describeSearch(const SearchResult& result)
     const QString tried = formatCount(result.tried);
     if (result.stopped)
         return Tr::tr("Stopped. Plans tried: %1.").arg(tried);
+    if (!result.repairs.isEmpty())
+        return Tr::tr("These fit, best first, once you %1. Plans tried: %2.").arg(result.repairs, tried);
     if (!result.plans.empty())
         return Tr::tr("These fit, best first. Plans tried: %1.").arg(tried);
     if (result.suggestions.empty())

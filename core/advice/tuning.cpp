@@ -55,7 +55,8 @@ SearchAxis lossesFor(const Run& run, const Trials& trials)
         losses.append(moves::fuseLoss.apply);
     if (moves::chunkLoss.isOpen(run, trials))
         losses.append(moves::chunkLoss.apply);
-    if (run.training.loss != Loss::Standard && !trials.isLocked("training.loss"))
+    // For one of TRL's trainers, another loss would mean another release of TRL.
+    if (run.training.loss != Loss::Standard && !objectiveOf(run).trainer && !trials.isLocked("training.loss"))
         losses.append([](Plan& plan, const Run&) { plan.training.loss = Loss::Standard; });
     return losses;
 }

@@ -65,6 +65,11 @@ constexpr FindingType keptScores{"eager_attention", Severity::Note, "training.at
                                  QT_TRANSLATE_NOOP("headroom::Tr",
                                                    "Eager attention writes out a score for each pair of tokens, which "
                                                    "is slow and large at this length. Use sdpa or flash.")};
+constexpr FindingType keptScoresWithoutSdpa{
+    "eager_attention", Severity::Warning, "training.attention",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "This transformers has no SDPA for the model, and eager attention is slow and large at this "
+                      "length. Use flash.")};
 constexpr FindingType mathKernel{
     "sdpa_math_kernel", Severity::Warning, "training.attention",
     QT_TRANSLATE_NOOP("headroom::Tr",
@@ -197,6 +202,8 @@ void adviseOnKernels(const Run& run, Estimate& estimate)
 
         if (kernel == AttentionKernel::Math)
             findings.append({&mathKernel});
+        else if (kernel == AttentionKernel::Eager && refusesSdpa(run) && run.hardware.gpu.computeCapability >= 8)
+            findings.append({&keptScoresWithoutSdpa});
         else if (kernel == AttentionKernel::Eager && shape.family->sdpaSince
                  && run.software.transformers >= *shape.family->sdpaSince && !refusesSdpa(run))
             findings.append({&keptScores});

@@ -59,7 +59,8 @@ Findings exportWarnings(const Run& run)
         findings.append({&notKnown});
     // What stops the run, and where the files differ from what was typed.
     constexpr std::string_view changesTheFiles[] = {"newer_than_software", "no_final_model",      "liger_unsupported",
-                                                    "loss_unsupported",    "packing_unsupported", "nvme_needs_stage3"};
+                                                    "loss_unsupported",    "packing_unsupported", "nvme_needs_stage3",
+                                                    "versions_conflict"};
     for (const Finding& finding : result.findings) {
         if (finding.type->severity == Severity::Error || std::ranges::count(changesTheFiles, finding.type->id) > 0)
             findings.append(finding);

@@ -1,6 +1,5 @@
 #include "core/frameworks/companions.h"
 
-#include "core/frameworks/needs.h"
 #include "core/frameworks/releases.h"
 
 namespace headroom {
@@ -21,16 +20,11 @@ constexpr Companions companionTable[] = {
     {Version{5, 0}, testedVersions.trl, "5.2.0", "0.50.2", "0.8.7", "2.8.3.post2"},
 };
 
-// The last row's TRL asks for these as well.
-constexpr std::array newestTrlNeeds{torch::since(2, 6), accelerate::since(1, 12)};
-
 } // namespace
 
 const Companions& companionsOf(const Versions& versions)
 {
-    const auto rows =
-        std::span(companionTable).first(std::size(companionTable) - (versions.has(newestTrlNeeds) ? 0 : 1));
-    return *std::prev(std::ranges::upper_bound(rows, versions.transformers, {}, &Companions::transformers));
+    return *std::prev(std::ranges::upper_bound(companionTable, versions.transformers, {}, &Companions::transformers));
 }
 
 const char* datasetsFor(const Versions& versions)

@@ -54,7 +54,7 @@ inline constexpr std::array offloadedCheckpoints{transformers::since(4, 35)};
 
 // TRL's trainers
 inline constexpr std::array dpoTrainer{transformers::since(4, 41), trl::since(0, 10)};
-// It is in trl.experimental, whose trainers change quickly. This is the oldest release that was traced.
-inline constexpr std::array orpoTrainer{transformers::since(4, 56, 2), trl::since(1, 14)};
+// It is in trl.experimental, and until this release it could leave a pair longer than max_length.
+inline constexpr std::array orpoTrainer{transformers::since(4, 56, 2), trl::since(1, 15)};
 
 } // namespace headroom::needs

@@ -141,6 +141,13 @@ Version newestReleaseBefore(Package package, Version end)
     return (next == releases.begin() ? next : std::prev(next))->version;
 }
 
+Version oldestReleaseOf(const ReleaseRange& range)
+{
+    const auto releases = releasesOf(range.package);
+    const auto found = std::ranges::lower_bound(releases, range.first, {}, &Release::version);
+    return found == releases.end() ? range.first : found->version;
+}
+
 bool isUnknownSeries(Package package, Version version)
 {
     return series(version) > newestRelease(package);

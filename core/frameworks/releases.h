@@ -22,6 +22,7 @@ int lastMonthWithout(const ReleaseRange& range);
 
 Version newestRelease(Package package);
 Version newestReleaseBefore(Package package, Version end);
+Version oldestReleaseOf(const ReleaseRange& range);
 // Whether a version is of a later series than the newest that Headroom knows.
 bool isUnknownSeries(Package package, Version version);
 

@@ -25,7 +25,7 @@ inline constexpr auto oneLargeFile = since(5, 0); // save_pretrained's max_shard
 inline constexpr auto validatesGenerationConfig = since(4, 26);
 // It lets that config pass as long as it is unchanged, and the script changes it later.
 inline constexpr auto sparesUnchangedGenerationConfig = since(5, 23);
-// save_pretrained writes the release's names, which resuming passes over.
+// save_pretrained gives weights the names of the original checkpoint, and the Trainer skips those when it resumes.
 inline constexpr auto renamesSavedWeights = since(4, 52);
 
 // The models' code

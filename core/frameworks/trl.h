@@ -13,7 +13,7 @@ inline constexpr auto fusedDpoLoss = since(1, 15);
 inline constexpr auto conversationalPairs = since(0, 12); // preference trainers apply the chat template themselves
 inline constexpr auto ignoresPrecomputed =
     since(0, 9).before(0, 10); // DPOTrainer ignores precomputed log-probabilities
-// The releases around those. A user of one may well have that series installed, so the script checks.
+// A bundle that pins one of these may be run on that series instead, so its script checks the installed version.
 inline constexpr auto nearIgnoresPrecomputed = always.before(0, 12);
 inline constexpr auto importsRich = always.before(0, 12); // it imports rich without requiring it
 inline constexpr auto packsWithLengths = since(0, 20); // pack_dataset has "bfd", and gives the samples' lengths

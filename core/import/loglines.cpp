@@ -65,8 +65,7 @@ constexpr LogFact logFacts[] = {
      Precedence::Implied, R"("flash")"},
     {R"(trainer/dpo_trainer\.py)", "training.objective", Precedence::Implied, R"("dpo")"},
     {R"(/orpo_trainer\.py)", "training.objective", Precedence::Implied, R"("orpo")"},
-    {R"(trainer/(?:grpo|ppo|rloo|kto|orpo|reward)_trainer\.py)", "training.objective", Precedence::Implied,
-     R"("other")"},
+    {R"(trainer/(?:grpo|ppo|rloo|kto|reward)_trainer\.py)", "training.objective", Precedence::Implied, R"("other")"},
     // The Trainer's banner
     {R"(Running training \*+[^*]{0,200}?Num examples = ([\d,]+))", "workload.samples", Precedence::Code},
     {R"(Num Epochs = ([\d,]{1,5})\s)", "workload.epochs", Precedence::Implied},

@@ -48,7 +48,7 @@ public:
     virtual void enterForward(const ModuleVisit& /*visit*/) {}
     virtual void endForward(Bytes /*returnedLogits*/) {}
     virtual Bytes referenceWeights() const; // the reference model, between its passes
-    virtual Bytes gatheredReference() const { return {}; } // what it takes besides while it runs
+    virtual Bytes gatheredReference() const { return {}; } // its weights that are gathered for a pass
     virtual bool preparesReference() const { return true; } // through accelerate, as it does the policy
     virtual void enterBackward(const ModuleVisit& /*visit*/) {}
     virtual bool keepsNewGradients() const = 0; // whether they stay until the module's backward ends

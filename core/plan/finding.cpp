@@ -8,6 +8,9 @@ namespace headroom {
 namespace {
 
 struct ArgumentText {
+    bool translates;
+
+    QString operator()(Phrase phrase) const { return translates ? Tr::tr(phrase.text) : phrase.text; }
     QString operator()(std::monostate /*none*/) const { return {}; }
     QString operator()(Count count) const { return formatCount(count); }
     QString operator()(double number) const { return formatNumber(number, std::abs(number) < 10 ? 1 : 0); }
@@ -27,13 +30,13 @@ struct ArgumentText {
 };
 
 // One pass, so that a "%2" in users' text stays text.
-QString worded(const QString& pattern, const Finding& finding)
+QString worded(const QString& pattern, const Finding& finding, bool translates)
 {
     QString text;
     for (qsizetype at = 0; at < pattern.size(); ++at) {
         const int number = pattern[at] == '%' && at + 1 < pattern.size() ? pattern[at + 1].digitValue() : 0;
         if (number >= 1 && number <= std::ssize(finding.arguments)) {
-            text += std::visit(ArgumentText{}, finding.arguments.at(number - 1));
+            text += std::visit(ArgumentText{translates}, finding.arguments.at(number - 1));
             ++at;
         } else {
             text += pattern[at];
@@ -52,12 +55,12 @@ bool hasRoomFor(const FindingType& type, const Findings& findings)
 
 QString message(const Finding& finding)
 {
-    return worded(Tr::tr(finding.type->text), finding);
+    return worded(Tr::tr(finding.type->text), finding, true);
 }
 
 QString englishMessage(const Finding& finding)
 {
-    return worded(finding.type->text, finding);
+    return worded(finding.type->text, finding, false);
 }
 
 const char* nameOf(Severity severity)

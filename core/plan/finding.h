@@ -40,10 +40,17 @@ struct Misspelling {
     bool operator==(const Misspelling&) const = default;
 };
 
+// Words within a message that are translated too.
+struct Phrase {
+    const char* text;
+
+    bool operator==(const Phrase&) const = default;
+};
+
 // A kind and its numbers. It is worded only when it is shown, so raising one allocates nothing.
 struct Finding {
     using Argument =
-        std::variant<std::monostate, Count, double, Bytes, Seconds, Version, const char*, QString, Misspelling>;
+        std::variant<std::monostate, Count, double, Bytes, Seconds, Version, const char*, QString, Phrase, Misspelling>;
 
     const FindingType* type = nullptr;
     std::array<Argument, 3> arguments;

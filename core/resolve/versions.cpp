@@ -2,8 +2,8 @@
 
 #include "core/base/tr.h"
 #include "core/frameworks/companions.h"
+#include "core/frameworks/dependencies.h"
 #include "core/frameworks/releases.h"
-#include "core/frameworks/torch.h"
 #include "core/step/objective.h"
 
 namespace headroom {
@@ -23,11 +23,35 @@ constexpr FindingType torchLacksKernels{
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "PyPI's torch %1 has no kernels for the %2. Use torch %3, or install a build that has them.")};
 
-// A trainer that chooses its own loss gets a TRL that gives the stated loss, or else that of the plan's date.
+constexpr FindingType conflict{"versions_conflict", Severity::Warning, nullptr,
+                               QT_TRANSLATE_NOOP("headroom::Tr",
+                                                 "This release of %1 needs %2 %3 or newer, so pip will not install the "
+                                                 "plan's versions together. Change one of the two.")};
+
+// A default version makes way for a stated one, and of two defaults the dependent one is lowered.
+void meetDependencies(const StatedVersions& stated, Versions& versions)
+{
+    for (const Dependency& dependency : dependencies) {
+        const auto& [of, on] = dependency;
+        if (!dependency.isBrokenBy(versions))
+            continue;
+        if (!stated[of.package])
+            versions[of.package] = newestReleaseBefore(of.package, of.first);
+        else if (!stated[on.package])
+            versions[on.package] = oldestReleaseOf(on);
+    }
+}
+
+// A trainer gets a TRL that has it. If it chooses its own loss, that is one with the stated loss, or else with the loss
+// of the plan's date.
 Version defaultTrl(const TrainingSection<Stated>& training, const Versions& dated)
 {
     const Version companion = companionsOf(dated).trl;
     const TrlTrainer* trainer = definitionOf(training.objective.value_or(Objective::Sft)).trainer;
+    if (trainer && std::ranges::any_of(trainer->needs, [&](const ReleaseRange& range) {
+            return range.package == Package::Trl && companion < range.first;
+        }))
+        return testedVersions.trl;
     if (!trainer || !trainer->fusesLoss || companion < trainer->fusesLoss->first)
         return companion;
     const bool fuses = training.loss ? training.loss == Loss::Fused : dated.has(*trainer->fusesLoss);
@@ -43,6 +67,7 @@ Versions resolveVersions(const Plan& plan, const Gpu* gpu)
         versions.torch = std::min(versions.torch, newestReleaseBefore(Package::Torch, *end));
     if (!plan.software.trl)
         versions.trl = defaultTrl(plan.training, versions);
+    meetDependencies(plan.software, versions);
     return versions;
 }
 
@@ -52,13 +77,17 @@ void checkVersions(const Plan& plan, Run& run)
         if (plan.software[package] && isUnknownSeries(package, run.software[package]))
             run.findings.append({&newerVersion, {nameOf(package), run.software[package], newestRelease(package)}});
     }
+    const auto* broken =
+        std::ranges::find_if(dependencies, [&](const Dependency& each) { return each.isBrokenBy(run.software); });
+    if (broken != std::end(dependencies))
+        run.findings.append({&conflict, {nameOf(broken->of.package), nameOf(broken->on.package), broken->on.first}});
     const Gpu& gpu = run.hardware.gpu;
     const ReleaseRange wheels = torch::wheelsFor(gpu);
     if (!run.has(wheels))
         run.findings.append({&torchLacksKernels,
                              {run.software.torch, gpu.name,
                               wheels.end ? newestReleaseBefore(Package::Torch, *wheels.end) : wheels.first}});
-    else if (wheels.end && run.software.torch != completeVersions(plan.software).torch)
+    else if (wheels.end && run.software.torch < completeVersions(plan.software).torch)
         run.findings.append({&olderTorch, {run.software.torch, gpu.name}});
 }
 

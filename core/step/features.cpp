@@ -20,6 +20,10 @@ constexpr auto needsOtherSettings =
                           "%1 can be exported only with %2, so the exported files leave it out. Change the plan, or "
                           "set it up in your own script."));
 
+constexpr auto needsNewerTrainer = gap(QT_TRANSLATE_NOOP(
+    "headroom::Tr",
+    "%1 needs %2 %3 or newer, so the exported files would train with a next-token loss instead. Upgrade."));
+
 struct FeatureRule {
     bool wanted = false;
     const char* name = nullptr; // in the plan's words
@@ -78,7 +82,7 @@ Q_ALWAYS_INLINE FeatureRule parallelismRule(Feature feature, const Run& run)
     case Feature::SplitBesideFsdp2:
         return {fsdp2 && group > 1 && strategy.expertParallel == 1, "strategy.tensor_parallel", needs::splitOnLoad,
                 run.has(transformers::breaksTensorParallelFsdp2)
-                    ? "strategy.engine=ddp|deepspeed, or transformers 4.57 to 5.0"
+                    ? QT_TRANSLATE_NOOP("headroom::Tr", "strategy.engine=ddp|deepspeed, or transformers 4.57 to 5.0")
                     : firstOf(unlessFullTraining(run), unlessPlainTrainer(run))};
     default: // transformers splits a model as it loads it, over all the GPUs
         return {!run.isDeepSpeed() && group > 1 && (!fsdp2 || strategy.expertParallel > 1),
@@ -86,7 +90,8 @@ Q_ALWAYS_INLINE FeatureRule parallelismRule(Feature feature, const Run& run)
                 needs::splitOnLoad,
                 firstOf(unlessFullTraining(run),
                         unless(strategy.engine == Engine::Ddp && group == run.gpus() && !exportsLoop(run),
-                               "strategy.engine=deepspeed, or ddp and one group of all the GPUs"))};
+                               QT_TRANSLATE_NOOP("headroom::Tr",
+                                                 "strategy.engine=deepspeed, or ddp and one group of all the GPUs")))};
     }
 }
 
@@ -100,7 +105,8 @@ Q_ALWAYS_INLINE FeatureRule engineRule(Feature feature, const Run& run)
     case Feature::HybridSharding: // accelerate refuses FSDP2 with nothing to shard across
         return {run.isFsdp() && strategy.sharding == Sharding::HybridShard && (!fsdp2 || run.gpus() > 1),
                 "strategy.sharding=hybrid_shard", fsdp2 ? needs::hybridFsdp2 : needs::hybridFsdp1,
-                unless(!fsdp2 || run.hardware.gpusPerNode > 1, "strategy.engine=fsdp, or several GPUs on each node")};
+                unless(!fsdp2 || run.hardware.gpusPerNode > 1,
+                       QT_TRANSLATE_NOOP("headroom::Tr", "strategy.engine=fsdp, or several GPUs on each node"))};
     case Feature::UnshardedFsdp2:
         return {
             fsdp2 && strategy.sharding == Sharding::NoShard, "strategy.sharding=no_shard", {}, "strategy.engine=fsdp"};
@@ -112,16 +118,18 @@ Q_ALWAYS_INLINE FeatureRule engineRule(Feature feature, const Run& run)
         return {!run.isDeepSpeed() && !training.autocast && !isQuantized(training.weights),
                 "training.precision",
                 {},
-                unless(training.weights == training.precision, "training.autocast, or the same training.weights"),
+                unless(training.weights == training.precision,
+                       QT_TRANSLATE_NOOP("headroom::Tr", "training.autocast, or the same training.weights")),
                 "training.autocast"};
     case Feature::QuantizedShards:
-        return {isQuantized(training.weights) && (run.isFsdp() || run.isZero3()), "training.weights",
-                needs::quantizedShards,
-                unless(weightFormatOf(training).shardable, "training.weights=nf4, or weights that are not sharded")};
+        return {isQuantized(training.weights) && (run.isFsdp() || run.isZero3()),
+                training.weights == DType::Int8 ? "training.weights=int8" : "training.weights", needs::quantizedShards,
+                unless(weightFormatOf(training).shardable,
+                       QT_TRANSLATE_NOOP("headroom::Tr", "training.weights=nf4, or weights that are not sharded"))};
     case Feature::SyncEachBatch:
         return {strategy.syncEachBatch, "strategy.sync_each_batch", needs::syncEachBatch,
                 unless(!strategy.syncEachBatch || training.gradAccum == 1 || !partitioningOf(run).overwritesGradients,
-                       "strategy.engine=fsdp2, or no offload")};
+                       QT_TRANSLATE_NOOP("headroom::Tr", "strategy.engine=fsdp2, or no offload"))};
     case Feature::SaveWeightsOnly:
         return {run.workload.save == Save::Weights, "workload.save=weights", needs::saveOnlyModel,
                 unless(!run.isFsdp() || run.fsdp.fullStateDict, "fsdp_state_dict_type=FULL_STATE_DICT")};
@@ -150,9 +158,10 @@ Q_ALWAYS_INLINE FeatureRule ruleFor(Feature feature, const Run& run)
                 "training.optimizer",
                 optimizer == Optimizer::AdamWFused ? Requirement(needs::fusedAdam) : needs::pagedOptimizers};
     case Feature::StepInBackward:
-        return {training.optimizerInBackward, "training.optimizer_in_backward", needs::stepInBackward,
-                unless(run.gpus() == 1 && training.gradAccum == 1 && training.precision != DType::Fp16,
-                       "one GPU, training.grad_accum=1, training.precision=bf16|fp32")};
+        return {
+            training.optimizerInBackward, "training.optimizer_in_backward", needs::stepInBackward,
+            unless(run.gpus() == 1 && training.gradAccum == 1 && training.precision != DType::Fp16,
+                   QT_TRANSLATE_NOOP("headroom::Tr", "one GPU, training.grad_accum=1, training.precision=bf16|fp32"))};
     case Feature::SelectiveCheckpoints:
         return {training.checkpointing == Checkpointing::Selective, "training.checkpointing=selective",
                 needs::selectiveCheckpoints};
@@ -170,7 +179,7 @@ Q_ALWAYS_INLINE FeatureRule ruleFor(Feature feature, const Run& run)
         return {run.software.expandableSegments, "software.expandable_segments", needs::expandableSegments};
     case Feature::TrlTrainer: {
         const TrlTrainer* trainer = objectiveOf(run).trainer;
-        return {trainer != nullptr, "training.objective", trainer ? trainer->needs : Requirement()};
+        return {trainer != nullptr, objectiveOf(run).setting, trainer ? trainer->needs : Requirement()};
     }
     case Feature::OwnLoop:
         return {run.software.trainer == Trainer::Loop,
@@ -178,10 +187,11 @@ Q_ALWAYS_INLINE FeatureRule ruleFor(Feature feature, const Run& run)
                 {},
                 unless(exportsLoop(run), "training.objective=sft")};
     case Feature::KeptLogits:
-        return {run.software.keepsLogits,
+        // A loop that is not exported has its own finding.
+        return {run.software.keepsLogits && run.software.trainer != Trainer::Loop,
                 "software.keeps_logits",
                 {},
-                unless(exportsLoop(run), "software.trainer=loop, training.objective=sft")};
+                "software.trainer=loop, training.objective=sft"};
     default: return engineRule(feature, run);
     }
 }
@@ -216,21 +226,33 @@ Requirement requirementOf(Feature feature, const Run& run)
 
 void noteMissingFeatures(const Run& run, Findings& findings)
 {
-    forEachMissing(run, [&](Feature, const FeatureRule& rule) {
+    forEachMissing(run, [&](Feature feature, const FeatureRule& rule) {
         if (rule.lacks) {
-            findings.append({&needsOtherSettings, {rule.name, rule.lacks}});
+            findings.append({&needsOtherSettings, {rule.name, Phrase{rule.lacks}}});
         } else {
             const ReleaseRange* unmet = run.software.firstUnmet(rule.needs);
-            findings.append({&needsNewer, {rule.name, nameOf(unmet->package), unmet->first}});
+            findings.append({feature == Feature::TrlTrainer ? &needsNewerTrainer : &needsNewer,
+                             {rule.name, nameOf(unmet->package), unmet->first}});
         }
     });
 }
 
 QStringList keysBehindGaps(const Run& run)
 {
+    // Another objective would be another job. For the rest, advice tries other layouts.
+    constexpr std::array notForUnsetting{Feature::TrlTrainer,
+                                         Feature::HybridSharding,
+                                         Feature::UnshardedFsdp2,
+                                         Feature::QuantizedShards,
+                                         Feature::Ulysses,
+                                         Feature::ContextParallel,
+                                         Feature::DeepSpeedTensorParallel,
+                                         Feature::DeepSpeedExpertParallel,
+                                         Feature::SplitOnLoad,
+                                         Feature::SplitBesideFsdp2};
     QStringList keys;
     forEachMissing(run, [&](Feature feature, const FeatureRule& rule) {
-        if (feature != Feature::TrlTrainer) // another objective would be another job
+        if (std::ranges::count(notForUnsetting, feature) == 0)
             keys << QString(rule.key ? rule.key : rule.name).section('=', 0, 0);
     });
     keys.removeDuplicates();
@@ -239,7 +261,7 @@ QStringList keysBehindGaps(const Run& run)
 
 bool needsUpgrade(const Finding& finding)
 {
-    return finding.type == &needsNewer;
+    return finding.type == &needsNewer || finding.type == &needsNewerTrainer;
 }
 
 bool exportsLoop(const Run& run)

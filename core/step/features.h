@@ -7,7 +7,7 @@
 namespace headroom {
 
 // What only some versions and engines can be told to do. The estimate, the exporters and advice all ask here, so a
-// plan that asks for one in vain is never said to fit.
+// plan is never said to fit if the exported files would leave one of its features out.
 enum class Feature {
     Fsdp2,
     HybridSharding,
@@ -55,7 +55,7 @@ inline bool softwareHas(Feature feature, const Run& run)
 // Adds a finding for each feature that the run asks for and the exported files leave out.
 void noteMissingFeatures(const Run& run, Findings& findings);
 
-// The plan keys that ask for those features.
+// The plan keys to unset, so that the run no longer asks for those features.
 QStringList keysBehindGaps(const Run& run);
 
 // Whether such a finding is about a package that is too old.

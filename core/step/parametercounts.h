@@ -6,7 +6,7 @@ namespace headroom {
 
 // Which modules a run has, and its parameters as PEFT prints them. parametertally.h has one GPU's share.
 
-// transformers 5 stacks the experts in plain parameters, which neither PEFT nor bitsandbytes takes for Linear modules.
+// transformers 5 stacks the experts in plain parameters. They are not Linear modules, so bitsandbytes skips them.
 bool stacksExperts(const Run& run);
 bool isLinearModule(const Run& run, Role role);
 

@@ -20,7 +20,7 @@ struct ElementSizes {
     bool autocast = false;
 
     Bytes matmul(Bytes input) const { return autocast ? precision : input; }
-    // What weights that take so much in the math took before the engine cast them.
+    // The size of the same weights before the engine's cast.
     Bytes asLoaded(Bytes weights) const { return weights * (loaded / weight); }
 };
 

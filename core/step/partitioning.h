@@ -29,7 +29,7 @@ struct Partitioning {
     bool shardsGradients = false;
     bool shardsWeights = false;
     bool gathersForBackward = false; // the weights are freed after forward, and gathered again
-    bool gathersEachModule = false; // ZeRO-3's hooks do, where FSDP gathers a unit at a time
+    bool gathersEachModule = false; // ZeRO-3 gathers module by module; FSDP gathers a whole unit
     bool savesFrozenInputs = false; // ZeRO-3's linear function keeps its input for a frozen weight too
     double units = 0; // FSDP's: each layer and the root, or 1 where nothing is wrapped
 

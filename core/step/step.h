@@ -13,7 +13,7 @@ struct Batch {
     double tokens() const { return sequences * length; }
 };
 
-// The run's micro-batch, where a sample makes so many sequences.
+// The run's micro-batch. A sample is one sequence, or two for a preference pair.
 Batch batchOf(const Run& run, double sequencesPerSample);
 
 enum class ModelRole {

@@ -148,6 +148,7 @@ private Q_SLOTS:
         QTest::newRow("training.optimizer_in_backward=true training.grad_accum=4")
             << "Unset training.optimizer_in_backward";
         QTest::newRow(R"(strategy.zero_stage=2 strategy.deepspeed={"amp":{"enabled":false}})") << "Remove the keys";
+        QTest::newRow("strategy.zero_stage=3 hardware.gpus_per_node=2 training.weights=int8") << "Switch to";
     }
 
     void aGapInTheExportGetsAFix()

@@ -161,6 +161,18 @@ private Q_SLOTS:
         QVERIFY(longest.training.loss > Loss::Standard);
     }
 
+    void saysWhatItRepairsAndKeepsTheLossOfTrl()
+    {
+        const SearchResult upgraded =
+            search(planWith({"training.method=lora", "training.attention=flash", "software.transformers=4.31"}))
+                .value();
+        QVERIFY(upgraded.repairs.startsWith("upgrade"));
+        const SearchResult dpo = search(planWith({"training.method=lora", "training.objective=dpo"})).value();
+        QVERIFY(dpo.repairs.isEmpty() && !dpo.plans.empty());
+        for (const FoundPlan& found : dpo.plans)
+            QVERIFY(!found.plan.training.loss);
+    }
+
     void keepsMasterWeightsInAnotherEngine()
     {
         const auto result =

@@ -52,6 +52,7 @@ private Q_SLOTS:
         QTest::newRow("software.transformers=4.41.2") << "0.10.1" << "standard" << false;
         QTest::newRow("software.trl=1.20.0 training.loss=standard") << "1.20.0" << "fused" << true;
         QTest::newRow("software.trl=1.14.2 training.loss=fused") << "1.14.2" << "standard" << true;
+        QTest::newRow("training.objective=orpo software.transformers=4.57.3") << "1.20.0" << "standard" << false;
         QTest::newRow("training.objective=orpo training.loss=fused") << "1.20.0" << "standard" << true;
     }
 
@@ -61,6 +62,16 @@ private Q_SLOTS:
         QTEST(toString(run.software.trl), "trl");
         QTEST(QString(nameOf(run.training.loss)), "loss");
         QTEST(hasFinding(run.findings, "loss_unsupported"), "warns");
+    }
+
+    // From each release's Requires-Dist.
+    void defaultsInstallBesideWhatIsStated()
+    {
+        QCOMPARE(toString(runOf("software.trl=0.21.0").software.transformers), "4.55.4");
+        QCOMPARE(toString(runOf("software.torch=2.5.1 software.transformers=5.27.1").software.accelerate), "1.15.0");
+        QCOMPARE(toString(runOf("software.torch=2.5.1 software.transformers=5.27.1").software.trl), "1.15.0");
+        QVERIFY(!hasFinding(runOf("software.trl=0.23.1").findings, "versions_conflict"));
+        QVERIFY(hasFinding(runOf("software.trl=1.20.0 software.transformers=4.46.3").findings, "versions_conflict"));
     }
 
     // Saved before software.trl existed, with the defaults of its day.
