@@ -1,6 +1,7 @@
 #include "app/advicetext.h"
 
 #include "core/advice/summary.h"
+#include "core/advice/toolwords.h"
 #include "core/base/format.h"
 #include "core/base/json.h"
 #include "core/base/tr.h"
@@ -37,7 +38,8 @@ QString fixesText(const std::vector<Fix>& fixes, const Plan& before)
     for (const Fix& fix : fixes)
         entries << numberedEntry(entries.size() + 1,
                                  {fix.title, fix.caveat, fix.estimate ? describeOutcome(*fix.estimate) : QString(),
-                                  fix.plan ? setOptions(before, *fix.plan) : QString(), fix.command});
+                                  describeRecipeEdits(fix.edits), fix.plan ? setOptions(before, *fix.plan) : QString(),
+                                  fix.command});
     return entries.join('\n');
 }
 
@@ -50,6 +52,7 @@ QString searchText(const SearchResult& result, const Plan& before)
         lines << QString()
               << numberedEntry(++number,
                                {describeSettings(found.plan, before), describeOutcome(found.estimate),
+                                describeRecipeEdits(found.edits),
                                 options.isEmpty() ? Tr::tr("This is the plan as it stands.") : options});
     }
     if (!result.suggestions.empty())

@@ -532,10 +532,6 @@
         <translation>请指定 --format（可带 -o）或 --bundle 之一。</translation>
     </message>
     <message>
-        <source>Write the configs and scripts that start a plan&apos;s run.</source>
-        <translation>生成按方案启动训练所需的配置和脚本。</translation>
-    </message>
-    <message>
         <source>Write to this file instead of standard output.</source>
         <translation>写入此文件，而不是标准输出。</translation>
     </message>
@@ -5203,10 +5199,6 @@ Nothing is run, and nothing leaves this machine.</source>
         <translation>一个任务最多可使用 %1 块 GPU。</translation>
     </message>
     <message>
-        <source>ds-config, accelerate, launch, slurm, kubernetes, python, fsdp-config or requirements.</source>
-        <translation>ds-config、accelerate、launch、slurm、kubernetes、python、fsdp-config 或 requirements。</translation>
-    </message>
-    <message>
         <source>give each gathered tensor an NVMe buffer</source>
         <translation>为每个聚合的张量留一个 NVMe 缓冲区</translation>
     </message>
@@ -5693,6 +5685,198 @@ Nothing is run, and nothing leaves this machine.</source>
     <message>
         <source>one GPU, training.grad_accum=1, training.precision=bf16|fp32</source>
         <translation>单个 GPU、training.grad_accum=1、training.precision=bf16|fp32</translation>
+    </message>
+    <message>
+        <source>--tool goes with --format recipe.</source>
+        <translation>--tool 须与 --format recipe 一起使用。</translation>
+    </message>
+    <message>
+        <source>Write the configs and scripts that start a plan&apos;s run, or your own recipe with changes.</source>
+        <translation>写出启动方案所需的配置和脚本，或写出修改后的训练配方。</translation>
+    </message>
+    <message>
+        <source>recipe, ds-config, accelerate, launch, slurm, kubernetes, python, fsdp-config or requirements.</source>
+        <translation>recipe、ds-config、accelerate、launch、slurm、kubernetes、python、fsdp-config 或 requirements。</translation>
+    </message>
+    <message>
+        <source>Write a new recipe, for llamafactory, axolotl, swift or trl.</source>
+        <translation>为 llamafactory、axolotl、swift 或 trl 写出新的训练配方。</translation>
+    </message>
+    <message>
+        <source>The run also needs the new %1. Add -o FILE or --bundle DIR to write it.</source>
+        <translation>训练还需要新的 %1。请加上 -o FILE 或 --bundle DIR 来写出它。</translation>
+    </message>
+    <message>
+        <source>Your script has to set up %1.</source>
+        <translation>你的脚本需要自行设置 %1。</translation>
+    </message>
+    <message>
+        <source>In your recipe: %1</source>
+        <translation>在你的配方中：%1</translation>
+    </message>
+    <message>
+        <source>It was checked without %1.</source>
+        <translation>验算时未计入 %1。</translation>
+    </message>
+    <message>
+        <source>These files do not carry the following as your recipe has them: %1. Add them by hand, or export the recipe itself.</source>
+        <translation>这些文件没有按你的配方保留以下内容：%1。请手动补上，或直接导出配方。</translation>
+    </message>
+    <message>
+        <source>The config is not of a tool that Headroom knows. Its keys are read by their names alone, so check the plan against it.</source>
+        <translation>该配置不属于 Headroom 认识的工具。各键仅按名称读取，请对照原文件检查方案。</translation>
+    </message>
+    <message>
+        <source>The recipe names %1, so that file is read too.</source>
+        <translation>配方引用了 %1，因此也读取了该文件。</translation>
+    </message>
+    <message>
+        <source>a script or a notebook may have %1 of code at most.</source>
+        <translation>脚本或笔记本最多只能有 %1 代码。</translation>
+    </message>
+    <message>
+        <source>The recipe is too large to keep in the plan, so it cannot be exported again.</source>
+        <translation>配方过大，无法保存在方案中，因此不能再导出。</translation>
+    </message>
+    <message>
+        <source>The estimate does not follow these options, which are not expected to change it much: %1.</source>
+        <translation>估算未计入以下选项，预计它们影响不大：%1。</translation>
+    </message>
+    <message>
+        <source>Tool</source>
+        <translation>工具</translation>
+    </message>
+    <message>
+        <source>The program that runs the recipe. The plan follows its defaults, and advice keeps to what it can do.</source>
+        <translation>运行配方的程序。方案沿用它的默认值，建议也只限于它能做到的事。</translation>
+    </message>
+    <message>
+        <source>Linked evaluation batch</source>
+        <translation>联动的评估批大小</translation>
+    </message>
+    <message>
+        <source>The evaluation batch that Axolotl took from the micro-batch. While the plan has this one, it follows the micro-batch.</source>
+        <translation>Axolotl 取自微批的评估批大小。方案保持此值时，它随微批变化。</translation>
+    </message>
+    <message>
+        <source>Unread options</source>
+        <translation>未读取的选项</translation>
+    </message>
+    <message>
+        <source>Options of the recipe that Headroom does not follow and that could change the answer. While there are any, the verdict is unknown.</source>
+        <translation>配方中 Headroom 未计入、且可能改变结论的选项。只要还有这类选项，结论就是未知。</translation>
+    </message>
+    <message>
+        <source>Only in the recipe</source>
+        <translation>仅见于配方</translation>
+    </message>
+    <message>
+        <source>Options and variables of the recipe that Headroom&apos;s own scripts do not carry.</source>
+        <translation>配方中 Headroom 自带脚本不会保留的选项和变量。</translation>
+    </message>
+    <message>
+        <source>Recipe files</source>
+        <translation>配方文件</translation>
+    </message>
+    <message>
+        <source>The paths of the recipe and of the configs that it names.</source>
+        <translation>配方及其引用的配置文件的路径。</translation>
+    </message>
+    <message>
+        <source>Recipe texts</source>
+        <translation>配方文本</translation>
+    </message>
+    <message>
+        <source>The text of each of those files, without secrets or a notebook&apos;s outputs.</source>
+        <translation>上述各文件的文本，不含密钥和笔记本的输出。</translation>
+    </message>
+    <message>
+        <source>%1 refuses these settings together: %2. Change one of them.</source>
+        <translation>%1 不允许同时使用这些设置：%2。请修改其中之一。</translation>
+    </message>
+    <message>
+        <source>The estimate does not follow these parts of the recipe, which could change the answer: %1. If they do not, unset recipe.unread.</source>
+        <translation>估算未计入配方的以下部分，它们可能改变结论：%1。若确无影响，请清除 recipe.unread。</translation>
+    </message>
+    <message>
+        <source>The tool splits the model or its sequences by its own means, which are not modelled. Check the figures with a short run.</source>
+        <translation>该工具用自己的方式切分模型或序列，Headroom 未对此建模。请先短暂试运行来核对数字。</translation>
+    </message>
+    <message>
+        <source>remove %1</source>
+        <translation>删除 %1</translation>
+    </message>
+    <message>
+        <source>The plan holds no secrets, so the recipe has %1 in their place. Fill them in, or export from your own file.</source>
+        <translation>方案不保存密钥，因此配方中以 %1 代替。请自行填入，或从你自己的文件导出。</translation>
+    </message>
+    <message>
+        <source>The notebook is written without its outputs, as the plan does not hold them.</source>
+        <translation>方案不保存笔记本的输出，因此写出的笔记本不含输出。</translation>
+    </message>
+    <message>
+        <source>%1 changes too, so the files belong together. Write them all into a folder.</source>
+        <translation>%1 也有改动，这些文件需要配套使用。请把它们一并写入一个文件夹。</translation>
+    </message>
+    <message>
+        <source>The recipe could not be made to say %1, so its run differs from the plan. Change it by hand, or change the plan.</source>
+        <translation>无法在配方中写出 %1，因此它的训练与方案不同。请手动修改，或修改方案。</translation>
+    </message>
+    <message>
+        <source>Start the run with %1 in its environment.</source>
+        <translation>启动训练时请设置环境变量 %1。</translation>
+    </message>
+    <message>
+        <source>CUDA_VISIBLE_DEVICES stays as you wrote it. It lists %1 GPUs and the plan uses %2, so choose the ones to use.</source>
+        <translation>CUDA_VISIBLE_DEVICES 保持原样。它列出 %1 个 GPU，而方案使用 %2 个，请自行选择要用的 GPU。</translation>
+    </message>
+    <message>
+        <source>Start the run with accelerate launch --config_file %1.</source>
+        <translation>请用 accelerate launch --config_file %1 启动训练。</translation>
+    </message>
+    <message>
+        <source>Put your data set in place of your_dataset.</source>
+        <translation>请把 your_dataset 换成你的数据集。</translation>
+    </message>
+    <message>
+        <source>With the defaults and versions of %1, each GPU needs %2 instead of %3. Open the new recipe to plan with them.</source>
+        <translation>按 %1 的默认值和版本，每个 GPU 需要 %2，而不是 %3。打开新配方即可按它们来规划。</translation>
+    </message>
+    <message>
+        <source>the plan has no recipe. Import one, or choose a tool for a new one: llamafactory, axolotl, swift or trl.</source>
+        <translation>方案中没有配方。请导入一个，或选择要为其新建配方的工具：llamafactory、axolotl、swift 或 trl。</translation>
+    </message>
+    <message>
+        <source>it needs one text for each of recipe.files.</source>
+        <translation>recipe.files 中的每个文件都需要一份文本。</translation>
+    </message>
+    <message>
+        <source>Save over the original…</source>
+        <translation>覆盖原文件…</translation>
+    </message>
+    <message>
+        <source>Your recipe</source>
+        <translation>你的配方</translation>
+    </message>
+    <message>
+        <source>A new recipe for</source>
+        <translation>新建配方，用于</translation>
+    </message>
+    <message>
+        <source>%1 (new)</source>
+        <translation>%1（新文件）</translation>
+    </message>
+    <message>
+        <source>%1 has changed since it was opened. Open it again, or save a copy.</source>
+        <translation>%1 在打开后已被修改。请重新打开，或另存一份副本。</translation>
+    </message>
+    <message>
+        <source>Save over your recipe?</source>
+        <translation>要覆盖你的配方吗？</translation>
+    </message>
+    <message>
+        <source>Save over your recipe</source>
+        <translation>覆盖你的配方</translation>
     </message>
 </context>
 </TS>

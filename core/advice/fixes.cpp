@@ -1,6 +1,7 @@
 #include "core/advice/fixes.h"
 
 #include "core/advice/alternatives.h"
+#include "core/advice/toolwords.h"
 #include "core/base/json.h"
 #include "core/estimate/estimatejson.h"
 #include "core/plan/planjson.h"
@@ -139,8 +140,10 @@ std::vector<Fix> findFixes(const Plan& plan)
     const FixCandidate start = withRequiredRepairs(*trials);
     std::vector<Fix> fixes;
     for (const FixCandidate& candidate : fitsAsGiven ? fixSpeed(start, *trials) : fixMemory(start, *trials)) {
-        if (fixes.size() < maxFixes)
-            fixes.push_back(toFix(candidate, *trials));
+        if (fixes.size() == maxFixes)
+            break;
+        if (Fix fix = toFix(candidate, *trials); putInToolsWords(fix, plan))
+            fixes.push_back(std::move(fix));
     }
     return fixes;
 }
@@ -156,6 +159,8 @@ Json toJson(const std::vector<Fix>& fixes, const Plan& before)
             json["command"] = fix.command;
         if (fix.plan)
             json["changes"] = differences(before, *fix.plan);
+        if (!fix.edits.isEmpty())
+            json["recipe_edits"] = fix.edits;
         if (fix.estimate)
             json["estimate"] = toJson(*fix.estimate);
     }

@@ -13,13 +13,14 @@ struct Fix {
     QString command; // for a fix that is not a change to the plan
     std::optional<Plan> plan; // the whole changed plan
     std::optional<Estimate> estimate; // of `plan`
+    QStringList edits; // the same change in the options of the plan's recipe
 };
 
 // Returns the few smallest changes that fix a plan that fails, is tight or leaves the GPU mostly idle, best first. Each
 // one fits. Empty for a healthy plan, and for one that does not resolve. It takes a few milliseconds.
 std::vector<Fix> findFixes(const Plan& plan);
 
-// {"title", "changes", "estimate"}, with "caveat" and "command" where it has them.
+// {"title", "changes", "estimate"}, with "caveat", "command" and "recipe_edits" where it has them.
 Json toJson(const std::vector<Fix>& fixes, const Plan& before);
 
 } // namespace headroom

@@ -3,6 +3,7 @@
 #include "core/advice/alternatives.h"
 #include "core/advice/edits.h"
 #include "core/advice/layouts.h"
+#include "core/advice/toolwords.h"
 #include "core/advice/tuning.h"
 #include "core/base/json.h"
 #include "core/estimate/estimatejson.h"
@@ -140,12 +141,17 @@ Result<SearchResult> search(const Plan& plan, const SearchOptions& options)
     std::vector<TrialPtr> best;
     for (const TrialPtr& found : standings.best())
         insertByScore(best, trials->withoutIdleChanges(found), options.goal);
-    for (const TrialPtr& found : best)
-        result.plans.push_back({found->plan, found->estimate});
+    for (const TrialPtr& found : best) {
+        if (const auto change = recipeChange(plan, found->plan))
+            result.plans.push_back({found->plan, found->estimate, change->edits});
+    }
     if (!result.plans.empty() && repaired.isChanged())
         result.repairs = describeMoves(repaired);
     if (result.plans.empty() && options.suggests)
         result.suggestions = whatElseWouldFit(*trials);
+    result.suggestions.erase(std::remove_if(result.suggestions.begin(), result.suggestions.end(),
+                                            [&](Fix& fix) { return !putInToolsWords(fix, plan); }),
+                             result.suggestions.end());
     result.tried = trials->count();
     result.stopped = trials->stopped();
     return result;
@@ -154,10 +160,13 @@ Result<SearchResult> search(const Plan& plan, const SearchOptions& options)
 Json toJson(const SearchResult& result, const Plan& before)
 {
     Json json{{"plans", Json::array()}, {"tried", result.tried}, {"suggestions", Json::array()}};
-    for (const FoundPlan& found : result.plans)
+    for (const FoundPlan& found : result.plans) {
         json["plans"].push_back({{"plan", toJson(found.plan)},
                                  {"changes", differences(before, found.plan)},
                                  {"estimate", toJson(found.estimate)}});
+        if (!found.edits.isEmpty())
+            json["plans"].back()["recipe_edits"] = found.edits;
+    }
     if (!result.repairs.isEmpty())
         json["repairs"] = result.repairs;
     json["suggestions"] = toJson(result.suggestions, before);

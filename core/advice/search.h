@@ -25,6 +25,7 @@ struct SearchOptions {
 struct FoundPlan {
     Plan plan;
     Estimate estimate;
+    QStringList edits; // the change in the options of the plan's recipe
 };
 
 struct SearchResult {

@@ -4,6 +4,7 @@
 #include "core/advice/layouts.h"
 #include "core/base/json.h"
 #include "core/plan/planjson.h"
+#include "core/recipes/expressible.h"
 #include "core/resolve/deepspeedkeys.h"
 #include "core/resolve/fsdpkeys.h"
 #include "core/resolve/resolve.h"
@@ -123,7 +124,10 @@ TrialPtr Trials::attempt(Plan plan)
     if (std::max(plan.training.microBatch, plan.training.gradAccum) > maxBatch())
         return nullptr;
     TrialPtr trial = probe(std::move(plan));
-    return trial && keepsLocks(trial->run) && isAsExportable(trial->run) ? trial : nullptr;
+    return trial && keepsLocks(trial->run) && isAsExportable(trial->run)
+            && canExpressChanges(m_start->plan, m_start->run, trial->plan, trial->run)
+        ? trial
+        : nullptr;
 }
 
 TrialPtr Trials::withoutIdleChanges(TrialPtr trial)

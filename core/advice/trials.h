@@ -41,7 +41,8 @@ public:
     Count count() const { return m_count; }
     bool stopped() const { return m_stopped; }
 
-    // Null if the plan does not resolve, breaks a lock or has a new export gap, or if the search was stopped.
+    // Null if the plan does not resolve, breaks a lock, has a new export gap or asks what its tool cannot do, or if the
+    // search was stopped.
     TrialPtr attempt(Plan plan);
     // The same without those checks. It is for bounds, which the user never sees.
     TrialPtr probe(Plan&& plan);

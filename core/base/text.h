@@ -18,6 +18,10 @@ inline bool hasUndecodedBytes(QStringView text)
     return text.contains(QChar::ReplacementCharacter);
 }
 
+inline QString withoutUndecodedBytes(QString text)
+{
+    return text.replace(QChar::ReplacementCharacter, '?');
+}
 // Refuses such text, and says how to save the file.
 Result<void> checkDecoded(const QString& text);
 

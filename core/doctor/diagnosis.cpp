@@ -1,5 +1,6 @@
 #include "core/doctor/diagnosis.h"
 
+#include "core/advice/toolwords.h"
 #include "core/base/json.h"
 #include "core/base/tr.h"
 #include "core/doctor/crosscheck.h"
@@ -42,7 +43,7 @@ std::optional<Fix> fixFromRemedy(const Remedy& remedy, const Diagnosis& diagnosi
         fix.estimate = *result;
     }
     fix.plan = std::move(changed);
-    return fix;
+    return putInToolsWords(fix, before) ? std::optional(fix) : std::nullopt;
 }
 
 void addFixes(const Advice& advice, Diagnosis& diagnosis)
@@ -64,6 +65,24 @@ void addFixes(const Advice& advice, Diagnosis& diagnosis)
                            checked.begin(), checked.end());
 }
 
+// They still keep any plan from being said to fit.
+void restoreUnread(const std::optional<QStringList>& unread, Diagnosis& diagnosis)
+{
+    if (!unread)
+        return;
+    diagnosis.imported.plan.recipe.unread = unread;
+    const auto whole = estimate(diagnosis.imported.plan);
+    if (whole && diagnosis.estimate && (diagnosis.estimate->verdict == Verdict::Fits || diagnosis.cause == Cause::None))
+        diagnosis.estimate = *whole;
+    for (Fix& fix : diagnosis.fixes) {
+        if (fix.plan)
+            fix.plan->recipe.unread = unread;
+        if (fix.estimate)
+            fix.caveat +=
+                (fix.caveat.isEmpty() ? "" : " ") + Tr::tr("It was checked without %1.").arg(unread->join(", "));
+    }
+}
+
 } // namespace
 
 Result<Diagnosis> diagnose(const std::vector<Source>& sources, const ImportOptions& options)
@@ -79,6 +98,8 @@ Result<Diagnosis> diagnose(const std::vector<Source>& sources, const ImportOptio
         return fail(imported.error());
 
     Diagnosis diagnosis{std::move(*imported)};
+    // The log shows how the run ended, so options that were not read do not keep it from being explained.
+    const auto unread = std::exchange(diagnosis.imported.plan.recipe.unread, std::nullopt);
     if (const auto result = estimate(diagnosis.imported.plan))
         diagnosis.estimate = *result;
     LoggedFigures logged = readLoggedFigures(facts->text);
@@ -107,6 +128,7 @@ Result<Diagnosis> diagnose(const std::vector<Source>& sources, const ImportOptio
     if (diagnosis.question.isEmpty() && !diagnosis.shown && words.question)
         diagnosis.question = Tr::tr(words.question);
     addFixes(words, diagnosis);
+    restoreUnread(unread, diagnosis);
     return diagnosis;
 }
 

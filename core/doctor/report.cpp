@@ -1,6 +1,7 @@
 #include "core/doctor/report.h"
 
 #include "core/advice/summary.h"
+#include "core/advice/toolwords.h"
 #include "core/base/json.h"
 #include "core/base/tr.h"
 #include "core/estimate/wording.h"
@@ -85,7 +86,10 @@ QStringList describeAssumed(const Imported& imported)
 QStringList describeFix(const Fix& fix, const Plan& before)
 {
     QStringList lines;
-    if (const QStringList changes = fix.plan ? describeChanges(before, *fix.plan) : QStringList(); !changes.isEmpty())
+    if (!fix.edits.isEmpty())
+        lines << describeRecipeEdits(fix.edits);
+    else if (const QStringList changes = fix.plan ? describeChanges(before, *fix.plan) : QStringList();
+             !changes.isEmpty())
         lines << changes.join("; ");
     if (fix.estimate)
         lines << Tr::tr("%1: %2").arg(label(fix.estimate->verdict), describeOutcome(*fix.estimate));

@@ -102,7 +102,9 @@ Estimate estimate(const Run& run)
     addAdvisories(run, step, result);
     judgePools(result);
     judgeUnstatedRam(run, result);
-    if (result.findingWith(Consequence::CannotStart) || result.findingWith(Consequence::TrainsWrongly)) {
+    // A rule may not hold for a recipe of which a part is not understood.
+    const bool inDoubt = !run.recipe.unread.isEmpty() || (run.recipe.tool && !run.training.unmodelled.isEmpty());
+    if (!inDoubt && (result.findingWith(Consequence::CannotStart) || result.findingWith(Consequence::TrainsWrongly))) {
         result.verdict = Verdict::Fails;
         result.limit = Limit::Config;
     } else if (result.findingWith(Consequence::Unknown)) {

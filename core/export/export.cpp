@@ -13,6 +13,7 @@
 #include "core/export/slurm.h"
 #include "core/export/spelling.h"
 #include "core/frameworks/needs.h"
+#include "core/recipes/tooldefaults.h"
 #include "core/resolve/resolve.h"
 #include "core/resolve/savedplan.h"
 
@@ -61,8 +62,6 @@ Result<QString> exportText(Format format, const Run& run, ExportOptions options)
     return modelLoader(run);
 }
 
-namespace {
-
 Result<QStringList> writeExports(const std::vector<NamedFile>& files, Overwrite overwrite)
 {
     return writeFiles(files, overwrite).map([&] {
@@ -76,32 +75,41 @@ Result<QStringList> writeExports(const std::vector<NamedFile>& files, Overwrite 
     });
 }
 
-} // namespace
-
-Result<QStringList> writeBundle(const Plan& plan, const QString& folder, ExportOptions options, Overwrite overwrite)
+Result<QStringList> writeFolder(std::vector<NamedFile> files, const QString& folder, Overwrite overwrite)
 {
-    const auto run = resolve(plan);
+    for (auto& [path, contents] : files) {
+        path = QDir(folder).filePath(path);
+        if (folder.isEmpty() || !QFileInfo(path).dir().mkpath("."))
+            return fail(Tr::tr("%1: cannot make this folder.").arg(folder));
+    }
+    return writeExports(files, overwrite);
+}
+
+Result<Run> resolveForExport(const Plan& plan)
+{
+    return plan.recipe.tool ? resolve(withoutTool(plan)) : resolve(plan);
+}
+
+Result<std::vector<NamedFile>> bundleFiles(const Plan& plan, ExportOptions options)
+{
+    const auto run = resolveForExport(plan);
     if (!run)
         return fail(run.error());
-    const QDir directory(folder);
     std::vector<NamedFile> files;
     for (const Format format : allFormats) {
         if (const auto text = exportText(format, *run, options))
-            files.emplace_back(directory.filePath(fileName(format)), text->toUtf8());
+            files.emplace_back(fileName(format), text->toUtf8());
     }
     if (!run->namesScript) {
-        files.emplace_back(directory.filePath(run->launch.script), trainingScript(*run).toUtf8());
+        files.emplace_back(run->launch.script, trainingScript(*run).toUtf8());
         for (const QString name : {"data_formats.py", "data_encoding.py", "output_folder.py"})
-            files.emplace_back(directory.filePath(name), resource(":/export/" + name));
+            files.emplace_back(name, resource(":/export/" + name));
     }
     // Where the name in the command does not tell the shape.
     if (!run->model->inCatalog || run->modelId != run->model->name)
-        files.emplace_back(directory.filePath("model_config.json"), prettyJson(run->model->config.json()));
-    files.emplace_back(directory.filePath("plan.json"), prettyJson(toSavedJson(plan)));
-
-    if (folder.isEmpty() || !directory.mkpath("."))
-        return fail(Tr::tr("%1: cannot make this folder.").arg(folder));
-    return writeExports(files, overwrite);
+        files.emplace_back("model_config.json", prettyJson(run->model->config.json()));
+    files.emplace_back("plan.json", prettyJson(toSavedJson(plan)));
+    return files;
 }
 
 Result<void> writeExport(const QString& path, const QByteArray& contents, Overwrite overwrite)

@@ -32,15 +32,25 @@ Result<QString> exportText(Format format, const Run& run, ExportOptions options 
 // What the plan asks for and the exported files cannot say, each with what to do about it.
 Findings exportGaps(const Run& run);
 
-// Why the run would fail or may, and then the gaps. Whoever hands out an export shows these.
+// Why the run would fail or may.
+Findings runWarnings(const Run& run);
+
+// Those, and then the gaps. Whoever hands out an export shows these.
 Findings exportWarnings(const Run& run);
 
 // writeFile(), which also makes a script executable.
 Result<void> writeExport(const QString& path, const QByteArray& contents, Overwrite overwrite);
 
-// Writes every format that applies and plan.json into one folder, with a train.py unless the plan names its own
-// script, and gives their paths.
-// Without Overwrite::Yes, nothing is written if any of them exists; the error's key is then `fileExistsKey`.
-Result<QStringList> writeBundle(const Plan& plan, const QString& folder, ExportOptions options, Overwrite overwrite);
+// The same for files that belong together. Gives their paths.
+Result<QStringList> writeExports(const std::vector<NamedFile>& files, Overwrite overwrite);
+// And for files with relative paths. Without Overwrite::Yes, nothing is written if any of them exists; the error's key
+// is then `fileExistsKey`.
+Result<QStringList> writeFolder(std::vector<NamedFile> files, const QString& folder, Overwrite overwrite);
+
+// The run that the formats here set up. It does not have the plan's tool, whose own means they lack.
+Result<Run> resolveForExport(const Plan& plan);
+
+// Every format that applies and plan.json, with a train.py unless the plan names its own script.
+Result<std::vector<NamedFile>> bundleFiles(const Plan& plan, ExportOptions options);
 
 } // namespace headroom

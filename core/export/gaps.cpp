@@ -22,6 +22,10 @@ constexpr FindingType notAScript{
                       "launch.script is %1, not a .py file. A launcher cannot start a framework's command or module, "
                       "so the exported command will not run as it stands. Set launch.script to the training script "
                       "behind it and launch.args to that script's flags, or unset both to use Headroom's train.py.")};
+constexpr FindingType onlyInRecipe{"not_exported", Severity::Warning, "recipe.left_out",
+                                   QT_TRANSLATE_NOOP("headroom::Tr",
+                                                     "These files do not carry the following as your recipe has them: "
+                                                     "%1. Add them by hand, or export the recipe itself.")};
 constexpr FindingType foreignFlags{
     "not_exported", Severity::Note, "software.trainer",
     QT_TRANSLATE_NOOP("headroom::Tr",
@@ -42,6 +46,8 @@ Findings exportGaps(const Run& run)
     if (!run.launch.script.endsWith(u".py"))
         findings.append({&notAScript, {run.launch.script}});
     noteMissingFeatures(run, findings);
+    if (!run.recipe.leftOut.isEmpty())
+        findings.append({&onlyInRecipe, {run.recipe.leftOut.join(", ")}});
     if (run.modelId.isEmpty())
         findings.append({&unnamedModel});
     if (run.strategy.pipelineParallel > 1)

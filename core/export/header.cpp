@@ -33,4 +33,9 @@ QString headerComment(const Run& run)
     return text;
 }
 
+bool isExportedFile(const QString& text)
+{
+    return text.startsWith("\"\"\"") && text.left(text.indexOf('\n')).contains("Headroom estimated");
+}
+
 } // namespace headroom

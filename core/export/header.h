@@ -7,4 +7,7 @@ namespace headroom {
 // The comment at the top of each script: what it was planned for, and what it leaves out.
 QString headerComment(const Run& run);
 
+// Whether the text is one of the bundle's Python files.
+bool isExportedFile(const QString& text);
+
 } // namespace headroom

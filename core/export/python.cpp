@@ -117,7 +117,7 @@ QHash<QString, QString> scriptWords(const Run& run)
         {"trl_module", trainer ? trainer->module : ""},
         {"trl_name", trainer ? trainer->name : ""},
         {"forgetful_trl", seriesText(trl::ignoresPrecomputed.first)},
-        {"fusing_trl", seriesText(trl::fusedDpoLoss.first)},
+        {"fusing_trl", seriesText(trl::fusedLoss.first)},
         {"saves_when", save == Save::None ? "False" : "bool(own.train_file)"},
         {"resumes", pythonBool(save == Save::Full)},
         {"resume_minutes", QString::number(run.checkpoints.rolls ? resumeInterval / hour * 60 : 0)},

@@ -10,6 +10,8 @@
 #include "core/model/family.h"
 #include "core/plan/checkpointschedule.h"
 #include "core/plan/userflags.h"
+#include "core/recipes/expressible.h"
+#include "core/recipes/optionvalues.h"
 #include "core/step/features.h"
 #include "core/step/objective.h"
 #include "core/step/weightformat.h"
@@ -194,7 +196,8 @@ void addWorkloadFlags(FlagList& list, const Run& run)
     if (workload.evalBatch > 0) {
         list.add("--per_device_eval_batch_size", workload.evalBatch);
         if (!hasUserFlag(run, u"--eval_strategy") && !hasUserFlag(run, u"--evaluation_strategy")) {
-            list.add(QStringLiteral("--") + evalStrategyKey(run), interval);
+            list.add(QStringLiteral("--") + evalStrategyKey(run),
+                     hasUserFlag(run, u"--eval_steps") ? "steps" : interval);
             if (everySteps)
                 list.add("--eval_steps", *everySteps, Claim::Suggestion);
         }
@@ -218,6 +221,38 @@ void addWorkloadFlags(FlagList& list, const Run& run)
         list.add("--run_name", *run.name, Claim::Suggestion);
 }
 
+// The user's other flags that import reads a setting from, such as --finetuning_type.
+void addUsersOwnNames(FlagList& list, const Run& run)
+{
+    if (!run.namesScript || run.launch.args.isEmpty())
+        return;
+    const ToolTable& table = tableOf(hasUserFlag(run, u"--finetuning_type") ? Tool::LlamaFactory : Tool::Trainer);
+    for (const ToolOption& option : table.options) {
+        const QString flag = "--" + option.name;
+        const bool isPlain = !option.setting || option.setting->type == SettingType::Integer
+            || option.setting->type == SettingType::Flag;
+        if (!isPlain || !hasUserFlag(run, flag) || std::ranges::count(list.flags, flag, &TrainerFlag::name) > 0)
+            continue;
+        const QString given = userFlagValue(run, flag);
+        for (const Setting* key : recipeSettings()) {
+            const bool decides = key->path.starts_with("training.") && key->appliesTo(run) && option.touches(*key)
+                && !given.contains('$');
+            const OptionEdits edits = decides
+                ? revisedOption(table, option, given.isEmpty() ? Json(true) : Json(given), *key, run)
+                : OptionEdits();
+            if (!edits.empty()) {
+                const Json& value = edits.back().value;
+                list.add(flag,
+                         value.is_null()      ? "None"
+                             : value == true  ? "True"
+                             : value == false ? "False"
+                                              : asText(value),
+                         Claim::IfGiven);
+            }
+        }
+    }
+}
+
 std::vector<TrainerFlag> trainerFlags(const Run& run)
 {
     FlagList list;
@@ -226,6 +261,7 @@ std::vector<TrainerFlag> trainerFlags(const Run& run)
     addEngineFlags(list, run);
     addScheduleFlags(list, run);
     addWorkloadFlags(list, run);
+    addUsersOwnNames(list, run);
     return list.flags;
 }
 

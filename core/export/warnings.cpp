@@ -46,7 +46,7 @@ constexpr FindingType onlyBundleSaves{
 
 } // namespace
 
-Findings exportWarnings(const Run& run)
+Findings runWarnings(const Run& run)
 {
     const Estimate result = estimate(run);
     Findings findings;
@@ -65,6 +65,12 @@ Findings exportWarnings(const Run& run)
         if (finding.type->severity == Severity::Error || std::ranges::count(changesTheFiles, finding.type->id) > 0)
             findings.append(finding);
     }
+    return findings;
+}
+
+Findings exportWarnings(const Run& run)
+{
+    Findings findings = runWarnings(run);
     if (run.deepspeed.savesInPieces && !gathersInConfig(run))
         findings.append({&onlyBundleSaves});
     const Findings gaps = exportGaps(run);

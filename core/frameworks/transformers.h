@@ -57,8 +57,7 @@ inline constexpr auto fractionalPrefetchBucket = always.before(4, 45);
 inline constexpr auto loopAdamByDefault = always.before(4, 32); // --optim defaults to adamw_hf
 // --optim defaults to adamw_torch_fused, given a recent torch.
 inline constexpr auto mayDefaultToFusedAdam = since(4, 54);
-// The LLaMA-Factory of its time cuts sequences at 1,024 tokens by default.
-inline constexpr auto shortLlamaFactoryCutoff = always.before(4, 46);
+
 inline constexpr auto fusedAdam = since(4, 28); // adamw_torch_fused
 inline constexpr auto pagedOptimizers = since(4, 30); // also lion_32bit
 inline constexpr auto sgdArguments = since(5, 3); // --optim_args reaches SGD

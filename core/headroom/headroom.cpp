@@ -12,6 +12,7 @@
 #include "core/inventory/inventory.h"
 #include "core/plan/planjson.h"
 #include "core/resolve/resolve.h"
+#include "core/rewrite/rewrite.h"
 
 namespace headroom::api {
 namespace {
@@ -51,6 +52,19 @@ std::string answerText(std::string_view bytes, Read read)
     return reply(textOf(bytes).and_then(read).map([](const auto& result) { return toJson(result); }));
 }
 
+Json recipeAnswer(const RewrittenRecipe& recipe)
+{
+    Json answer{{"file", recipe.files.front().place},
+                {"text", recipe.files.front().after},
+                {"other_files", Json::object()},
+                {"findings", Json::array()}};
+    for (const RewrittenFile& file : recipe.files | std::views::drop(1))
+        answer["other_files"][file.place.toStdString()] = file.after;
+    for (const Finding& finding : recipe.findings)
+        answer["findings"].push_back(toJson(finding));
+    return answer;
+}
+
 } // namespace
 
 std::string version()
@@ -80,9 +94,11 @@ std::string search(std::string_view planJson, std::string_view goal)
 
 std::string exportFile(std::string_view planJson, std::string_view format)
 {
-    return answerPlan(planJson, [&](const Plan& /*plan*/, const Run& run) {
+    return answerPlan(planJson, [&](const Plan& plan, const Run& run) {
+        if (wordOf(format) == "recipe")
+            return rewriteRecipe(plan).map(recipeAnswer);
         return choiceNamed<Format>(wordOf(format)).and_then([&](Format chosen) {
-            return exportText(chosen, run).map([&](const QString& text) {
+            return exportText(chosen, resolveForExport(plan).value_or(run)).map([&](const QString& text) {
                 return Json{{"file", fileName(chosen)}, {"text", text}};
             });
         });

@@ -30,6 +30,7 @@ HEADROOM_API std::string fixes(std::string_view planJson);
 HEADROOM_API std::string search(std::string_view planJson, std::string_view goal = "fastest");
 
 // {"file": its usual name, "text": its content}, for "ds-config", "accelerate", "launch" and the other formats.
+// "recipe" also gives "other_files", by their paths, and "findings".
 HEADROOM_API std::string exportFile(std::string_view planJson, std::string_view format);
 
 // From configs, commands, scripts and logs, alone or pasted together.

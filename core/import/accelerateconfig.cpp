@@ -165,8 +165,7 @@ void readFsdpConfig(const Json& config, Precedence precedence, Facts& facts)
     }
     facts.plan.put("strategy.sharded_load", take("fsdp_cpu_ram_efficient_loading", asFlag), precedence);
     if (take("fsdp_activation_checkpointing", asFlag) == true)
-        facts.options.put("activation_checkpointing", true,
-                          Precedence::Observed); // over --gradient_checkpointing False
+        facts.options.put("fsdp_checkpoints", true, precedence);
     for (const auto& [key, value] : keys.items())
         facts.fsdp[key] = value;
 }

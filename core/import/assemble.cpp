@@ -81,6 +81,24 @@ void hideQuotedSecrets(Findings& findings, const QStringList& known)
     }
 }
 
+// Defaults depend on the versions and on the number of GPUs, so those are known to the readers.
+void putContext(const ImportOptions& options, Facts& facts)
+{
+    Plan assigned;
+    for (const QString& assignment : options.assignments) {
+        if (assignment.startsWith("software.") || assignment.startsWith("hardware.gpus_per_node")
+            || assignment.startsWith("hardware.nodes"))
+            std::ignore = setFromText(assigned, assignment); // a wrong one is refused later
+    }
+    for (const Setting& setting : settings()) {
+        if (setting.type != SettingType::Version && setting.path != "hardware.gpus_per_node"
+            && setting.path != "hardware.nodes")
+            continue;
+        facts.plan.put(setting.path, toJson(setting, setting.stated(options.context)), Precedence::Phrase);
+        facts.plan.put(setting.path, toJson(setting, setting.stated(assigned)), Precedence::Observed);
+    }
+}
+
 // Lists as assumed the most influential settings that are left at Headroom's own default.
 void listOpenKeys(Imported& imported)
 {
@@ -126,9 +144,12 @@ void borrowMissing(const Plan& lender, Imported& imported)
 
 Result<Imported> assemblePlan(Facts& facts, const ImportOptions& options)
 {
+    putContext(options, facts);
     applyTrainerOptions(facts);
     chooseModel(facts);
     chooseGpus(facts);
+    accountForOptions(facts);
+    keepRecipe(facts);
     const bool amended =
         !facts.hasPlan || facts.hasAllArguments || facts.hasDeepSpeedConfig || facts.hasAccelerateConfig;
     if (amended)

@@ -17,7 +17,7 @@ constexpr FindingType severalCommands{
 
 const QString programPattern = QStringLiteral(
     R"((?<![\w.-])(?:(?:torchrun|deepspeed|python[\d.]*)(?=\s+(?:\\\s+)*(?:--?[a-z]|["']?\$|["']?[^\s=:]{1,200}\.py\b)))"
-    R"(|accelerate[ -]launch\b|(?:llamafactory-cli|lmf|axolotl) +train\b|swift +(?:sft|pt|rlhf)\b|trl +(?:sft|dpo|grpo|kto|rloo|reward)\b))");
+    R"(|accelerate[ -]launch\b|(?:llamafactory-cli|lmf|axolotl) +(?:train|sft|dpo|rm)\b|swift +(?:sft|pt|rlhf)\b|trl +(?:sft|dpo|grpo|kto|rloo|reward)\b))");
 
 // Whether the text has unexpanded variables and all are secrets, as in "http://ana:$PROXY_PASSWORD@proxy:3128".
 bool refersToSecret(const QString& text)
@@ -78,6 +78,8 @@ private:
     struct Found {
         Launch launch;
         bool typed = false; // written by the user, not logged by a launcher
+        qsizetype from = 0;
+        qsizetype to = 0;
     };
 
     void readSlurmLine(qsizetype& at)
@@ -159,7 +161,7 @@ private:
         Launch launch = splitLaunch(words);
         const bool logged =
             std::ranges::any_of(launch.launcherFlags, [](const Flag& f) { return f.name == "world_info"; });
-        m_launches.push_back({std::move(launch), !logged});
+        m_launches.push_back({std::move(launch), !logged, start, end});
         blankOut(m_text, start, end);
     }
 
@@ -194,8 +196,7 @@ private:
     {
         const auto merit = [](const Found& found) {
             const Launch& launch = found.launch;
-            const bool trains =
-                launch.framework != Framework::Unknown || (launch.launcher && launch.launcher != Launcher::Python);
+            const bool trains = launch.tool || (launch.launcher && launch.launcher != Launcher::Python);
             return 4 * launch.trainerOptions() + (trains ? 6 : 0) + (found.typed ? 1 : 0);
         };
         const auto main = std::ranges::max_element(m_launches, {}, merit);
@@ -220,18 +221,33 @@ private:
             chosen.script.isEmpty() && chosen.flags.size() <= 2 ? Precedence::Phrase : Precedence::Argument;
         readLauncherFlags(chosen, precedence, m_facts);
         readScriptFlags(chosen, precedence, m_facts);
-        m_facts.hasAllArguments = m_facts.hasAllArguments || (!chosen.script.isEmpty() && chosen.trainerOptions() >= 3);
+        const bool isWhole = chosen.trainerOptions() >= (chosen.tool && chosen.configFile().isEmpty() ? 1 : 3);
+        m_facts.hasAllArguments = m_facts.hasAllArguments || (!chosen.script.isEmpty() && isWhole);
+        if (main->typed && !chosen.script.isEmpty()) {
+            const auto lineAt = [&](qsizetype at) { return QStringView(m_original).left(at).count('\n'); };
+            m_facts.commandLines = {lineAt(main->from), lineAt(main->to)};
+            m_facts.options.put("starts_tool", chosen.startsTool() && !chosen.launcher ? Json(true) : Json(),
+                                precedence);
+        }
     }
 
     void applyEnvironment()
     {
         static const QRegularExpression devices(R"(\A[\w-]+(?:,[\w-]+)*)");
+        static const QRegularExpression aboutImages(
+            R"(\A(?:\w*MAX_PIXELS|\w+_MAX_TOKEN_NUM|FPS_MAX_FRAMES)\z)"); // ms-swift's
         static const auto expandable = textPattern("expandable_segments:(true|false)");
         Json accelerate = Json::object(); // settings from the variables that accelerate's launcher sets
         for (const QString& name : std::as_const(m_names)) {
             const Word value = m_shell.value(name);
             const Json number = asNumber(value.text);
-            if (!value.resolved && !(m_exported.contains(name) && refersToSecret(value.text)))
+            const bool refersToOne = m_exported.contains(name) && refersToSecret(value.text);
+            if (m_exported.contains(name) && !refersToOne
+                && (value.expands() || (name.endsWith("_VISIBLE_DEVICES") && !value.text.startsWith('0'))))
+                m_facts.leftOut << name;
+            if (name.contains(aboutImages) && m_facts.commandLines)
+                m_facts.noteUnread(name);
+            if (!value.resolved && !refersToOne)
                 continue;
             m_facts.variables[name] = value.text;
             if (name == "CUDA_VISIBLE_DEVICES" || name == "HIP_VISIBLE_DEVICES") {

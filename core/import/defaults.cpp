@@ -12,7 +12,7 @@ public:
     explicit DefaultFiller(Facts& facts)
         : m_facts(facts)
         , m_plan(facts.plan)
-        , m_framework(facts.framework.value.value_or(Framework::Trainer))
+        , m_tool(facts.tool.value.value_or(Tool::Trainer))
     {
     }
 
@@ -20,12 +20,15 @@ public:
     {
         // Other scripts borrow the Trainer's names for a few flags, and have defaults of their own.
         const auto given = [&](const char* name) { return m_facts.options.has(name); };
-        const bool usesTrainer = m_facts.framework.value
+        const bool usesTrainer = m_facts.tool.value || m_facts.usesTrainer
             || std::ranges::any_of(std::array{"per_device_train_batch_size", "num_train_epochs", "max_steps",
                                               "save_steps", "bf16", "fp16"},
                                    given);
         m_facts.hasAllArguments = m_facts.hasAllArguments && usesTrainer;
         fillVersions();
+        fillFsdpGeneration();
+        if (m_facts.hasAllArguments)
+            fillFromTable();
         fillPrecision();
         fillLoss();
         if (m_facts.hasAllArguments) {
@@ -54,6 +57,8 @@ private:
             anyStated = anyStated || stated[package];
         }
         m_software = completeVersions(stated);
+        if (!anyStated && !m_facts.month)
+            fillPinnedVersions();
         if (!m_facts.month || anyStated)
             return;
         const Versions dated = versionsIn(*m_facts.month);
@@ -64,6 +69,66 @@ private:
         m_plan.assume("software.transformers", toString(dated.transformers));
         if (m_plan["strategy.engine"] == "deepspeed")
             m_plan.assume("software.deepspeed", toString(dated.deepspeed));
+    }
+
+    // What pip installs with the tool. An option that TRL has since removed shows an older TRL.
+    void fillPinnedVersions()
+    {
+        StatedVersions pinned = m_facts.table().versions;
+        for (const auto& [name, end] : m_facts.table().removedIn.asKeyValueRange()) {
+            if (m_facts.options.has(name.toStdString()))
+                pinned.trl = std::min(pinned.trl, std::optional(newestReleaseBefore(Package::Trl, end)));
+        }
+        // The tool's release may be older than the model, which then needs a newer transformers beside it.
+        if (m_facts.model && completeVersions(pinned).transformers < m_facts.model->shape.family->since)
+            pinned.transformers = testedVersions.transformers;
+        m_software = completeVersions(pinned);
+        for (const Package package : allPackages) {
+            if (pinned[package])
+                m_plan.assume(std::string("software.") + nameOf(package), toString(*pinned[package]));
+        }
+    }
+
+    // TrainingArguments._process_fsdp_args
+    void fillFsdpGeneration()
+    {
+        const Json& words = m_facts.options["fsdp_by_release"];
+        // A recipe is yet to run, on today's releases. An account of a run that gives no version may be of any age.
+        const bool isDated = m_plan.has("software.transformers") || m_facts.month || !m_facts.files.empty();
+        if (words.is_null() || (isDated ? !m_software.has(transformers::fsdp2ByDefault) : words != "true"))
+            return;
+        m_plan.put("strategy.engine", "fsdp2", Precedence::Argument);
+        if (jsonAt(m_facts.fsdp, "fsdp_auto_wrap_policy") == "NO_WRAP" && !m_facts.options.has("fsdp_config"))
+            m_facts.fsdp.erase("fsdp_auto_wrap_policy");
+    }
+
+    void fillFromTable()
+    {
+        m_facts.options.put("preset",
+                            !m_facts.hasDeepSpeedConfig && referenceTo(Syntax::DeepSpeedConfig, m_facts).isEmpty(),
+                            Precedence::Implied);
+        const auto lookup = [&](const Term& term) -> Json {
+            if (term.setting && term.setting->type == SettingType::Version)
+                return toString(m_software[*choiceNamed<Package>(term.setting->key().section('.', 1))]);
+            return (term.setting ? m_plan : m_facts.options)[term.key];
+        };
+        for (const ToolDefault& row : m_facts.table().defaults) {
+            for (const Term& term : allHold(row.when, lookup) ? row.sets : Terms())
+                m_plan.assume(term.key, term.value());
+        }
+        if (m_tool == Tool::Swift)
+            fillSwift();
+    }
+
+    // ms-swift aims at a global batch of 16, and from its third generation cuts samples only at the model's limit.
+    void fillSwift()
+    {
+        const auto count = [&](const char* path) { return std::max(1.0, asText(m_plan[path]).toDouble()); };
+        const double perStep =
+            count("training.micro_batch") * count("hardware.gpus_per_node") * count("hardware.nodes");
+        m_plan.assume("training.grad_accum", jsonNumber(std::ceil(16 / perStep)));
+        if (m_facts.model && m_facts.model->shape.maxPositions > 0 && !m_facts.options.has("sft_type"))
+            m_plan.assume("training.seq_len", m_facts.model->shape.maxPositions);
     }
 
     // Only recent releases of TRL fuse a trainer's loss. Whole logits are the safe guess for an unknown one.
@@ -82,9 +147,8 @@ private:
         Json weights = m_plan["training.weights"];
         for (const char* name : {"dtype", "torch_dtype", "bnb_4bit_compute_dtype"})
             weights = isQuantized() && m_facts.options.has(name) ? asFloatType(m_facts.options[name]) : weights;
-        const bool choosesItself = m_facts.options["bf16"] == "auto" || m_framework == Framework::Swift
-            || m_framework == Framework::Axolotl
-            || (m_framework == Framework::Trl && !m_facts.options.has("bf16") && m_software.has(trl::bf16ByDefault));
+        const bool choosesItself = m_facts.options["bf16"] == "auto" || m_tool == Tool::Swift || m_tool == Tool::Axolotl
+            || (m_tool == Tool::Trl && m_plan.has("training.precision"));
         // A config that was not given may still turn mixed precision on.
         const bool configIsMissing = (m_plan["strategy.engine"] == "deepspeed" && !m_facts.hasDeepSpeedConfig)
             || (m_plan["software.launcher"] == "accelerate" && !m_facts.hasAccelerateConfig);
@@ -101,30 +165,6 @@ private:
 
     void fillTrainer()
     {
-        const bool factory = m_framework == Framework::LlamaFactory;
-        const bool swift = m_framework == Framework::Swift;
-        const bool trl = m_framework == Framework::Trl;
-        const bool axolotl = m_framework == Framework::Axolotl;
-        m_plan.assume("training.micro_batch", swift || axolotl ? 1 : 8);
-        if (factory || swift)
-            m_plan.assume("training.method", "lora");
-        if (factory || swift || (trl && m_software.has(trl::checkpointsByDefault)))
-            m_plan.assume("training.checkpointing", "full");
-        if (trl || axolotl || (factory && m_software.has(transformers::shortLlamaFactoryCutoff)))
-            m_plan.assume("training.seq_len", axolotl ? 512 : 1024);
-        if (isLora() && (factory || swift))
-            m_plan.assume("training.lora.targets", "all-linear");
-        if (isLora() && (swift || trl))
-            m_plan.assume("training.lora.dropout", 0.05);
-        if (isLora() && trl)
-            m_plan.assume("training.lora.rank", 16);
-        if (m_plan["training.weights"] == "nf4" && (factory || swift || axolotl))
-            m_plan.assume("training.double_quant", true);
-        if (isQuantized() && axolotl)
-            m_plan.assume("training.kbit_upcast", true);
-        if (m_plan["training.micro_batch"] > 1)
-            m_plan.assume("training.padded", true);
-
         // transformers TrainingArguments.optim, and PretrainedConfig.use_cache
         const bool configNamesOptimizer = !jsonAt(m_facts.deepspeed, "optimizer.type").is_null();
         if (m_software.has(transformers::loopAdamByDefault) && !configNamesOptimizer)
@@ -133,23 +173,19 @@ private:
                  && !configNamesOptimizer)
             m_plan.assume("training.optimizer", "adamw");
         const bool checkpoints = m_plan.has("training.checkpointing") && m_plan["training.checkpointing"] != "none";
-        if (m_framework == Framework::Trainer && m_software.has(transformers::leavesCacheOn) && !checkpoints)
+        if (m_tool == Tool::Trainer && m_software.has(transformers::leavesCacheOn) && !checkpoints)
             m_plan.assume("training.use_cache", true);
     }
 
     void fillWeights()
     {
-        // LLaMA-Factory casts what it trains to fp32.
-        const bool loadsFp32 = m_framework == Framework::LlamaFactory
-            ? !isLora() && !isZero3()
-            : (m_framework == Framework::Trainer || m_framework == Framework::Trl)
-                && m_software.has(transformers::loadsFp32ByDefault);
-        if (loadsFp32)
+        const bool asStored = m_facts.options["dtype"] == "auto" || m_facts.options["torch_dtype"] == "auto";
+        if ((m_tool == Tool::Trainer || m_tool == Tool::Trl) && m_software.has(transformers::loadsFp32ByDefault)
+            && !asStored)
             m_plan.assume("training.weights", "fp32");
 
         const Json weights = m_plan["training.weights"];
-        if (isLora() && !m_software.has(peft::fp32Adapters) && weights == "bf16"
-            && m_framework != Framework::LlamaFactory)
+        if (isLora() && !m_software.has(peft::fp32Adapters) && weights == "bf16" && m_tool != Tool::LlamaFactory)
             m_plan.assume("training.lora.dtype", weights);
     }
 
@@ -157,7 +193,8 @@ private:
     void fillSaving()
     {
         const QString strategy = asWord(m_facts.options["save_strategy"]);
-        const bool bySteps = strategy == "steps" || (strategy.isEmpty() && m_framework != Framework::Axolotl);
+        const bool bySteps =
+            strategy == "steps" || (strategy.isEmpty() && m_tool != Tool::Axolotl && m_tool != Tool::LlamaFactoryV1);
         const Json interval = asNumber(m_facts.options["save_steps"]);
         if (interval > 0 && interval < 1) // a fraction of the run: no plan key holds that, so it stays a flag
             m_facts.arguments << "--save_steps" << asText(interval);
@@ -205,7 +242,7 @@ private:
 
     Facts& m_facts;
     Statements& m_plan;
-    Framework m_framework;
+    Tool m_tool;
     Versions m_software;
 };
 

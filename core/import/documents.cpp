@@ -1,3 +1,4 @@
+#include "core/base/tr.h"
 #include "core/import/readers.h"
 #include "core/plan/planjson.h"
 #include "core/plan/settingvalue.h"
@@ -5,13 +6,35 @@
 namespace headroom {
 namespace {
 
+constexpr FindingType unknownLayout{"unknown_tool", Severity::Warning, "recipe.unread",
+                                    QT_TRANSLATE_NOOP("headroom::Tr",
+                                                      "The config is not of a tool that Headroom knows. Its keys are "
+                                                      "read by their names alone, so check the plan against it.")};
+
+bool isModelConfig(const Json& document)
+{
+    return document.contains("model_type")
+        && (document.contains("vocab_size") || document.contains("text_config") || document.contains("architectures"));
+}
+
+bool isFsdpConfig(const Json& document)
+{
+    const auto items = document.items();
+    return !document.contains("fsdp") && !toolOfDocument(document)
+        && std::any_of(items.begin(), items.end(), [](const auto& item) {
+               return item.key().ends_with("transformer_layer_cls_to_wrap") || item.key().ends_with("backward_prefetch")
+                   || item.key().ends_with("cpu_ram_efficient_loading");
+           });
+}
+
 bool isPlanDocument(const Json& document)
 {
     const auto isSection = [&](const char* key) { return jsonAt(document, key).is_object(); };
     if (document.contains("headroom") || isSection("hardware") || isSection("workload") || isSection("software"))
         return true;
     // Other programs' configs also have "model" or "training", so every key must be one that a plan has.
-    static const QStringList planKeys{"name", "model", "model_id", "strategy", "training", "launch", "$schema"};
+    static const QStringList planKeys{"name",     "model",  "model_id", "strategy",
+                                      "training", "launch", "recipe",   "$schema"};
     const auto items = document.items();
     return (isSection("strategy") || isSection("training") || jsonAt(document, "model").is_string())
         && std::all_of(items.begin(), items.end(),
@@ -67,24 +90,64 @@ Json withLostIndentation(const Json& document)
 
 bool readTrainerDocument(const Json& document, Facts& facts)
 {
+    const bool isForeign = noteForeignTools(QString::fromUtf8(compactJson(document)), facts);
+    const auto tool = isForeign ? std::nullopt : toolOfDocument(document);
     Json options = Json::object();
-    collectOptions(document, options);
-    if (options.size() < 2)
-        return false;
-    const bool isAdapter = document.contains("peft_type");
+    if (!tool)
+        collectOptions(document, options);
+    if (!tool && options.size() < 2)
+        return isForeign;
+    // LLaMA-Factory's command does not say which of its two generations runs.
+    if (tool)
+        facts.tool.offer(*tool, tool == Tool::LlamaFactoryV1 ? Precedence::Observed : Precedence::Config);
     for (const auto& [key, value] : options.items())
         facts.options.put(key, value, Precedence::Config);
-    if (document.contains("base_model") && (document.contains("sequence_len") || document.contains("micro_batch_size")))
-        facts.framework.offer(Framework::Axolotl, Precedence::Config);
     constexpr std::size_t wholeConfig = 4;
-    if (options.size() >= wholeConfig && !isAdapter) {
-        facts.hasAllArguments = true;
-        keepOtherOptions(document, facts);
+    if ((!tool && options.size() < wholeConfig && document.size() < wholeConfig) || document.contains("peft_type"))
+        return true;
+    facts.hasTrainerConfig = true;
+    facts.hasAllArguments = facts.hasAllArguments || options.size() >= wholeConfig || (tool && document.size() > 2);
+    keepOtherOptions(document, facts);
+    for (const auto& [key, value] : document.items()) {
+        if (!options.contains(key))
+            facts.options.put(key, value, Precedence::Config);
+        facts.noteWritten(QString::fromStdString(key));
     }
     return true;
 }
 
 } // namespace
+
+std::optional<Tool> toolOfDocument(const Json& document)
+{
+    return toolOfOptions([&](const QString& name) { return document.contains(name.toStdString()); }, true);
+}
+
+std::optional<Syntax> syntaxOf(const Json& document, bool isJson)
+{
+    if (isPlanDocument(document) || isModelConfig(document) || document.contains("peft_type"))
+        return std::nullopt;
+    return isDeepSpeedConfig(document) ? Syntax::DeepSpeedConfig
+        : isAccelerateConfig(document) ? Syntax::AccelerateConfig
+        : isFsdpConfig(document)       ? Syntax::FsdpConfig
+        : isJson                       ? Syntax::Json
+                                       : Syntax::Yaml;
+}
+
+void noteUnknownLayout(const Json& document, Facts& facts)
+{
+    if (facts.isForeign() || toolOfDocument(document))
+        return;
+    for (const auto& [key, value] : document.items()) {
+        Json options = Json::object();
+        if (value.is_object() && !isTrainerOption(QString::fromStdString(key)))
+            collectOptions(value, options);
+        if (!options.empty() || (key == "model" && value.is_object())) {
+            facts.noteUnread(QString::fromStdString(key));
+            facts.note({&unknownLayout});
+        }
+    }
+}
 
 Result<bool> readDocument(const Json& document, const QString& folder, Facts& facts)
 {
@@ -100,9 +163,7 @@ Result<bool> readDocument(const Json& document, const QString& folder, Facts& fa
         });
     }
     facts.noteSecretsIn(QString::fromUtf8(compactJson(document)));
-    const bool hasShape =
-        document.contains("vocab_size") || document.contains("text_config") || document.contains("architectures");
-    if (document.contains("model_type") && hasShape) {
+    if (isModelConfig(document)) {
         return modelFromConfig(document).map([&](Model model) {
             if (!facts.model || facts.hasPlan)
                 facts.model = std::make_shared<const Model>(std::move(model));
@@ -126,12 +187,7 @@ Result<bool> readDocument(const Json& document, const QString& folder, Facts& fa
             noteUnknownAccelerateKeys(config, facts);
         return true;
     }
-    const auto items = document.items();
-    const auto isFsdpKey = [](const auto& item) {
-        return item.key().ends_with("transformer_layer_cls_to_wrap") || item.key().ends_with("backward_prefetch")
-            || item.key().ends_with("cpu_ram_efficient_loading");
-    };
-    if (!document.contains("fsdp") && std::any_of(items.begin(), items.end(), isFsdpKey)) {
+    if (isFsdpConfig(document)) {
         facts.options.put("fsdp", "full_shard auto_wrap", Precedence::Assumed);
         facts.options.put("fsdp_config", document, Precedence::Observed); // overrides the flag that names this file
         return true;

@@ -56,6 +56,22 @@ void Facts::note(const Finding& finding)
         findings.append(finding);
 }
 
+void Facts::noteWritten(const QString& option)
+{
+    constexpr qsizetype maxOptions = 1000; // no tool has as many
+    if (written.size() >= maxOptions)
+        noteUnread(option);
+    else if (!written.contains(option))
+        written << option;
+}
+
+void Facts::noteUnread(const QString& what)
+{
+    constexpr qsizetype maxUnread = 40;
+    if (unread.size() < maxUnread && !unread.contains(what.left(80)))
+        unread << what.left(80);
+}
+
 void Facts::noteSecretsIn(const QString& source)
 {
     for (const Secret& secret : findSecrets(source)) {
@@ -95,36 +111,9 @@ Json Facts::usable(const Json& config, const std::string& key, Json (*convert)(c
     return converted;
 }
 
-QString asText(const Json& value)
-{
-    if (value.is_string())
-        return value.get<QString>();
-    return value.is_primitive() && !value.is_null() ? QString::fromStdString(value.dump()) : QString();
-}
-
-QString asWord(const Json& value)
-{
-    return asText(value).normalized(QString::NormalizationForm_KC).trimmed().toLower().remove(QLatin1String("torch."));
-}
-
 Json asName(const Json& value)
 {
     return asWord(value);
-}
-
-Json asNumber(const Json& value)
-{
-    bool ok = false;
-    const double number = asWord(value).remove('_').toDouble(&ok);
-    return ok && std::isfinite(number) ? jsonNumber(number) : Json();
-}
-
-Json asFlag(const Json& value)
-{
-    static const QStringList yes{"true", "yes", "on", "1", "t", "y"};
-    static const QStringList no{"false", "no", "off", "0", "f", "n"};
-    const QString word = asWord(value);
-    return yes.contains(word) ? Json(true) : no.contains(word) ? Json(false) : Json();
 }
 
 Json asFloatType(const Json& value)

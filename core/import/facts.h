@@ -2,8 +2,10 @@
 
 #include "core/base/json.h"
 #include "core/base/secrets.h"
+#include "core/import/recipefile.h"
 #include "core/plan/finding.h"
 #include "core/plan/plan.h"
+#include "core/recipes/optionvalues.h"
 
 #include <QMap>
 #include <QSet>
@@ -57,9 +59,6 @@ private:
     std::map<std::string, Ranked<Json>, std::less<>> m_ranked;
 };
 
-// The program whose defaults fill the gaps.
-enum class Framework { Unknown, Trainer, Trl, LlamaFactory, Axolotl, Swift };
-
 struct GpuMention {
     QString name;
     std::optional<Count> count;
@@ -95,14 +94,27 @@ struct Facts {
     std::optional<Count> installedGpus;
     std::optional<Count> globalBatch; // a ds_config's train_batch_size
     std::optional<int> month; // as yymm: a month in which the run's library versions were current
-    Ranked<Framework> framework;
+    Ranked<Tool> tool;
+    std::vector<RecipeFile> files;
+    std::optional<std::pair<qsizetype, qsizetype>> commandLines; // of the training command in the last text read
+    QStringList written; // the options of the recipe itself, in its order
+    QStringList unread; // what could change the answer, and is not followed
+    QStringList leftOut; // what Headroom's own scripts would not carry
+    QStringList foreignTools; // those that Headroom does not know
+    bool usesTrainer = false;
+    bool isBundle = false; // the files are Headroom's own export
+    bool hasTrainerConfig = false;
     bool modelIsAssumed = false;
     bool hasPlan = false;
     bool hasDeepSpeedConfig = false;
     bool hasAccelerateConfig = false;
     bool hasAllArguments = false; // a trainer's whole command or config was given, so omitted options are defaults
 
+    bool isForeign() const { return !foreignTools.isEmpty(); }
+    const ToolTable& table() const { return tableOf(tool.value.value_or(Tool::Trainer)); }
     void note(const Finding& finding); // ignores duplicates
+    void noteWritten(const QString& option);
+    void noteUnread(const QString& what);
     void noteSecretsIn(const QString& source);
     QStringList secretValues() const;
     void notModelled(const QString& feature);
@@ -114,12 +126,6 @@ struct Facts {
     void notLaterThan(int latestMonth) { month = std::min(month.value_or(latestMonth), latestMonth); }
 };
 
-// These accept any usual spelling (8, "8", 8.0; true, "True", "yes", 1), and return null for anything else.
-Json asNumber(const Json& value);
-Json asFlag(const Json& value);
-// The value in lower case, without "torch.". Empty if it is not a scalar.
-QString asWord(const Json& value);
-QString asText(const Json& value);
 Json asName(const Json& value); // asWord(), for Facts::usable()
 // "fp32", "fp16" or "bf16" from any spelling of them.
 Json asFloatType(const Json& value);

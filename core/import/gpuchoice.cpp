@@ -82,6 +82,15 @@ std::optional<Count> gpusInProse(const Facts& facts, const GpuMention* chosen)
     return counted == facts.gpus.end() ? std::nullopt : counted->count;
 }
 
+// ms-swift starts one process unless NPROC_PER_NODE says otherwise, and spreads its layers over the GPUs that are left.
+void countSwiftProcesses(Facts& facts)
+{
+    if (facts.plan.precedence("hardware.gpus_per_node") <= Precedence::Implied)
+        facts.plan.put("hardware.gpus_per_node", 1, Precedence::Implied);
+    if (facts.visibleGpus >= 2 * countAt(facts, "hardware.gpus_per_node", 1))
+        facts.notModelled("device_map=\"auto\"");
+}
+
 void chooseGpuCount(Facts& facts, std::optional<Count> inProse)
 {
     const Count nodes = countAt(facts, "hardware.nodes", 1);
@@ -102,6 +111,8 @@ void chooseGpuCount(Facts& facts, std::optional<Count> inProse)
         facts.plan.put("hardware.gpus_per_node", *found,
                        plainPython && found > 1 ? Precedence::Assumed : Precedence::Phrase);
 
+    if (facts.tool.value == Tool::Swift && facts.options.has("starts_tool"))
+        countSwiftProcesses(facts);
     const Count used = countAt(facts, "hardware.gpus_per_node");
     if (plainPython && used > 1 && !facts.processes.value && !facts.hasPlan)
         facts.notModelled("DataParallel");

@@ -1,11 +1,14 @@
 #include "core/import/import.h"
 
 #include "core/base/files.h"
+#include "core/base/format.h"
 #include "core/base/jsonreader.h"
 #include "core/base/text.h"
 #include "core/base/tr.h"
 #include "core/estimate/estimatejson.h"
+#include "core/export/header.h"
 #include "core/import/assemble.h"
+#include "core/import/notebook.h"
 #include "core/import/plaintext.h"
 #include "core/import/readers.h"
 #include "core/import/review.h"
@@ -16,6 +19,13 @@
 
 namespace headroom {
 namespace {
+
+constexpr FindingType referencedConfig{
+    "config_followed", Severity::Note, nullptr,
+    QT_TRANSLATE_NOOP("headroom::Tr", "The recipe names %1, so that file is read too.")};
+
+// A script or a notebook's code that is longer than this is refused.
+constexpr Bytes codeLimit = MiB;
 
 bool hasSuffix(const QString& name, const char* suffix)
 {
@@ -37,19 +47,67 @@ bool opensOneDocument(const QString& name, const QString& start)
     return json || json.error().key == cutShortKey || json.error().key == pastLimitKey;
 }
 
-// A pipe or a paste has no suffix to mark it as YAML, so it is searched like any text. This still applies a YAML file's
-// size limits and validation to it.
-Result<void> checkUnnamedYaml(const Source& source)
+// A pipe or a paste has no suffix to mark it as YAML, so it is searched like any text, unless it is a known tool's
+// config from end to end. This still applies a YAML file's size limits and validation to it.
+Result<bool> isUnnamedRecipe(const Source& source)
 {
     const bool isShort = source.text.size() <= wholeBytes(wholeTextLimit);
     const QString text = isShort && !isYamlMapping(source.text) ? plainText(source.text) : source.text;
     if (!isYamlMapping(text))
-        return {};
+        return false;
     const auto document = parseYaml(text);
     if (!document)
-        return document.error().key == pastLimitKey ? fail(document.error()) : Result<void>();
-    Facts unused;
-    return readDocument(*document, QFileInfo(source.name).path(), unused).map([](bool /*known*/) {});
+        return document.error().key == pastLimitKey ? fail(document.error()) : Result<bool>(false);
+    Facts own;
+    return readDocument(*document, QFileInfo(source.name).path(), own).map([&](bool known) {
+        return known && text == source.text && !isLog(text) && (own.tool.value || own.isForeign())
+            && !own.hasAccelerateConfig;
+    });
+}
+
+// Where a config cannot state its objective, its command does. Without that, its file's name is the only sign.
+void assumeObjectiveOfFile(const QString& path, Facts& facts)
+{
+    const QString name = path.section('/', -2).remove("distill", Qt::CaseInsensitive);
+    if (facts.tool.value != Tool::LlamaFactory && facts.tool.value != Tool::Axolotl && facts.tool.value != Tool::Swift)
+        facts.plan.assume("training.objective", objectiveNamedIn(name));
+}
+
+Result<void> checkCodeSize(const QString& code)
+{
+    if (code.size() > wholeBytes(codeLimit))
+        return fail(Tr::tr("a script or a notebook may have %1 of code at most.").arg(formatBytes(codeLimit)));
+    return {};
+}
+
+Result<bool> readNotebook(const QString& name, const Json& notebook, Facts& facts)
+{
+    const QString code = codeOf(notebook);
+    if (const auto sized = checkCodeSize(code); !sized)
+        return fail(sized.error());
+    RecipeFile file{name, withoutOutputs(notebook), partsOfNotebook(code), true};
+    // The Python comes last, as it may use the others' values.
+    std::rotate(file.parts.begin() + 1, file.parts.begin() + 2, file.parts.end());
+    bool trains = false;
+    for (RecipePart& part : file.parts) {
+        if (part.syntax == Syntax::Python) {
+            trains = readPythonRecipe(part.text, facts) || trains;
+            noteForeignTools(part.text, facts);
+        } else if (part.syntax == Syntax::Shell) {
+            QString commands = plainText(part.text);
+            facts.commandLines.reset();
+            readCommands(commands, facts);
+            readInstalledVersions(part.text, facts);
+            std::tie(part.firstLine, part.lastLine) = facts.commandLines.value_or(std::pair(0, -1));
+            trains = trains || facts.commandLines;
+        } else if (const auto document = parseYaml(part.text.trimmed())) {
+            part.syntax = syntaxOf(*document, part.syntax == Syntax::Json).value_or(Syntax::FsdpConfig);
+            trains = (readDocument(*document, {}, facts).value_or(false) && !part.isConfig()) || trains;
+        }
+    }
+    if (trains)
+        facts.files.push_back(std::move(file));
+    return true;
 }
 
 // Reads a source that is one JSON or YAML document. A syntax error fails, because half a config would silently give a
@@ -60,8 +118,8 @@ Result<bool> readWholeDocument(const Source& source, Facts& facts)
         return opensOneDocument(source.name, source.text.left(wholeBytes(MiB))) ? Result<bool>(documentTooLarge())
                                                                                 : false;
     const bool isJson = opensJsonObject(source.text);
-    if (!isJson && !isNamedYaml(source.name))
-        return checkUnnamedYaml(source).map([] { return false; });
+    if (auto whole = isJson || isNamedYaml(source.name) ? true : isUnnamedRecipe(source); whole != true)
+        return whole;
     auto document = isJson ? parseJsonAsIs(source.text) : parseYaml(source.text);
     if (!document && document.error().key == pastLimitKey)
         return fail(document.error());
@@ -72,10 +130,22 @@ Result<bool> readWholeDocument(const Source& source, Facts& facts)
             document = std::move(again);
     }
     if (!document)
-        return (isJson ? hasSuffix(source.name, ".json") : source.text.trimmed().contains('\n'))
+        return (isJson ? hasSuffix(source.name, ".json") || hasSuffix(source.name, ".ipynb")
+                       : source.text.trimmed().contains('\n'))
             ? Result<bool>(fail(document.error()))
             : false;
-    return readDocument(*document, QFileInfo(source.name).path(), facts);
+    if (isNotebook(*document))
+        return readNotebook(source.name, *document, facts);
+    return readDocument(*document, QFileInfo(source.name).path(), facts).map([&](bool known) {
+        const auto syntax = known ? syntaxOf(*document, isJson) : std::nullopt;
+        if (syntax)
+            facts.files.push_back({source.name, source.text, {{*syntax, source.text}}});
+        if (syntax && !facts.files.back().isConfig()) {
+            noteUnknownLayout(*document, facts);
+            assumeObjectiveOfFile(source.name, facts);
+        }
+        return known;
+    });
 }
 
 // Prefixes the error with the names of the files that have undecodable bytes.
@@ -89,6 +159,15 @@ tl::unexpected<Error> failInUndecoded(const std::vector<Source>& sources, const 
     return names.isEmpty() ? fail(error) : failIn(names.join(", "), error);
 }
 
+// A paste is a script if it starts as one and has no markup. Otherwise it is someone's account of a run.
+bool isScript(const Source& source, const QString& plain)
+{
+    static const QRegularExpression suffix(R"(\.(?:sh|bash|sbatch|slurm)\z)");
+    static const QRegularExpression start(
+        R"(\A\s*(?:#|\w+=|(?:export|set|cd|source|module|conda|mkdir|srun|nohup|uv|torchrun|deepspeed|accelerate|python[\d.]*|swift|trl|llamafactory-cli|lmf|axolotl)\s))");
+    return source.name.contains(suffix) || (plain == source.text && plain.contains(start));
+}
+
 Result<void> readMixedText(const Source& source, Facts& facts)
 {
     const auto condensed = condenseLog(source.text);
@@ -99,7 +178,14 @@ Result<void> readMixedText(const Source& source, Facts& facts)
     QString rest = text;
     readLogLines(text, facts);
     readHardwareTools(text, facts);
+    facts.commandLines.reset();
     readCommands(rest, facts);
+    if (!isLog(text) && source.text.size() <= wholeBytes(wholeTextLimit)) {
+        noteForeignTools(text, facts);
+        if (const auto lines = facts.commandLines; lines && isScript(source, text))
+            facts.files.push_back(
+                {source.name, source.text, {{Syntax::Shell, source.text, lines->first, lines->second}}});
+    }
     readJsonBlocks(rest, facts);
     readPackageVersions(rest, facts);
     readPythonCode(rest, facts);
@@ -108,18 +194,56 @@ Result<void> readMixedText(const Source& source, Facts& facts)
     return {};
 }
 
+bool isPythonSource(const Source& source)
+{
+    return hasSuffix(source.name, ".py")
+        || (source.text.size() <= wholeBytes(codeLimit) && looksLikePython(source.text));
+}
+
+Result<void> readPythonSource(const Source& source, Facts& facts)
+{
+    if (auto sized = checkCodeSize(source.text); !sized)
+        return sized;
+    // Headroom's own scripts take their settings from their command, and the idioms say the rest.
+    const bool isExported = isExportedFile(source.text);
+    facts.isBundle = facts.isBundle || isExported;
+    if (!isExported && readPythonRecipe(QString::fromUtf8(source.text.toUtf8()), facts)) {
+        facts.files.push_back({source.name, source.text, {{Syntax::Python, source.text}}});
+        return {};
+    }
+    if (!isExported && source.text.contains(".backward(") && !facts.hasAllArguments)
+        facts.noteUnread("backward()");
+    return readMixedText(source, facts);
+}
+
+Result<void> readOneSource(const Source& source, Facts& facts)
+{
+    if (source.isReferenced)
+        facts.note({&referencedConfig, {source.name}});
+    if (isPythonSource(source))
+        return readPythonSource(source, facts);
+    return readWholeDocument(source, facts).and_then([&](bool whole) {
+        return whole ? Result<void>() : readMixedText(source, facts);
+    });
+}
+
 } // namespace
 
 Result<Facts> gatherFacts(const std::vector<Source>& sources)
 {
     Facts facts;
-    for (const Source& source : sources) {
-        auto read = readWholeDocument(source, facts).and_then([&](bool whole) {
-            return whole ? Result<void>() : readMixedText(source, facts);
-        });
-        if (!read)
-            return source.name.isEmpty() ? fail(read.error()) : failIn(displayName(source.name), read.error());
+    // A script comes last, as it may use the values of its command and its config.
+    for (const bool python : {false, true}) {
+        for (const Source& source : sources) {
+            if (const auto read = isPythonSource(source) == python ? readOneSource(source, facts) : Result<void>();
+                !read)
+                return source.name.isEmpty() ? fail(read.error()) : failIn(displayName(source.name), read.error());
+        }
     }
+    // The recipe comes before its configs, and otherwise the files keep their order.
+    std::ranges::sort(facts.files, {}, [&](const RecipeFile& file) {
+        return std::pair(file.isConfig(), std::ranges::find(sources, file.name, &Source::name));
+    });
     readPhrases(facts.prose, facts);
     return facts;
 }
@@ -135,7 +259,7 @@ Result<Imported> importSources(const std::vector<Source>& sources, const ImportO
     const auto& found = facts->plan.all();
     const bool anyStated =
         std::ranges::any_of(found, [](const auto& item) { return item.second.precedence > Precedence::Assumed; });
-    if (anyStated || facts->model || facts->gpuMemory || facts->hasPlan)
+    if (anyStated || facts->model || facts->gpuMemory || facts->hasPlan || facts->isForeign())
         return imported;
     const Error nothing{Tr::tr("nothing in it describes a training run. Give a launch command or script, a ds_config, "
                                "an accelerate or trainer YAML file, a model's config.json, a log or a plan.")};
@@ -146,7 +270,8 @@ Result<Imported> importSources(const std::vector<Source>& sources, const ImportO
 Result<Source> readSource(const QString& path, const StopCheck& stop)
 {
     const auto named = [&](const QString& text) { return Source{path, text}; };
-    if (hasSuffix(path, ".json") && QFileInfo(path).size() <= wholeBytes(documentLimit))
+    if ((hasSuffix(path, ".json") || hasSuffix(path, ".ipynb") || hasSuffix(path, ".py"))
+        && QFileInfo(path).size() <= wholeBytes(documentLimit))
         return readText(path).map(named);
     QFile file;
     if (const auto opened = openInput(path, file); !opened)
@@ -166,6 +291,7 @@ Result<std::vector<Source>> readSources(const QStringList& paths, const StopChec
             return fail(source.error());
         sources.push_back(std::move(*source));
     }
+    addReferencedConfigs(sources);
     return sources;
 }
 

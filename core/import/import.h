@@ -15,7 +15,11 @@ namespace headroom {
 struct Source {
     QString name; // the file's path, if any; errors name it, and a plan's model path is relative to it
     QString text;
+    bool isReferenced = false; // the user did not give it: a recipe names it
 };
+
+// What stands in for a missing model, where one is needed only to resolve a plan.
+inline constexpr QLatin1String standInModel("huggyllama/llama-7b");
 
 struct Imported {
     Plan plan; // may lack its model and its GPU, and the findings then say so
@@ -26,6 +30,7 @@ struct Imported {
 struct ImportOptions {
     Plan lender; // supplies the model and the hardware if the sources name none
     QStringList assignments; // "key.path=value"; these override the sources
+    Plan context; // its versions and its GPU count hold where the sources state none
 };
 
 // Executes nothing, and opens no file that a source names, except a Headroom plan's model.
@@ -39,7 +44,15 @@ bool isWellKnown(const Imported& imported);
 
 // Reads a file of up to logLimit bytes, condensing a long log (see readLog). "-" is standard input.
 Result<Source> readSource(const QString& path, const StopCheck& stop = {});
+// Also reads the ds_config and the accelerate file that a recipe names: see addReferencedConfigs().
 Result<std::vector<Source>> readSources(const QStringList& paths, const StopCheck& stop = {});
+
+// Looks for those two files beside the recipe, and from each folder up to its repository's root. It reads nothing
+// outside that root, and adds a file only if it is a config of the kind that the recipe means.
+void addReferencedConfigs(std::vector<Source>& sources);
+
+// The folders from a file's own up to its repository's root. Just its own if it is in no repository.
+QStringList foldersUpToRoot(const QString& path);
 
 // {"plan", "assumed", "findings"}
 Json toJson(const Imported& imported);

@@ -64,18 +64,6 @@ std::optional<Launcher> launcherNamed(const QString& program)
     return program.startsWith("python") && !program.endsWith(".py") ? std::optional(Launcher::Python) : std::nullopt;
 }
 
-Framework frameworkNamed(const QString& program)
-{
-    static const auto factory = textPattern(R"(llama.?factory|\blmf\b|train_bash\.py)");
-    static const auto swift = textPattern(R"(\bswift\b)");
-    static const auto trl = textPattern(R"(\btrl\b)");
-    return program.contains(factory)  ? Framework::LlamaFactory
-        : program.contains("axolotl") ? Framework::Axolotl
-        : program.contains(swift)     ? Framework::Swift
-        : program.contains(trl)       ? Framework::Trl
-                                      : Framework::Unknown;
-}
-
 void putCount(const Flag& flag, std::string_view path, Precedence precedence, Facts& facts)
 {
     if (flag.values.empty())
@@ -106,6 +94,30 @@ Json valueOfFlag(const Flag& flag)
     return values.size() == 1 ? values.front() : values;
 }
 
+// The subcommand or the script's name gives the objective, as in "trl dpo" and "run_grpo.py".
+void readObjective(const Launch& launch, Facts& facts)
+{
+    const QString name = launch.script.section('/', -1) + ' '
+        + (launch.startsTool() && !launch.operands.value(0).contains('.') ? launch.operands.value(0) : QString());
+    if (launch.tool == Tool::Swift && name.contains("rlhf"))
+        facts.options.put("rlhf_type", "dpo", Precedence::Phrase);
+    else if (launch.startsTool() || launch.tool != Tool::LlamaFactory)
+        facts.plan.put("training.objective", objectiveNamedIn(name), Precedence::Code);
+    if (name.contains("vlm") || name.contains("video"))
+        facts.noteUnread(launch.script.section('/', -1));
+}
+
+// LLaMA-Factory takes "key=value" after its config.
+void readOverrides(const Launch& launch, Precedence precedence, Facts& facts)
+{
+    for (const QString& operand : launch.operands) {
+        if (const QString name = operand.section('=', 0, 0); launch.tool == Tool::LlamaFactory && name != operand) {
+            facts.options.put(name.toStdString(), operand.section('=', 1), precedence);
+            facts.noteWritten(name);
+        }
+    }
+}
+
 void readAccelerateFlags(const Launch& launch, Precedence precedence, Facts& facts)
 {
     Json flat = Json::object();
@@ -129,6 +141,13 @@ void readAccelerateFlags(const Launch& launch, Precedence precedence, Facts& fac
 int Launch::trainerOptions() const
 {
     return static_cast<int>(std::ranges::count_if(flags, [](const Flag& flag) { return isTrainerOption(flag.name); }));
+}
+
+QString Launch::configFile() const
+{
+    static const auto config = textPattern(R"(\A[^=]*\.(?:ya?ml|json)\z)");
+    const auto flag = std::ranges::find(flags, "config", &Flag::name);
+    return flag != flags.end() && !flag->values.empty() ? flag->values.front().text : operands.filter(config).value(0);
 }
 
 std::vector<Flag> splitFlags(const Words& words, std::size_t from)
@@ -165,7 +184,7 @@ Launch splitLaunch(const Words& words)
     }
     if (at < words.size() && !isFlagWord(words[at])) {
         launch.script = words[at++].text;
-        launch.framework = frameworkNamed(launch.script);
+        launch.tool = toolOfProgram(launch.script);
     }
     for (; at < words.size() && !isFlagWord(words[at]); ++at) {
         if (words[at].resolved)
@@ -206,30 +225,38 @@ void readLauncherFlags(const Launch& launch, Precedence precedence, Facts& facts
 
 void readScriptFlags(const Launch& launch, Precedence precedence, Facts& facts)
 {
-    if (launch.framework != Framework::Unknown)
-        facts.framework.offer(launch.framework, precedence);
-    // TRL's subcommand names the objective, as in "trl dpo".
-    if (launch.framework == Framework::Trl && !launch.script.endsWith(".py") && !launch.operands.isEmpty())
-        facts.options.put("stage", launch.operands.front(), Precedence::Implied);
+    if (launch.tool)
+        facts.tool.offer(*launch.tool, precedence);
     const bool isCommand = precedence == Precedence::Argument;
-    if (isCommand && !launch.script.isEmpty()) {
+    if (isCommand) {
+        readObjective(launch, facts);
+        readOverrides(launch, precedence, facts);
+        facts.options.put("config_of_command", textOrNull(launch.configFile()), precedence);
+    }
+    if (isCommand && !launch.script.isEmpty() && !launch.startsTool()) {
         if (facts.plan.precedence("launch.script") == precedence) // a later command replaces an earlier one
             facts.arguments.clear();
         facts.plan.put("launch.script", launch.script, precedence);
         facts.arguments = launch.operands + facts.arguments;
     }
+    const ToolTable& table = tableOf(launch.tool.value_or(Tool::Trainer));
     for (const Flag& flag : launch.flags) {
-        const bool negated = flag.name.startsWith("no_") && flag.values.empty() && isTrainerOption(flag.name.sliced(3));
+        const bool negated = flag.name.startsWith("no_") && flag.values.empty() && flag.name != "no_cuda";
         const QString name = negated ? flag.name.sliced(3) : flag.name;
         const bool resolved = flag.values.empty() || flag.values.front().resolved;
-        if (isTrainerOption(name))
+        if (isCommand || table.reads(name))
             facts.options.put(name.toStdString(), negated ? Json(false) : valueOfFlag(flag), precedence);
-        if (!resolved && isTrainerOption(name)) {
-            facts.unresolved << name;
+        if (!resolved && table.reads(name))
             facts.note({&unresolvedFlag, {name, quoted(flag.values.front().text)}});
-        }
-        if (isCommand && !isReplacedByPlan(name) && name != "local_rank")
+        if (!resolved && (isCommand || table.reads(name)))
+            facts.unresolved << name;
+        if (!isCommand)
+            continue;
+        facts.noteWritten(name);
+        if (!isReplacedByPlan(name) && name != "local_rank")
             facts.arguments << flag.written;
+        if (std::ranges::any_of(flag.values, &Word::expands) && !namesSecret(name) && !launch.startsTool())
+            facts.leftOut << "--" + flag.name.left(60);
     }
 }
 

@@ -14,13 +14,17 @@ struct Flag {
 // A command line, split into its parts.
 struct Launch {
     std::optional<Launcher> launcher;
-    Framework framework = Framework::Unknown;
+    std::optional<Tool> tool;
     std::vector<Flag> launcherFlags;
     QString script;
     QStringList operands; // the script's positional arguments before its first flag
     std::vector<Flag> flags;
 
     int trainerOptions() const;
+    // Whether it starts a tool by its command or its module, and not a script.
+    bool startsTool() const { return tool && !script.endsWith(".py"); }
+    // The trainer's config that it names, if any.
+    QString configFile() const;
 };
 
 // `words` begins at the launcher's name. If it begins with a flag, all of it is taken as the script's arguments.

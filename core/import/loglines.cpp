@@ -153,7 +153,7 @@ const std::pair<const char*, void (*)(LogMatch, Facts&)> logReaders[] = {
     {R"(/(?:auto_gptq|gptqmodel)/)", [](LogMatch /*match*/, Facts& facts) { facts.notModelled("GPTQ"); }},
     {R"(/megatron/(?:core|training))", [](LogMatch /*match*/, Facts& facts) { facts.notModelled("Megatron"); }},
     {R"(/(?:llamafactory|llmtuner)/|`?llamafactory`? version)",
-     [](LogMatch /*match*/, Facts& facts) { facts.framework.offer(Framework::LlamaFactory, Precedence::Implied); }},
+     [](LogMatch /*match*/, Facts& facts) { facts.tool.offer(Tool::LlamaFactory, Precedence::Implied); }},
 };
 
 } // namespace

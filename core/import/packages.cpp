@@ -26,4 +26,16 @@ void readPackageVersions(const QString& text, Facts& facts)
     }
 }
 
+void readInstalledVersions(const QString& commands, Facts& facts)
+{
+    static const auto install = textPattern(R"(^[^#\n]*\bpip3? install\b(?:[^\n]*\\\n)*[^#\n]*)");
+    static const auto pin = textPattern(
+        R"((?<![\w./-])(torch|transformers|accelerate|deepspeed|peft|trl)(?:\[[\w,]*\])?==(\d+\.\d+(?:\.\d+)?))");
+    for (const auto& line : install.globalMatch(commands)) {
+        for (const auto& match : pin.globalMatch(line.captured()))
+            facts.plan.put("software." + match.captured(1).toLower().toStdString(), match.captured(2),
+                           Precedence::Code);
+    }
+}
+
 } // namespace headroom

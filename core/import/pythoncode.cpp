@@ -84,8 +84,7 @@ private:
     void readStatements()
     {
         static const std::tuple<QRegularExpression, const char*, Json> statements[] = {
-            {QRegularExpression(R"(\.(?:gradient|activation)_checkpointing_enable\()"), "gradient_checkpointing", true},
-            {QRegularExpression(R"(prepare_model_for_(?:kbit|int8)_training\(\w)"), "upcast_layernorm", true},
+
             {QRegularExpression(R"(\bLoraConfig\(|\bget_peft_model\()"), "use_peft", true},
             {QRegularExpression(R"(\bFast(?:Language|Vision)?Model\.from_pretrained)"), "use_unsloth", true},
             {QRegularExpression(R"(\bDPO(?:Trainer|Config)[()])"), "stage", "dpo"},
@@ -93,52 +92,16 @@ private:
             {QRegularExpression(R"(\bGRPO(?:Trainer|Config)\()"), "stage", "grpo"},
             {QRegularExpression(R"(\bPPO(?:Trainer|Config)\()"), "stage", "ppo"},
             {QRegularExpression(R"(\bGPTQConfig\()"), "quantization_method", "gptq"},
-            {QRegularExpression(R"(\b(?:SFT|DPO|ORPO)Config\()"), "trl_config", true},
+
         };
         for (const auto& [pattern, name, value] : statements) {
             if (m_text.contains(pattern))
                 m_facts.options.put(name, value, Precedence::Code);
         }
-        // Settings that only code can make. No flag overrides them.
-        static const std::tuple<QRegularExpression, const char*, Json> idioms[] = {
-            {QRegularExpression(R"(assert is_deepspeed_zero3_enabled|with deepspeed\.zero\.Init\()"),
-             "strategy.sharded_load", true},
-            {QRegularExpression(R"(assert not is_deepspeed_zero3_enabled)"), "strategy.sharded_load", false},
-            {QRegularExpression(R"(\.no_sync = |sync_each_batch=True)"), "strategy.sync_each_batch", true},
-            {QRegularExpression(R"(^PACKED_ROWS = True)", QRegularExpression::MultilineOption), "training.packing",
-             true},
-            {QRegularExpression(R"(^PADDING_MASK = False)", QRegularExpression::MultilineOption), "training.padded",
-             false},
-            {QRegularExpression(R"(^PADDING_MASK = True)", QRegularExpression::MultilineOption), "training.padded",
-             true},
-            {QRegularExpression(R"(config\.use_cache = False)"), "training.use_cache", false},
-            {QRegularExpression(R"(config\.use_cache = True)"), "training.use_cache", true},
-            {QRegularExpression(R"(enable_flash_sdp\(False\))"), "training.attention", "efficient"},
-            {QRegularExpression(R"(create_selective_checkpoint_contexts)"), "training.checkpointing", "selective"},
-            {QRegularExpression(R"(\bsave_on_cpu\()"), "training.checkpointing", "offload"},
-            {QRegularExpression(R"(apply_liger_kernel_to_\w+\((?![^)\n]*rms_norm=False))"), "training.liger", true},
-            {QRegularExpression(R"(apply_liger_kernel_to_\w+\((?![^)\n]*cross_entropy=False))"), "training.loss",
-             "fused"},
-            {QRegularExpression(R"(def chunked_loss\()"), "training.loss", "chunked"},
-            {QRegularExpression(R"(\badd_fused_lm_head\b)"), "training.loss", "fused"},
-            {QRegularExpression(R"(\bref_model=(?!None\b)[\w.]+\()"), "training.reference", "copy"},
-            {QRegularExpression(R"(\bforeach=False)"), "training.optimizer", "adamw_loop"},
-            {QRegularExpression(R"(\.update\(momentum=0\.\d)"), "training.optimizer", "sgd_momentum"},
-            {QRegularExpression(R"(register_post_accumulate_grad_hook\(\w)"), "training.optimizer_in_backward", true},
-            {QRegularExpression(R"("lora_" in name:\s+\S+ = \S+\.to\(torch\.bfloat16)"), "training.lora.dtype", "bf16"},
-            {QRegularExpression(R"("lora_" in name:\s+\S+ = \S+\.to\(torch\.float16)"), "training.lora.dtype", "fp16"},
-            {QRegularExpression(R"("lora_" in name:\s+\S+ = \S+\.to\(torch\.float32)"), "training.lora.dtype", "fp32"},
-        };
-        for (const auto& [pattern, path, value] : idioms) {
-            if (m_text.contains(pattern))
-                m_facts.plan.put(path, value, Precedence::Observed);
-        }
-        // A traceback through the Trainer shows the same call.
-        if (m_text.contains("accelerator.backward(") && !m_text.contains("Trainer(")
-            && !m_text.contains("trainer.py\"")) {
-            m_facts.plan.put("software.trainer", "loop", Precedence::Code);
-            m_facts.plan.put("software.keeps_logits", m_text.contains("outputs = model("), Precedence::Code);
-        }
+        static const QRegularExpression trlConfig(R"(\b(?:SFT|DPO|ORPO)Config\()");
+        if (m_text.contains(trlConfig))
+            m_facts.tool.offer(Tool::Trl, Precedence::Implied);
+        readPythonIdioms(m_text, m_facts);
     }
 
     void readCalls()
@@ -191,6 +154,53 @@ private:
 };
 
 } // namespace
+
+void readPythonIdioms(const QString& code, Facts& facts)
+{
+    static const QRegularExpression enables(R"(\.(?:gradient|activation)_checkpointing_enable\()");
+    static const QRegularExpression prepares(R"(prepare_model_for_(?:kbit|int8)_training\((\w[^)]{0,200}))");
+    const auto prepared = prepares.match(code);
+    if (prepared.hasMatch())
+        facts.plan.put("training.kbit_upcast", true, Precedence::Code);
+    // The Trainer never turns checkpointing off again.
+    if (code.contains(enables) || (prepared.hasMatch() && !prepared.captured(1).contains("use_gradient_checkpointing")))
+        facts.options.put("enable_activation_checkpointing", true, Precedence::Plan);
+    // Settings that only code can make. No flag overrides them.
+    static const std::tuple<QRegularExpression, const char*, Json> idioms[] = {
+        {QRegularExpression(R"(assert is_deepspeed_zero3_enabled|with deepspeed\.zero\.Init\()"),
+         "strategy.sharded_load", true},
+        {QRegularExpression(R"(assert not is_deepspeed_zero3_enabled)"), "strategy.sharded_load", false},
+        {QRegularExpression(R"(\.no_sync = |sync_each_batch=True)"), "strategy.sync_each_batch", true},
+        {QRegularExpression(R"(^PACKED_ROWS = True)", QRegularExpression::MultilineOption), "training.packing", true},
+        {QRegularExpression(R"(^PADDING_MASK = False)", QRegularExpression::MultilineOption), "training.padded", false},
+        {QRegularExpression(R"(^PADDING_MASK = True)", QRegularExpression::MultilineOption), "training.padded", true},
+        {QRegularExpression(R"(config\.use_cache = False)"), "training.use_cache", false},
+        {QRegularExpression(R"(config\.use_cache = True)"), "training.use_cache", true},
+        {QRegularExpression(R"(enable_flash_sdp\(False\))"), "training.attention", "efficient"},
+        {QRegularExpression(R"(create_selective_checkpoint_contexts)"), "training.checkpointing", "selective"},
+        {QRegularExpression(R"(\bsave_on_cpu\()"), "training.checkpointing", "offload"},
+        {QRegularExpression(R"(apply_liger_kernel_to_\w+\((?![^)\n]*rms_norm=False))"), "training.liger", true},
+        {QRegularExpression(R"(apply_liger_kernel_to_\w+\((?![^)\n]*cross_entropy=False))"), "training.loss", "fused"},
+        {QRegularExpression(R"(def chunked_loss\()"), "training.loss", "chunked"},
+        {QRegularExpression(R"(\badd_fused_lm_head\b)"), "training.loss", "fused"},
+        {QRegularExpression(R"(\bref_model=(?!None\b)[\w.]+\()"), "training.reference", "copy"},
+        {QRegularExpression(R"(\bforeach=False)"), "training.optimizer", "adamw_loop"},
+        {QRegularExpression(R"(\.update\(momentum=0\.\d)"), "training.optimizer", "sgd_momentum"},
+        {QRegularExpression(R"(register_post_accumulate_grad_hook\(\w)"), "training.optimizer_in_backward", true},
+        {QRegularExpression(R"("lora_" in name:\s+\S+ = \S+\.to\(torch\.bfloat16)"), "training.lora.dtype", "bf16"},
+        {QRegularExpression(R"("lora_" in name:\s+\S+ = \S+\.to\(torch\.float16)"), "training.lora.dtype", "fp16"},
+        {QRegularExpression(R"("lora_" in name:\s+\S+ = \S+\.to\(torch\.float32)"), "training.lora.dtype", "fp32"},
+    };
+    for (const auto& [pattern, path, value] : idioms) {
+        if (code.contains(pattern))
+            facts.plan.put(path, value, Precedence::Observed);
+    }
+    // A traceback through the Trainer shows the same call.
+    if (code.contains("accelerator.backward(") && !code.contains("Trainer(") && !code.contains("trainer.py\"")) {
+        facts.plan.put("software.trainer", "loop", Precedence::Code);
+        facts.plan.put("software.keeps_logits", code.contains("outputs = model("), Precedence::Code);
+    }
+}
 
 void readPythonCode(QString& text, Facts& facts)
 {

@@ -2,6 +2,7 @@
 
 #include "core/base/result.h"
 #include "core/import/facts.h"
+#include <functional>
 
 namespace headroom {
 
@@ -20,6 +21,11 @@ Result<Json> parseLiteral(const QString& text, Variables variables = Variables::
 // documents.cpp: a parsed plan, model config, ds_config, accelerate file or set of trainer arguments. Returns false if
 // the document is none of them.
 Result<bool> readDocument(const Json& document, const QString& folder, Facts& facts);
+// Which of a recipe's files a document is. Empty for a plan and for a model's config.
+std::optional<Syntax> syntaxOf(const Json& document, bool isJson);
+std::optional<Tool> toolOfDocument(const Json& document);
+// Makes the verdict unknown for a config whose settings stand in sections that no known tool has.
+void noteUnknownLayout(const Json& document, Facts& facts);
 
 // yamlblocks.cpp
 Result<Json> parseYaml(const QString& text);
@@ -50,8 +56,35 @@ void applyTrainerOptions(Facts& facts);
 // pythoncode.cpp: keyword arguments, in code or in a printed TrainingArguments or Namespace.
 void readPythonCode(QString& text, Facts& facts);
 
+// The statements that set something up where no option could.
+void readPythonIdioms(const QString& code, Facts& facts);
+
+// pythonrecipe.cpp: a whole script. Returns false if it has no trainer and no dictionary of a trainer's arguments.
+bool readPythonRecipe(const QString& code, Facts& facts);
+bool looksLikePython(const QString& text);
+
+// toolchoice.cpp
+std::optional<Tool> toolOfProgram(const QString& program);
+std::optional<Tool> toolOfOptions(const std::function<bool(const QString&)>& has, bool inFile);
+// Names the tools in the text that Headroom does not know, and says whether there are any.
+bool noteForeignTools(const QString& text, Facts& facts);
+// The objective in the name of a script or a trainer, as a plan has it. Null if there is none.
+Json objectiveNamedIn(const QString& name);
+
+// references.cpp: the path by which the recipe names a config. Empty if it names none.
+QString referenceTo(Syntax config, Facts& facts);
+
+// unread.cpp: sorts the recipe's options that no row reads into those that could change the answer, and the rest.
+void accountForOptions(Facts& facts);
+
+// recipe.cpp: fills the plan's recipe section.
+void keepRecipe(Facts& facts);
+bool isLog(const QString& text);
+
 // packages.cpp: pip freeze, pip and conda lists, environment reports.
 void readPackageVersions(const QString& text, Facts& facts);
+// The versions that a notebook's "pip install" lines pin.
+void readInstalledVersions(const QString& commands, Facts& facts);
 
 // loglines.cpp: what launchers, DeepSpeed, PEFT and the Trainer print.
 void readLogLines(const QString& text, Facts& facts);

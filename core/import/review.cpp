@@ -37,7 +37,7 @@ public:
     Plan complete(Plan plan) const
     {
         if (!m_hasModel) {
-            plan.model = catalogModel("huggyllama/llama-7b");
+            plan.model = catalogModel(standInModel);
             plan.training.lora.targets.reset();
             plan.training.lora.alsoTrain.reset();
         }
@@ -52,6 +52,8 @@ public:
                                         "unknown_key",
                                         "ignored_offload_param",
                                         "not_modelled",
+                                        "unread_option",
+                                        "refused_by_tool",
                                         "idle_gpus",
                                         "too_many_processes",
                                         "optimizer_replaced",
@@ -130,6 +132,7 @@ Json withoutUndecoded(const Json& value, QStringList& removed)
 void leaveOutUndecoded(Plan& plan, Facts& facts)
 {
     for (const Setting& setting : settings()) {
+
         QStringList removed;
         const Json kept = withoutUndecoded(toJson(setting, setting.stated(plan)), removed);
         if (removed.isEmpty())

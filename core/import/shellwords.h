@@ -12,6 +12,9 @@ struct Word {
     QString text;
     bool resolved = true; // false where it holds a variable that is not set, or a command's output
     bool quoted = false;
+
+    // Whether the shell would still change it: by a variable, a command, a home folder or a wildcard.
+    bool expands() const { return !resolved || (!quoted && (text.startsWith('~') || text.contains('*'))); }
 };
 using Words = std::vector<Word>;
 

@@ -18,14 +18,6 @@ constexpr FindingType missingDeepSpeedConfig{
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "The DeepSpeed config is not in the text, so its stage and offload are assumed. Add the file.")};
 
-std::optional<GivenOption> givenOption(Facts& facts, const QString& name)
-{
-    const std::string key = name.toStdString();
-    if (!facts.options.has(key) || (facts.unresolved.contains(name) && !name.startsWith("deepspeed")))
-        return std::nullopt;
-    return GivenOption{name, facts.options[key], facts.options.precedence(key), facts};
-}
-
 std::optional<Count> countOption(Facts& facts, const char* name)
 {
     const auto option = givenOption(facts, name);
@@ -60,44 +52,55 @@ void guessFromConfigName(const QString& name, Facts& facts)
 void readDeepSpeedOption(Facts& facts)
 {
     static const QRegularExpression versionNumber(R"(\Av?\d+\.\d)");
-    for (const char* name : {"deepspeed_config", "ds_config", "deepspeed"}) {
+    for (const QString& name : QStringList{"deepspeed_config", "ds_config", facts.table().deepSpeedOption}) {
         const auto option = givenOption(facts, name);
         if (!option || (!option->value.is_object() && (!option->isOn() || option->word().contains(versionNumber))))
             continue;
         facts.plan.put("strategy.engine", "deepspeed", std::max(option->precedence, Precedence::Implied));
-        if (const Json config = option->object(); config.is_object())
+        if (const Json config = asObject(option->value); config.is_object())
             readDeepSpeedConfig(config, facts);
     }
 }
 
 void guessMissingConfig(Facts& facts)
 {
-    for (const char* name : {"deepspeed_config", "ds_config", "deepspeed", "accelerate_config_file"}) {
+    for (const QString& name : QStringList{"deepspeed_config", "ds_config", facts.table().deepSpeedOption,
+                                           "accelerate_config_file", "accelerate_config"}) {
         const auto option = givenOption(facts, name);
         if (!option || !option->scalar().is_string())
             continue;
-        if (option->name == "accelerate_config_file" && !facts.hasAccelerateConfig) {
+        if (option->name.startsWith("accelerate_") && !facts.hasAccelerateConfig) {
             const QString file = option->word().section('/', -1);
             if (file.contains("fsdp"))
                 facts.plan.assume("strategy.engine", file.contains("fsdp2") ? "fsdp2" : "fsdp");
             else if (file.contains("zero") || file.contains("deepspeed"))
                 facts.plan.assume("strategy.engine", "deepspeed");
+            else if (!facts.plan.isStated("strategy.engine") && !file.contains("gpu") && !file.contains("ddp"))
+                facts.noteUnread(asText(option->scalar()));
         }
         if (facts.plan["strategy.engine"] == "deepspeed")
             guessFromConfigName(option->word(), facts);
     }
+    if (const QString config = referenceTo(Syntax::DeepSpeedConfig, facts);
+        !config.isEmpty() && !facts.plan.has("strategy.zero_stage"))
+        facts.noteUnread(config);
+    if (const QString config = referenceTo(Syntax::FsdpConfig, facts); !config.isEmpty())
+        facts.noteUnread(config);
+    if (facts.options.has("config_of_command") && !facts.hasTrainerConfig && !facts.hasDeepSpeedConfig)
+        facts.noteUnread(asText(facts.options["config_of_command"]));
 }
 
 void readFsdpOptions(Facts& facts)
 {
     static const auto sharding = textPattern("full_shard|shard_grad_op|hybrid_shard|no_shard");
     const auto flag = givenOption(facts, "fsdp");
-    const QString words = flag ? flag->list().join(' ').toLower() : QString();
+    const QString words = flag ? asWords(flag->value).join(' ').toLower() : QString();
     const auto enabled = givenOption(facts, "enable_fsdp");
     const auto given = givenOption(facts, "fsdp_config");
-    const Json config = given ? given->object() : Json();
+    const Json config = given ? asObject(given->value) : Json();
     const bool byFlag = words.contains(sharding) || words.contains("auto_wrap") || words == "true";
-    const bool byConfig = facts.framework.value == Framework::Axolotl && !config.empty();
+    const bool isAxolotl = facts.tool.value == Tool::Axolotl;
+    const bool byConfig = isAxolotl && !config.empty();
     if (!byFlag && !byConfig && !(enabled && enabled->isOn()) && !facts.options.has("accelerate_fsdp"))
         return;
     readFsdpConfig(config, Precedence::Config, facts);
@@ -112,15 +115,13 @@ void readFsdpOptions(Facts& facts)
     if (const auto size = countOption(facts, "fsdp_min_num_params"))
         facts.fsdp["fsdp_min_num_params"] = *size;
 
-    // TrainingArguments._process_fsdp_args
-    const auto stated = parseVersion(asText(facts.plan["software.transformers"]));
     const auto version = countOption(facts, "fsdp_version");
-    const bool second = version
-        ? version == 2
-        : byFlag && (stated >= transformers::fsdp2ByDefault.first || (!stated && words == "true"));
+    const bool second = version == 2;
     facts.plan.put("strategy.engine", second ? "fsdp2" : "fsdp", Precedence::Argument);
+    if (!version && byFlag && !isAxolotl)
+        facts.options.put("fsdp_by_release", words, Precedence::Implied);
     if (!facts.fsdp.contains("fsdp_auto_wrap_policy") && !facts.hasPlan) {
-        const bool wraps = words.contains("auto_wrap") || enabled || (byFlag && second)
+        const bool wraps = words.contains("auto_wrap") || words == "true" || enabled || (byFlag && second)
             || facts.fsdp.contains("fsdp_transformer_layer_cls_to_wrap");
         if (facts.fsdp.contains("fsdp_min_num_params"))
             facts.fsdp["fsdp_auto_wrap_policy"] = "SIZE_BASED_WRAP";
@@ -162,28 +163,46 @@ void resolveEvaluation(Facts& facts)
         const auto option = givenOption(facts, name);
         return option && option->isOn() && asNumber(option->scalar()) != 0;
     };
+    // ms-swift and Axolotl evaluate whenever they have data for it.
+    const bool hasData =
+        asks("split_dataset_ratio") || asks("val_dataset") || asks("val_set_size") || asks("test_datasets");
+    if (hasData && facts.table().closed && (!strategy || strategy->isOn())) {
+        const bool isLinked = facts.tool.value == Tool::Axolotl && !facts.plan.has("workload.eval_batch");
+        facts.plan.assume("workload.eval_batch", isLinked ? facts.plan["training.micro_batch"] : Json());
+        facts.plan.assume("workload.eval_batch", 1);
+        if (isLinked)
+            facts.plan.put("recipe.linked_eval_batch", facts.plan["workload.eval_batch"], Precedence::Implied);
+        return;
+    }
     const bool evaluates = strategy ? strategy->isOn() : !facts.hasAllArguments || facts.options.has("val_batch_size");
     if (!evaluates && !asks("do_eval") && !asks("val_size") && !asks("val_set_size")) {
         if (facts.plan.precedence("workload.eval_batch") != Precedence::Plan)
             facts.plan.remove("workload.eval_batch");
     } else if (strategy && strategy->isOn()) {
-        facts.plan.assume("workload.eval_batch", facts.framework.value == Framework::Swift ? 1 : 8);
+        facts.plan.assume("workload.eval_batch", facts.tool.value == Tool::Swift ? 1 : 8);
     }
 }
 
 void resolveMethod(Facts& facts)
 {
-    if (const auto off = givenOption(facts, "disable_gradient_checkpointing"); off && off->isOn())
-        off->set("training.checkpointing", "none");
-    // These frameworks have a switch for LoRA, and ignore its settings without it.
-    const bool hasSwitch = facts.framework.value == Framework::Axolotl
-        || (facts.framework.value == Framework::Trl && facts.hasAllArguments);
+    // The tools have a switch for LoRA, and ignore its settings without it.
+    const bool hasSwitch = facts.tool.value == Tool::Axolotl || (facts.table().closed && facts.hasAllArguments);
+    if (facts.hasAllArguments && (facts.tool.value == Tool::LlamaFactory || facts.tool.value == Tool::Swift))
+        facts.plan.assume("training.method", "lora");
     if (!hasSwitch && (facts.plan.has("training.lora.rank") || facts.plan.has("training.lora.targets")))
         facts.plan.put("training.method", "lora", Precedence::Implied);
     if (facts.plan["training.method"] != "lora" && !facts.hasPlan) {
         for (const char* key : {"rank", "alpha", "targets", "dropout", "dtype", "also_train"})
             facts.plan.remove(std::string("training.lora.") + key);
     }
+    if (facts.options.has("fsdp_checkpoints") && facts.plan["training.checkpointing"] != "offload")
+        facts.plan.put("training.checkpointing", "full", Precedence::Observed); // over --gradient_checkpointing False
+    if (facts.plan["training.optimizer"] == "sgd" && asWord(facts.options["optim_args"]).contains("momentum"))
+        facts.plan.put("training.optimizer", "sgd_momentum", Precedence::Observed);
+    if (givenOption(facts, "zero_stage"))
+        facts.plan.put("strategy.engine", "deepspeed", facts.options.precedence("zero_stage"));
+    if (const auto processes = countOption(facts, "num_processes"))
+        facts.processes.offer(*processes, Precedence::Argument);
     if (facts.options["device_map"] == "auto" && facts.visibleGpus > 1)
         facts.notModelled("device_map=\"auto\"");
 }
@@ -192,15 +211,7 @@ void resolveMethod(Facts& facts)
 
 bool isTrainerOption(const QString& name)
 {
-    static const auto names = [] {
-        QSet<QString> all;
-        for (const OptionRule& rule : optionRules()) {
-            for (const QString& each : QString(rule.names).split(' '))
-                all << each;
-        }
-        return all;
-    }();
-    return names.contains(name);
+    return tableOf(Tool::Trainer).reads(name);
 }
 
 bool isReplacedByPlan(const QString& name)
@@ -218,20 +229,20 @@ bool isReplacedByPlan(const QString& name)
 
 void applyTrainerOptions(Facts& facts)
 {
+    if (const auto tool =
+            toolOfOptions([&](const QString& name) { return facts.options.has(name.toStdString()); }, false);
+        tool && !facts.isForeign())
+        facts.tool.offer(*tool, Precedence::Implied);
     // DeepSpeed's launcher starts plain DDP too.
     if (facts.options.has("accelerate_ddp") && !facts.hasDeepSpeedConfig)
         facts.plan.put("strategy.engine", "ddp", Precedence::Implied);
     readDeepSpeedOption(facts);
     const Statements configured = facts.plan;
     readFsdpOptions(facts);
-    for (const OptionRule& rule : optionRules()) {
-        for (const QString& name : QString(rule.names).split(' ')) {
-            if (const auto option = givenOption(facts, name); option && rule.apply)
-                rule.apply(*option, rule.path);
-        }
-    }
+    applyOptionRows(facts);
     guessMissingConfig(facts);
-    readOtherSizes(facts);
+    if (facts.tool.value != Tool::Axolotl) // its batch_size gives way to its accumulation steps
+        readOtherSizes(facts);
     resolveEvaluation(facts);
     resolveMethod(facts);
 

@@ -45,6 +45,7 @@ enum class Loss { Standard, Chunked, Fused };
 enum class Save { None, Weights, Full };
 enum class Trainer { Transformers, Loop, Other };
 enum class Launcher { Torchrun, DeepSpeed, Accelerate, Python };
+enum class Tool { Trainer, Trl, LlamaFactory, LlamaFactoryV1, Axolotl, Swift };
 
 template <>
 inline constexpr std::array choiceNames<NetworkKind>{"rdma", "tcp"};
@@ -84,6 +85,8 @@ template <>
 inline constexpr std::array choiceNames<Trainer>{"transformers", "loop", "other"};
 template <>
 inline constexpr std::array choiceNames<Launcher>{"torchrun", "deepspeed", "accelerate", "python"};
+template <>
+inline constexpr std::array choiceNames<Tool>{"trainer", "trl", "llamafactory", "llamafactory_v1", "axolotl", "swift"};
 
 // core/step/weightformat.h describes these.
 constexpr bool isQuantized(DType type)

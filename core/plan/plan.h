@@ -20,6 +20,7 @@ struct Plan {
     WorkloadSection<Stated> workload;
     SoftwareSection<Stated> software;
     LaunchSection<Stated> launch;
+    RecipeSection<Stated> recipe;
 };
 
 } // namespace headroom

@@ -35,6 +35,25 @@ QString variableNamedAfter(const QString& place)
     return namesSecret(name) || name.endsWith(u"_SIGNATURE") ? name : name.isEmpty() ? "SECRET" : name + "_SECRET";
 }
 
+// Also what follows a secret's name without quotes, unless it is code: a call, an attribute or a variable.
+QStringList secretsInRecipe(const QString& text)
+{
+    static const QRegularExpression fallback(R"(\$\{(\w+):?[-=]["']?([^}"'\n]+))");
+    static const QRegularExpression code(R"(\A[$<{`]|\A[\w.]+[(\[]|\A[a-z_]+(?:\.[a-z_]+)+\W*\z)");
+    QStringList secrets;
+    for (const Secret& secret : findSecrets(text)) {
+        const bool isVariable =
+            isVariableName(secret.value) && text.count(secret.value) > 1 && text.contains("import ");
+        if (secret.certain || (!secret.value.contains(code) && !isVariable))
+            secrets << secret.value;
+    }
+    for (const auto& match : fallback.globalMatch(text)) {
+        if (isSecretValue(match.captured(1), match.captured(2)))
+            secrets << match.captured(2);
+    }
+    return secrets;
+}
+
 class SecretRemover {
 public:
     SecretRemover(Plan& plan, QMap<QString, QString> variables, QStringList known)
@@ -59,6 +78,7 @@ public:
         cleanEnvironment();
         cleanOtherSettings();
         cleanModel();
+        cleanRecipe();
         if (!m_listed.isEmpty())
             m_plan.launch.secrets = m_listed;
         m_result.values = m_holders.keys() + m_dropped;
@@ -283,7 +303,7 @@ private:
             const bool holdsText = setting.type == SettingType::Text || setting.type == SettingType::TextList
                 || setting.type == SettingType::Object;
             if (!holdsText || setting.path == "launch.args" || setting.path == "launch.env"
-                || setting.path == "launch.secrets")
+                || setting.path == "launch.secrets" || setting.path == "recipe.texts")
                 continue;
             const SettingValue stated = setting.stated(m_plan);
             SettingValue value = stated;
@@ -300,6 +320,31 @@ private:
             if (value != stated)
                 setting.assign(m_plan, value);
         }
+    }
+
+    // The rest of the text stays as it is, references to variables too.
+    void cleanRecipe()
+    {
+        if (!m_plan.recipe.texts)
+            return;
+        QStringList texts = *m_plan.recipe.texts;
+        for (QString& text : texts) {
+            QStringList secrets = knownSecrets() + secretsInRecipe(text);
+            secrets.removeIf([](const QString& value) {
+                return value.isEmpty() || value == secretPlaceholder || value.startsWith('$');
+            });
+            secrets.removeDuplicates();
+            std::ranges::sort(secrets, std::greater(), &QString::size);
+            for (const QString& secret : std::as_const(secrets)) {
+                if (isDistinctive(secret))
+                    text.replace(secret, secretPlaceholder);
+                else
+                    text.replace(QRegularExpression(R"((?:(?<![\w./-])|(?<=:-)))" + QRegularExpression::escape(secret)
+                                                    + R"((?![\w./-]))"),
+                                 secretPlaceholder);
+            }
+        }
+        m_plan.recipe.texts = texts;
     }
 
     // from_pretrained saves the keyword arguments that it does not know in config.json, a token among them.

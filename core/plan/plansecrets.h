@@ -7,6 +7,9 @@
 
 namespace headroom {
 
+// What stands for a secret in the text of a recipe. It is one word in every language.
+inline constexpr QLatin1String secretPlaceholder("LEFT_OUT_BY_HEADROOM");
+
 struct LeftOut {
     Findings findings; // a secret_left_out for each
     QStringList values; // to hide them elsewhere

@@ -29,6 +29,8 @@ struct DeepSpeedOptions {
     bool namesScheduler = false;
     bool namesOptimizer = false; // the config has an "optimizer", which then has one parameter group
     bool cpuAdam = false; // DeepSpeedCPUAdam steps the offloaded state
+
+    bool operator==(const DeepSpeedOptions&) const = default;
 };
 
 // What strategy.fsdp says, over Headroom's defaults.
@@ -37,6 +39,8 @@ struct FsdpOptions {
     bool backwardPrefetch = true;
     bool forwardPrefetch = false;
     bool fullStateDict = true; // in checkpoints; the bundle's script always gathers the final model
+
+    bool operator==(const FsdpOptions&) const = default;
 };
 
 // The modules that LoRA's names match.
@@ -82,7 +86,8 @@ struct Run {
     WorkloadSection<Filled> workload;
     SoftwareSection<Filled> software;
     LaunchSection<Filled> launch;
-    bool namesScript = false; // otherwise a bundle brings its own
+    RecipeSection<Filled> recipe;
+    bool namesScript = false; // the user's script or tool trains; otherwise a bundle brings its own
 
     DeepSpeedOptions deepspeed;
     FsdpOptions fsdp;

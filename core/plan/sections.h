@@ -70,6 +70,7 @@ struct StrategySection {
     Field<Mode, Count> pipelineParallel{};
 };
 
+inline constexpr Count defaultZeroStage = 2;
 inline constexpr QLatin1String allLinear("all-linear");
 
 template <class Mode>
@@ -147,6 +148,17 @@ struct LaunchSection {
     std::optional<QString> partition;
     std::optional<QString> account;
     std::optional<QString> gpuType;
+};
+
+// The user's own files, which the plan was read from and is written back to.
+template <class Mode>
+struct RecipeSection {
+    std::optional<Tool> tool;
+    std::optional<Count> linkedEvalBatch;
+    Field<Mode, QStringList> unread{};
+    Field<Mode, QStringList> leftOut{};
+    Field<Mode, QStringList> files{};
+    Field<Mode, QStringList> texts{}; // one for each file
 };
 
 } // namespace headroom

@@ -396,6 +396,29 @@ const Setting settingsTable[] = {
         QT_TRANSLATE_NOOP("headroom::Tr", "GPU type on the cluster"),
         QT_TRANSLATE_NOOP("headroom::Tr", "The cluster's own name for the GPU: Slurm's GRES type, or the product label "
                                           "of a Kubernetes node.")),
+
+    row("recipe.tool", HEADROOM_FIELD(recipe.tool), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Tool"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The program that runs the recipe. The plan follows its defaults, and advice "
+                                          "keeps to what it can do.")),
+    row("recipe.linked_eval_batch", HEADROOM_FIELD(recipe.linkedEvalBatch), {1, 1e6},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Linked evaluation batch"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The evaluation batch that Axolotl took from the micro-batch. While the "
+                                          "plan has this one, it follows the micro-batch.")),
+    row("recipe.unread", HEADROOM_FIELD(recipe.unread), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Unread options"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Options of the recipe that Headroom does not follow and that could change "
+                                          "the answer. While there are any, the verdict is unknown.")),
+    row("recipe.left_out", HEADROOM_FIELD(recipe.leftOut), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Only in the recipe"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "Options and variables of the recipe that Headroom's own scripts do not "
+                                          "carry.")),
+    row("recipe.files", HEADROOM_FIELD(recipe.files), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Recipe files"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The paths of the recipe and of the configs that it names.")),
+    row("recipe.texts", HEADROOM_FIELD(recipe.texts), {},
+        QT_TRANSLATE_NOOP("headroom::Tr", "Recipe texts"),
+        QT_TRANSLATE_NOOP("headroom::Tr", "The text of each of those files, without secrets or a notebook's outputs.")),
 };
 // clang-format on
 

@@ -130,7 +130,11 @@ Result<SettingValue> checkedEnvironment(Json variables)
 Result<SettingValue> checkedByType(const Setting& setting, const Json& json)
 {
     const bool isText = setting.type == SettingType::Text && json.is_string();
-    if (const auto sized = checkSize(json, isText ? largestName : largestCollection); !sized)
+    if (const auto sized = checkSize(json,
+                                     isText                            ? largestName
+                                         : setting.path == recipeTexts ? largestRecipe
+                                                                       : largestCollection);
+        !sized)
         return fail(sized.error());
     switch (setting.type) {
     case SettingType::Integer:

@@ -128,13 +128,14 @@ void writeConfig(Writer& writer, const Choice& choice)
         writer.blocks.emplace_back(block::Bullets{changes});
     }
     // The launch script, and the configs that it reads.
-    const QString launch = exportText(Format::Launch, choice.run).value_or(QString());
+    const Run run = resolveForExport(choice.plan).value_or(choice.run);
+    const QString launch = exportText(Format::Launch, run).value_or(QString());
     for (const Format format : {Format::DsConfig, Format::Accelerate, Format::FsdpConfig, Format::Launch}) {
         const bool isRead = format == Format::Launch || launch.contains(fileName(format));
-        if (const auto text = exportText(format, choice.run); text && isRead)
+        if (const auto text = exportText(format, run); text && isRead)
             writer.blocks.emplace_back(block::Code{fileName(format), text->trimmed()});
     }
-    for (const Finding& gap : exportGaps(choice.run))
+    for (const Finding& gap : exportGaps(run))
         writer.note(message(gap).left(600));
 }
 

@@ -4,6 +4,7 @@
 #include "core/frameworks/deepspeed.h"
 #include "core/model/family.h"
 #include "core/plan/settings.h"
+#include "core/recipes/tooldefaults.h"
 #include "core/resolve/parallelchecks.h"
 #include "core/resolve/versions.h"
 #include "core/step/attentionkernel.h"
@@ -82,6 +83,17 @@ constexpr auto unmodelledFeature = notModelled(
     "training.unmodelled",
     QT_TRANSLATE_NOOP("headroom::Tr",
                       "%1 is not modelled. The figures are for the run without it; check them with a short run."));
+constexpr FindingType unreadOptions{
+    "unread_option", Severity::Warning, "recipe.unread",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "The estimate does not follow these parts of the recipe, which could change the answer: %1. If "
+                      "they do not, unset recipe.unread."),
+    Consequence::Unknown};
+constexpr auto unmodelledSplit =
+    notModelled("recipe.tool",
+                QT_TRANSLATE_NOOP("headroom::Tr",
+                                  "The tool splits the model or its sequences by its own means, which are not "
+                                  "modelled. Check the figures with a short run."));
 constexpr auto unmodelledObjective =
     notModelled("training.objective",
                 QT_TRANSLATE_NOOP("headroom::Tr",
@@ -223,6 +235,18 @@ void checkFinalModel(Run& run, const Backend& backend)
         run.findings.append({&endsInFsdpShards});
 }
 
+// The rules are those of transformers. A tool with splits of its own may run what they refuse.
+void checkSplits(Run& run, const Backend& backend)
+{
+    const qsizetype before = run.findings.size();
+    checkParallelism(run);
+    for (qsizetype index = before; backend.ownSplits && index < run.findings.size(); ++index) {
+        const FindingType& type = *run.findings[index].type;
+        if (type.consequence == Consequence::CannotStart && std::string_view(type.id).starts_with("parallel_"))
+            run.findings[index] = {&unmodelledSplit};
+    }
+}
+
 void noteUnmodelled(Run& run)
 {
     for (const QString& field : run.model->unmodelled)
@@ -231,6 +255,9 @@ void noteUnmodelled(Run& run)
         if (hasRoomFor(unmodelledFeature, run.findings))
             run.findings.append({&unmodelledFeature, {feature}});
     }
+    // A tool that Headroom does not know is in both lists.
+    if (!run.recipe.unread.isEmpty() && !run.training.unmodelled.contains(run.recipe.unread.front()))
+        run.findings.append({&unreadOptions, {run.recipe.unread.join(", ")}});
     if (!objectiveOf(run).modelled)
         run.findings.append({&unmodelledObjective, {nameOf(run.training.objective)}});
 }
@@ -271,8 +298,9 @@ void checkRun(const Plan& plan, Run& run)
     checkHardwareSupport(run, backend);
     checkMethod(run, backend);
     checkModel(run, backend);
-    checkParallelism(run);
+    checkSplits(run, backend);
     checkFinalModel(run, backend);
+    checkToolRules(run);
     noteUnmodelled(run);
     noteIgnored(plan, run);
     checkVersions(plan, run);

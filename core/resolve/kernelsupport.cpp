@@ -54,7 +54,8 @@ void dropLiger(Run& run)
         run.findings.append({&noLigerKernels, {family.type}});
     }
     // One of TRL's trainers has a fused loss of its own.
-    if (training.loss == Loss::Fused && !objectiveOf(run).trainer && family.liger != LigerSupport::Full) {
+    if (training.loss == Loss::Fused && !objectiveOf(run).trainer && !backendOf(run).ownFusedLoss
+        && family.liger != LigerSupport::Full) {
         training.loss = Loss::Standard;
         run.findings.append({&noFusedLoss, {family.type}});
     }
@@ -65,6 +66,8 @@ std::optional<Finding> packingObstacle(const Run& run)
     const Family& family = *run.shape().family;
     if (objectiveOf(run).trainsOnPairs)
         return Finding{&runCannotPack, {objectiveOf(run).setting}};
+    if (backendOf(run).ownPacking)
+        return std::nullopt;
     if (run.strategy.sequenceParallel > 1) // both kinds drop the mask that parts the samples
         return Finding{&runCannotPack, {"strategy.sequence_parallel"}};
     if (!family.packsSince)

@@ -5,6 +5,7 @@
 #include "core/frameworks/needs.h"
 #include "core/model/family.h"
 #include "core/plan/checkpointschedule.h"
+#include "core/recipes/tooldefaults.h"
 #include "core/resolve/adapters.h"
 #include "core/resolve/checks.h"
 #include "core/resolve/deepspeedkeys.h"
@@ -76,7 +77,7 @@ void fillStrategy(const StrategySection<Stated>& stated, Run& run)
 {
     auto& strategy = run.strategy;
     strategy.engine = engineOf(stated);
-    strategy.zeroStage = run.isDeepSpeed() ? stated.zeroStage.value_or(2) : 0;
+    strategy.zeroStage = run.isDeepSpeed() ? stated.zeroStage.value_or(defaultZeroStage) : 0;
     strategy.sharding = run.isFsdp() ? stated.sharding.value_or(Sharding::FullShard) : Sharding::NoShard;
     const bool shardsWeights = run.isZero3() || run.isFsdp();
     strategy.offloadOptimizer =
@@ -220,7 +221,14 @@ Result<void> fillRun(const Plan& plan, Run& run)
     run.model = plan.model;
     run.modelId = plan.modelId.value_or(plan.model->name);
     fillLaunch(plan.launch, run.launch);
-    run.namesScript = plan.launch.script.has_value();
+    const auto& [tool, linkedEvalBatch, unread, leftOut, files, texts] = plan.recipe;
+    run.recipe = {tool,
+                  linkedEvalBatch,
+                  unread.value_or(QStringList()),
+                  leftOut.value_or(QStringList()),
+                  files.value_or(QStringList()),
+                  texts.value_or(QStringList())};
+    run.namesScript = plan.launch.script || tool;
     if (auto filled = fillHardware(plan.hardware, run.hardware); !filled)
         return filled;
     static_cast<Versions&>(run.software) = resolveVersions(plan, &run.hardware.gpu);
@@ -289,8 +297,8 @@ Result<Run> resolve(const Plan& plan)
     if (!plan.model)
         return failAt("model", Tr::tr("the plan names no model. Add one, such as \"meta-llama/Llama-3.1-8B\"."));
     Result<Run> run(tl::in_place);
-    const bool hasFreeKeys = !plan.strategy.deepspeed.isEmpty() || !plan.strategy.fsdp.isEmpty();
-    if (const auto filled = hasFreeKeys ? fillRunWithFreeKeys(plan, *run) : fillRun(plan, *run); !filled)
+    const bool asItIs = plan.strategy.deepspeed.isEmpty() && plan.strategy.fsdp.isEmpty() && !plan.recipe.tool;
+    if (const auto filled = asItIs ? fillRun(plan, *run) : fillRunWithFreeKeys(withToolDefaults(plan), *run); !filled)
         run = fail(filled.error());
     return run;
 }

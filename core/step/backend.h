@@ -2,6 +2,7 @@
 
 #include "core/frameworks/accelerate.h"
 #include "core/frameworks/transformers.h"
+#include "core/frameworks/trl.h"
 #include "core/plan/run.h"
 
 namespace headroom {
@@ -15,6 +16,10 @@ struct Backend {
 
     // Kernels
     bool fusedKernels = false; // Liger's, or those that torch.compile makes
+    bool ownFusedLoss = false; // for any model, where Liger has one only for some
+    bool ownPacking = false; // the tool packs samples by its own means
+
+    bool ownSplits = false; // it has sequence, tensor or expert parallelism of its own
 
     // Casts
     bool fp32QuantizedNorms = false; // a 4-bit model's norms stay in fp32, and the hidden states follow
@@ -60,6 +65,10 @@ Q_ALWAYS_INLINE Backend backendOf(const Run& run)
     case Trainer::Loop: backend.ownLoop = true; break;
     case Trainer::Other: backend.ownModelCode = true; break;
     }
+    const std::optional<Tool>& tool = run.recipe.tool;
+    backend.ownFusedLoss = tool == Tool::Axolotl || (tool == Tool::Trl && run.has(trl::fusedLoss));
+    backend.ownSplits = tool == Tool::Axolotl || tool == Tool::Swift || tool == Tool::LlamaFactoryV1;
+    backend.ownPacking = tool > Tool::Trainer;
     backend.fusedKernels = run.training.liger || run.training.compile;
     backend.reentrantCheckpoints = run.has(transformers::reentrantCheckpoints);
     return backend;

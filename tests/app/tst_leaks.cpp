@@ -61,8 +61,9 @@ private Q_SLOTS:
         row("in the model's URL", "torchrun t.py --bf16 --model_name_or_path https://a:LEAK@hub.example/gpt2", "", "",
             1);
         row("another command", "hf auth login --token hf_LEAKaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa\n" + run, "", "", 1);
-        row("a recipe", "model_name_or_path: gpt2\nbf16: true\nmax_steps: 9\nsave_steps: 3\nhf_hub_token: LEAK\n",
-            "--hf_hub_token ${HF_HUB_TOKEN}", "HF_HUB_TOKEN", 1);
+        row("a recipe", "model_name_or_path: gpt2\nbf16: true\nmax_steps: 9\nsave_steps: 3\nhf_hub_token: LEAK\n", "",
+            "", 1);
+        row("a comment", "# wandb_api_key: LEAK\n# password=LEAKtoo\n" + run, "", "", 0);
         row("a ds_config", R"({"zero_optimization": {"stage": 2}, "comet": {"enabled": true, "api_key": "LEAK"}})", "",
             "COMET_API_KEY", 1);
         row("a model's config",

@@ -88,7 +88,10 @@ private Q_SLOTS:
             const auto diagnosis = diagnoseBytes(bytes);
             VERIFY_OK(diagnosis);
             QVERIFY2(diagnosis->cause == plain.cause, form);
-            const Json changed = differences(plain.imported.plan, diagnosis->imported.plan);
+            // Only a clean script is kept as a recipe.
+            Plan pasted = diagnosis->imported.plan;
+            pasted.recipe = plain.imported.plan.recipe;
+            const Json changed = differences(plain.imported.plan, pasted);
             QVERIFY2(!samePlan || changed.empty(), qPrintable(form + (": " + compactJson(changed))));
         }
     }

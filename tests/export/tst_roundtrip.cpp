@@ -3,6 +3,7 @@
 #include "core/import/import.h"
 #include "core/plan/planjson.h"
 #include "core/resolve/resolve.h"
+#include "core/rewrite/recipefiles.h"
 #include "tests/support/testing.h"
 
 #include <QRandomGenerator>

@@ -7,6 +7,7 @@
 #include "core/inventory/inventory.h"
 #include "core/resolve/resolve.h"
 #include "core/resolve/savedplan.h"
+#include "core/rewrite/rewrite.h"
 
 #include <QRegularExpression>
 
@@ -73,13 +74,42 @@ void readModel(const QString& text)
     usePlan(plan);
 }
 
-void readConfig(const QString& text)
+// With no change a recipe comes back as it is, and with one the editors must cope with whatever was read.
+void useRecipe(Plan plan)
+{
+    if (const auto same = rewriteRecipe(plan); same && same->edits.isEmpty())
+        require(same->files.front().before == same->files.front().after);
+    plan.training.microBatch = 3;
+    plan.training.method = Method::Lora;
+    plan.training.checkpointing = Checkpointing::Offload;
+    plan.strategy.zeroStage = 3;
+    static_cast<void>(rewriteRecipe(plan));
+}
+
+void readNamed(const QString& name, const QString& text)
 {
     const QStringList rest{"model=gpt2", "hardware.gpu=T4"};
-    if (const auto imported = importSources({{{}, text}}, {.assignments = rest})) {
+    if (const auto imported = importSources({{name, text}}, {.assignments = rest})) {
         compactJson(toJson(*imported));
         usePlan(imported->plan);
+        if (imported->plan.recipe.files)
+            useRecipe(imported->plan);
     }
+}
+
+void readConfig(const QString& text)
+{
+    readNamed({}, text);
+}
+
+void readPython(const QString& text)
+{
+    readNamed("train.py", text);
+}
+
+void readNotebook(const QString& text)
+{
+    readNamed("train.ipynb", text);
 }
 
 void readLog(const QString& text)
@@ -102,8 +132,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 {
     static const auto reader =
         QHash<QString, void (*)(const QString&)>{
-            {"plan", readPlan},    {"model", readModel}, {"ds_config", readConfig},   {"yaml", readConfig},
-            {"shell", readConfig}, {"log", readLog},     {"inventory", readMachines},
+            {"plan", readPlan},          {"model", readModel},   {"ds_config", readConfig},
+            {"yaml", readConfig},        {"shell", readConfig},  {"log", readLog},
+            {"inventory", readMachines}, {"python", readPython}, {"notebook", readNotebook},
         }
             .value(qEnvironmentVariable("HEADROOM_READER"), readPlan);
     if (const auto text = decodeText(QByteArray(reinterpret_cast<const char*>(data), static_cast<qsizetype>(size))))

@@ -77,7 +77,8 @@ private Q_SLOTS:
             << "torchrun t.py --bf16 --deepspeed '{\"zero_optimization\": {\"stage\": 1}}' "
             << "strategy.zero_stage=1 -missing_config";
         QTest::newRow("FSDP by flags")
-            << "torchrun t.py --fsdp \"shard_grad_op offload\" --fsdp_config '{\"limit_all_gathers\": true}' "
+            << "# transformers==4.57.3\ntorchrun t.py --fsdp \"shard_grad_op offload\" --fsdp_config "
+               "'{\"limit_all_gathers\": true}' "
             << "strategy.engine=fsdp strategy.sharding=shard_grad_op strategy.offload_param=cpu "
                "strategy.fsdp.fsdp_auto_wrap_policy=NO_WRAP";
         QTest::newRow("ms-swift")

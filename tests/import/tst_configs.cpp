@@ -93,7 +93,7 @@ private Q_SLOTS:
                "per_device_eval_batch_size: 2"
             << "training.weights=nf4 training.double_quant=true training.objective=dpo "
                "training.lora.targets=all-linear strategy.zero_stage=2 training.seq_len=4096 training.attention=flash "
-               "training.loss=fused workload.eval_batch=2 training.checkpointing=full";
+               "training.liger=true training.loss=null workload.eval_batch=2 training.checkpointing=full";
         QTest::newRow("Axolotl")
             << "base_model: NousResearch/Llama-3.2-1B\n"
                "load_in_4bit: true\n"
@@ -131,7 +131,7 @@ private Q_SLOTS:
                                                        "lora_r: 8\n"
                                                        "sequence_len: 512\n"
                                                        "micro_batch_size: 1"
-                                                    << "training.method=null training.lora=null";
+                                                    << "training.method=full training.lora=null";
         QTest::newRow("Python")
             << "model_id = \"google/gemma-2-9b\"\n"
                "bnb = BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_compute_dtype=torch.bfloat16, "

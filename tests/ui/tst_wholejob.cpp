@@ -36,7 +36,7 @@ private Q_SLOTS:
         QVERIFY2(user.text("verdict").startsWith("Fits"), qPrintable(user.text("verdict")));
         QCOMPARE(user.run().globalBatch(), 40);
 
-        user.clickTab("formats", 2);
+        user.clickTab("formats", 3);
         user.press(Qt::CTRL | Qt::SHIFT | Qt::Key_E);
         user.answerFileDialog(user.folder.path());
         QCOMPARE(readText(user.folder.filePath("launch.sh")).value(), user.text("configText"));

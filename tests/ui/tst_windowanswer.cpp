@@ -154,13 +154,13 @@ private Q_SLOTS:
     {
         WindowDriver user(m_fourGpus);
         for (int tab = 0; tab < 6; ++tab) {
-            user.clickTab("formats", tab);
+            user.clickTab("formats", tab + 1);
             user.drag("accumulationSlider", {tab % 2 == 0 ? "16" : "4"});
             user.click("copyConfig");
             QCOMPARE(user.text("configText"), exportText(allFormats.at(tab), user.run()).value());
             QCOMPARE(QApplication::clipboard()->text(), user.text("configText"));
         }
-        user.clickTab("formats", 0);
+        user.clickTab("formats", 1);
         user.click("automatic");
         QVERIFY(user.text("configText").contains(R"("train_batch_size": "auto")"));
         user.click("saveConfig");

@@ -158,7 +158,8 @@ private Q_SLOTS:
     void everyKeyIsFoundAndHasHelp()
     {
         WindowDriver user;
-        for (const char* fold : {"launch", "software", "hardware", "strategy", "training", "lora", "workload"})
+        for (const char* fold :
+             {"launch", "recipe", "software", "hardware", "strategy", "training", "lora", "workload"})
             user.click(fold + QString("Fold"));
         const QHash<QString, QString> elsewhere{
             {"hardware.gpu.name", "gpuPicker"},        {"hardware.host_ram_gib", "hostRamBox"},
@@ -166,6 +167,8 @@ private Q_SLOTS:
             {"training.micro_batch", "batchBox"},      {"training.seq_len", "sequenceBox"},
             {"training.grad_accum", "accumulationBox"}};
         for (const Setting& setting : settings()) {
+            if (setting.path == "recipe.files" || setting.path == "recipe.texts") // the recipe's tab shows them
+                continue;
             const QWidget* control = user.find(elsewhere.value(setting.key(), setting.key()));
             QVERIFY2(control->isVisible() && !control->accessibleName().isEmpty(), setting.path.data());
             QVERIFY2(!(control->accessibleDescription() + control->statusTip()).isEmpty(), setting.path.data());

@@ -167,7 +167,7 @@ private Q_SLOTS:
         {
             WindowDriver first;
             first.click("workloadFold");
-            first.clickTab("formats", 2);
+            first.clickTab("formats", 3);
             first.find<QSplitter>("controlsSplitter")->setSizes({400, 1039});
             first.window.close();
         }
@@ -176,7 +176,7 @@ private Q_SLOTS:
         user.window.resize(1440, 900);
         user.settle();
         QVERIFY(user.shows("workload.samples"));
-        QCOMPARE(user.find<QTabBar>("formats")->currentIndex(), 2);
+        QCOMPARE(user.find<QTabBar>("formats")->currentIndex(), 3);
         QCOMPARE(user.find("controls")->width(), 400);
     }
 
@@ -184,7 +184,7 @@ private Q_SLOTS:
     {
         WindowDriver user;
         user.drag("batchSlider", {"3"});
-        user.clickTab("formats", 2);
+        user.clickTab("formats", 3);
         const QString script = user.text("configText");
         user.trigger("zh_CN");
         user.trigger("dark");

@@ -1,5 +1,6 @@
 #include "ui/answer/answerpanel.h"
 
+#include "core/advice/toolwords.h"
 #include "core/base/format.h"
 #include "core/base/tr.h"
 #include "core/plan/settings.h"
@@ -174,6 +175,8 @@ void AnswerPanel::showFixes(const std::vector<Fix>& fixes)
     std::vector<CardText> cards;
     for (const Fix& fix : fixes) {
         CardText card{fix.title, fix.estimate ? figuresOfFix(*fix.estimate, now) : fix.command, fix.caveat};
+        if (!fix.edits.isEmpty())
+            card.detail += '\n' + describeRecipeEdits(fix.edits);
         if (fix.plan) {
             card.button = Tr::tr("Apply");
             card.act = [this, fix] {

@@ -4,6 +4,7 @@
 #include "core/estimate/wording.h"
 #include "core/plan/presets.h"
 #include "ui/config/configview.h"
+#include "ui/config/recipeview.h"
 #include "ui/document/plandocument.h"
 #include "ui/document/settingtext.h"
 #include "ui/style/theme.h"
@@ -22,9 +23,10 @@
 namespace headroom {
 namespace {
 
+// The recipe has the first tab.
 int tabOfFormat(Format format)
 {
-    return static_cast<int>(std::ranges::find(allFormats, format) - allFormats.begin());
+    return static_cast<int>(std::ranges::find(allFormats, format) - allFormats.begin()) + 1;
 }
 
 } // namespace
@@ -33,6 +35,7 @@ ConfigPanel::ConfigPanel(PlanDocument& document)
     : m_document(document)
     , m_tabs(new QTabBar)
     , m_view(new ConfigView)
+    , m_recipe(new RecipeView(document))
     , m_refusal(new QWidget)
     , m_reason(wrappedLabel({}, "configRefusal"))
     , m_switch(namedButton(Tr::tr("Switch to DeepSpeed…"), "switchEngine"))
@@ -40,6 +43,8 @@ ConfigPanel::ConfigPanel(PlanDocument& document)
     , m_automatic(new QCheckBox(Tr::tr("Write \"auto\" for the Hugging Face Trainer")))
     , m_copy(namedButton(Tr::tr("Copy"), "copyConfig"))
     , m_save(namedButton(Tr::tr("Save…"), "saveConfig"))
+    , m_saveOver(namedButton(Tr::tr("Save over the original…"), "saveOverRecipe"))
+    , m_all(namedButton(Tr::tr("Export all files…"), "exportAllButton"))
 {
     setObjectName("config");
     setBackgroundRole(QPalette::Base);
@@ -48,11 +53,14 @@ ConfigPanel::ConfigPanel(PlanDocument& document)
     m_tabs->setAccessibleName(Tr::tr("Exported file"));
     m_tabs->setExpanding(false);
     const QStringList names{"ds_config", "accelerate", Tr::tr("Launch"), "Slurm", "K8s", "Python", "FSDP", "pip"};
+    m_tabs->addTab(Tr::tr("Your recipe"));
     for (const Format each : allFormats)
-        m_tabs->setTabToolTip(m_tabs->addTab(names.value(m_tabs->count(), fileName(each))), fileName(each));
+        m_tabs->setTabToolTip(m_tabs->addTab(names.value(m_tabs->count() - 1, fileName(each))), fileName(each));
+    for (int tab = 0; tab < m_tabs->count(); ++tab) // by which it is remembered
+        m_tabs->setTabData(tab, tab - 1);
+    m_tabs->setCurrentIndex(document.plan().recipe.files ? 0 : tabOfFormat(Format::DsConfig));
     m_automatic->setObjectName("automatic");
     setTextColor(m_gaps, theme().tone(Severity::Warning).strong);
-    QPushButton* all = namedButton(Tr::tr("Export all files…"), "exportAllButton");
 
     auto* refusal = new QVBoxLayout(m_refusal);
     refusal->setContentsMargins(14, 14, 14, 14);
@@ -61,7 +69,7 @@ ConfigPanel::ConfigPanel(PlanDocument& document)
     refusal->addWidget(m_switch, 0, Qt::AlignLeft);
     refusal->addStretch();
     auto* buttons = new QHBoxLayout;
-    for (QPushButton* button : {m_copy, m_save, all})
+    for (QPushButton* button : {m_copy, m_save, m_saveOver, m_all})
         buttons->addWidget(button);
     buttons->addStretch();
     auto* foot = new QVBoxLayout;
@@ -75,6 +83,7 @@ ConfigPanel::ConfigPanel(PlanDocument& document)
     column->setSpacing(0);
     column->addWidget(m_tabs);
     column->addWidget(m_view, 1);
+    column->addWidget(m_recipe, 1);
     column->addWidget(m_refusal, 1);
     column->addLayout(foot);
 
@@ -84,12 +93,23 @@ ConfigPanel::ConfigPanel(PlanDocument& document)
         followEngine();
         refresh(true);
     });
-    connect(&document, &PlanDocument::replaced, this, [this] { refresh(false); });
+    connect(&document, &PlanDocument::replaced, this, [this] {
+        if (m_document.plan().recipe.files)
+            m_tabs->setCurrentIndex(0);
+        refresh(false);
+    });
+    connect(m_recipe, &RecipeView::toolChosen, this, [this] { refresh(false); });
+    connect(m_recipe, &RecipeView::reported, this, &ConfigPanel::reported);
+    connect(m_saveOver, &QPushButton::clicked, m_recipe, &RecipeView::saveOverOriginal);
     connect(m_switch, &QPushButton::clicked, this, [this] { offerDeepSpeed(Tr::tr("Switch"), [] {}); });
-    connect(m_save, &QPushButton::clicked, this, [this] { save(format()); });
-    connect(all, &QPushButton::clicked, this, &ConfigPanel::exportAll);
+    connect(m_save, &QPushButton::clicked, this, [this] { showsRecipe() ? m_recipe->saveAs() : save(format()); });
+    connect(m_all, &QPushButton::clicked, this, &ConfigPanel::exportAll);
     connect(m_copy, &QPushButton::clicked, this, [this] {
-        QApplication::clipboard()->setText(exportText(format(), m_document.run(), options()).value_or(QString()));
+        if (showsRecipe()) {
+            m_recipe->copy();
+            return;
+        }
+        QApplication::clipboard()->setText(exportText(format(), exportedRun(), options()).value_or(QString()));
         Q_EMIT reported(Tr::tr("Copied %1").arg(fileName(format())));
     });
     followEngine();
@@ -102,14 +122,51 @@ void ConfigPanel::followEngine()
     const Run& run = m_document.run();
     const bool deepSpeed = run.isDeepSpeed();
     const Format engineFile = m_underDeepSpeed ? Format::DsConfig : Format::Accelerate;
-    if (std::exchange(m_underDeepSpeed, deepSpeed) != deepSpeed && format() == engineFile)
+    if (std::exchange(m_underDeepSpeed, deepSpeed) != deepSpeed && !showsRecipe() && format() == engineFile)
         m_tabs->setCurrentIndex(tabOfFormat(deepSpeed ? Format::DsConfig : Format::Accelerate));
     m_tabs->setTabVisible(tabOfFormat(Format::FsdpConfig), formatApplies(Format::FsdpConfig, run));
 }
 
+bool ConfigPanel::showsRecipe() const
+{
+    return m_tabs->currentIndex() == 0;
+}
+
 Format ConfigPanel::format() const
 {
-    return allFormats.at(m_tabs->currentIndex());
+    return allFormats.at(m_tabs->currentIndex() - 1);
+}
+
+Run ConfigPanel::exportedRun() const
+{
+    const Run& run = m_document.run();
+    return run.recipe.tool ? resolveForExport(m_document.plan()).value_or(run) : run;
+}
+
+void ConfigPanel::refreshRecipe()
+{
+    const auto findings = m_recipe->refresh();
+    if (!findings)
+        m_reason->setText(findings.error().message);
+    m_view->hide();
+    m_switch->hide();
+    m_recipe->setVisible(findings.has_value());
+    m_refusal->setVisible(!findings);
+    for (QPushButton* button : {m_copy, m_save})
+        button->setEnabled(findings && !m_document.error());
+    m_saveOver->setEnabled(m_save->isEnabled() && m_recipe->canSaveOverOriginal());
+    Findings warnings = runWarnings(m_document.run());
+    if (findings)
+        warnings.append(findings->data(), findings->size());
+    showWarnings(warnings);
+}
+
+void ConfigPanel::showWarnings(const Findings& findings)
+{
+    QStringList lines;
+    for (const Finding& finding : findings)
+        lines << message(finding);
+    showText(m_gaps, lines.join('\n'));
 }
 
 ExportOptions ConfigPanel::options() const
@@ -119,7 +176,16 @@ ExportOptions ConfigPanel::options() const
 
 void ConfigPanel::refresh(bool isChange)
 {
-    const Run& run = m_document.run();
+    const bool ofOwnRecipe = showsRecipe() && m_document.plan().recipe.files;
+    m_saveOver->setVisible(ofOwnRecipe);
+    m_all->setVisible(!ofOwnRecipe);
+    m_automatic->setVisible(!showsRecipe());
+    if (showsRecipe()) {
+        refreshRecipe();
+        return;
+    }
+    m_recipe->hide();
+    const Run run = exportedRun();
     const auto text = exportText(format(), run, options());
     if (text && isChange && !m_view->isHidden())
         m_view->showChange(*text);
@@ -135,10 +201,7 @@ void ConfigPanel::refresh(bool isChange)
     for (QPushButton* button : {m_copy, m_save})
         button->setEnabled(text && !m_document.error());
 
-    QStringList gaps;
-    for (const Finding& gap : exportWarnings(run))
-        gaps << message(gap);
-    showText(m_gaps, gaps.join('\n'));
+    showWarnings(exportWarnings(run));
 }
 
 bool ConfigPanel::refusesBrokenPlan()
@@ -186,7 +249,7 @@ void ConfigPanel::save(Format format)
 {
     askWhereToSave(
         this, Tr::tr("Export %1").arg(fileName(format)), fileName(format), [this, format](const QString& path) {
-            const auto saved = exportText(format, m_document.run(), options()).and_then([&](const QString& text) {
+            const auto saved = exportText(format, exportedRun(), options()).and_then([&](const QString& text) {
                 return writeExport(path, text.toUtf8(), Overwrite::Yes);
             });
             Q_EMIT reported(reportOfSave(saved, path));

@@ -14,6 +14,7 @@ namespace headroom {
 
 class ConfigView;
 class PlanDocument;
+class RecipeView;
 
 // The right of the window: a live tab for each exported file, and the ways to take them away.
 class ConfigPanel : public QWidget {
@@ -30,10 +31,14 @@ Q_SIGNALS:
     void reported(const headroom::Report& report);
 
 private:
+    bool showsRecipe() const;
     Format format() const;
+    Run exportedRun() const;
     ExportOptions options() const;
     void followEngine();
     void refresh(bool isChange);
+    void refreshRecipe();
+    void showWarnings(const Findings& findings);
     bool refusesBrokenPlan();
     void offerDeepSpeed(const QString& reply, const std::function<void()>& then);
     void save(Format format);
@@ -42,6 +47,7 @@ private:
     PlanDocument& m_document;
     QTabBar* m_tabs;
     ConfigView* m_view;
+    RecipeView* m_recipe;
     QWidget* m_refusal;
     QLabel* m_reason;
     QPushButton* m_switch;
@@ -49,6 +55,8 @@ private:
     QCheckBox* m_automatic;
     QPushButton* m_copy;
     QPushButton* m_save;
+    QPushButton* m_saveOver;
+    QPushButton* m_all;
     bool m_underDeepSpeed = true;
 };
 

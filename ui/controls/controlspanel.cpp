@@ -169,6 +169,8 @@ void ControlsPanel::findSetting()
 {
     std::vector<SearchItem> items;
     for (const Setting& setting : settings()) {
+        if (setting.path == "recipe.files" || setting.path == "recipe.texts")
+            continue;
         items.push_back({Tr::tr(setting.label), setting.key(), setting.key() + '\n' + Tr::tr(setting.help),
                          [this, &setting] { reveal(setting.key()); }});
     }

@@ -112,10 +112,11 @@ std::vector<SettingFold*> makeSettingFolds(PlanDocument& document, const QString
         {"strategyFold", Tr::tr("Sharding and parallelism"), {"strategy."}},
         {"hardwareFold", Tr::tr("Machine and price"), {"hardware."}},
         {"softwareFold", Tr::tr("Software versions"), {"software."}},
+        {"recipeFold", Tr::tr("Your recipe"), {"recipe."}},
         {"launchFold", Tr::tr("Names and launch"), {""}},
     };
     std::vector<SettingFold*> folds;
-    QStringList taken = elsewhere;
+    QStringList taken = elsewhere + QStringList{"recipe.files", "recipe.texts"}; // the recipe's tab shows those
     for (const Group& group : groups) {
         std::vector<const Setting*> members;
         for (const Setting& setting : settings()) {

@@ -23,6 +23,8 @@ Draft completedDraft(Imported imported, const Plan& current)
 // The settings that the files state. Empty if they include training or strategy keys, and so describe a whole run.
 std::optional<Json> piecesOf(const Imported& imported)
 {
+    if (imported.plan.recipe.files)
+        return std::nullopt;
     Json pieces = differences({}, imported.plan);
     for (const QString& key : imported.assumed)
         pieces.erase(key.toStdString());
@@ -69,6 +71,7 @@ Result<Opening> readOpening(const QStringList& paths, const Plan& current)
             return fail(source.error());
         sources.push_back(std::move(*source));
     }
+    addReferencedConfigs(sources);
     const auto imported = importSources(sources);
     const auto pieces = imported ? piecesOf(*imported) : std::nullopt;
     if (plainFiles && (!imported || (pieces && !imported->plan.model)) && loadInventory(paths)) {

@@ -14,6 +14,12 @@
 namespace headroom {
 namespace {
 
+// A tab is remembered by its data if it has any. One with a negative number is chosen by the plan, and stays.
+int storedNumber(const QTabBar& tabs, int index)
+{
+    return tabs.tabData(index).isValid() ? tabs.tabData(index).toInt() : index;
+}
+
 QSplitter* makeSplitter(const char* name, Qt::Orientation orientation, const QList<QWidget*>& panels, int stretching)
 {
     auto* splitter = new QSplitter(orientation);
@@ -57,7 +63,7 @@ Workspace::Workspace(PlanDocument& document)
     QSplitter* right = makeSplitter("comparisonSplitter", Qt::Vertical, {results, comparison}, 0);
     QSplitter* whole = makeSplitter("controlsSplitter", Qt::Horizontal, {controls, right}, 1);
     const int line = fontMetrics().height();
-    results->setSizes({line * 40, line * 30});
+    results->setSizes({line * 35, line * 35});
     right->setSizes({line * 30, line * 21});
     whole->setSizes({line * 23, line * 70});
     comparison->hide();
@@ -76,7 +82,7 @@ QVariantMap Workspace::saveLayout() const
     for (const QSplitter* splitter : findChildren<QSplitter*>())
         layout[splitter->objectName()] = splitter->saveState();
     for (const QTabBar* tabs : findChildren<QTabBar*>())
-        layout[tabs->objectName()] = tabs->currentIndex();
+        layout[tabs->objectName()] = storedNumber(*tabs, tabs->currentIndex());
     for (const QAbstractButton* button : findChildren<QAbstractButton*>()) {
         if (isRemembered(button))
             layout[button->objectName()] = button->isChecked();
@@ -90,8 +96,11 @@ void Workspace::restoreLayout(const QVariantMap& layout)
         restoreSizes(*splitter, layout[splitter->objectName()].toByteArray());
     // The first tab is left to the panel, which may know a better one for this plan.
     for (QTabBar* tabs : findChildren<QTabBar*>()) {
-        if (const int index = layout[tabs->objectName()].toInt(); index > 0 && tabs->isTabVisible(index))
-            tabs->setCurrentIndex(index);
+        const int stored = storedNumber(*tabs, tabs->currentIndex()) < 0 ? 0 : layout[tabs->objectName()].toInt();
+        for (int index = 0; stored > 0 && index < tabs->count(); ++index) {
+            if (storedNumber(*tabs, index) == stored && tabs->isTabVisible(index))
+                tabs->setCurrentIndex(index);
+        }
     }
     for (QAbstractButton* button : findChildren<QAbstractButton*>()) {
         if (isRemembered(button))

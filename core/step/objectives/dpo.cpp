@@ -24,7 +24,7 @@ void fillDpoStep(Step& step, const Run& run)
     step.dropout = false;
 }
 
-constexpr TrlTrainer dpoTrainer{"trl", "DPO", needs::dpoTrainer, trl::fusedDpoLoss};
+constexpr TrlTrainer dpoTrainer{"trl", "DPO", needs::dpoTrainer, trl::fusedLoss};
 
 } // namespace
 

@@ -1,0 +1,259 @@
+#include "core/import/python/script.h"
+
+#include "core/import/python/values.h"
+
+#include <QRegularExpression>
+
+namespace headroom::python {
+namespace {
+
+class ScriptReader {
+public:
+    ScriptReader(const QString& code, const std::function<Json(const QString&)>& flag)
+        : m_module(parseModule(code))
+        , m_values(m_module, flag)
+    {
+    }
+
+    std::optional<Script> read()
+    {
+        std::vector<NodeId> trainers;
+        std::ranges::copy_if(m_module.calls, std::back_inserter(trainers), [&](NodeId call) {
+            return lastName(call).endsWith("Trainer") && !m_module[call].items.empty();
+        });
+        if (trainers.empty() && !readDictionary())
+            return {};
+        if (!trainers.empty())
+            readTrainer(trainers.front());
+        for (const NodeId other : trainers) {
+            if (lastName(other) != lastName(trainers.front()))
+                noteUnread(lastName(other));
+        }
+        for (const NodeId condition : m_values.openConditions())
+            noteUnread("if " + textOf(condition));
+        m_script.withoutComments = m_module.withoutComments;
+        return std::move(m_script);
+    }
+
+private:
+    QString lastName(NodeId call) const { return m_module.callee(call).section('.', -1); }
+    QString textOf(NodeId id) const
+    {
+        const Span& span = m_module[id].span;
+        return m_module.withoutComments.mid(span.from, std::min<qsizetype>(span.to - span.from, 200))
+            .simplified()
+            .left(60);
+    }
+    bool isNone(NodeId id) { return id == noNode || m_values.valueOf(id) == std::optional<Json>(std::in_place); }
+
+    void noteUnread(const QString& what)
+    {
+        constexpr qsizetype most = 20;
+        if (m_script.unread.size() < most && !m_script.unread.contains(what))
+            m_script.unread << what;
+    }
+
+    void addOption(const QString& name, const Item& item)
+    {
+        const Span written = m_module[item.value].span;
+        const NodeId found = m_values.follow(item.value);
+        const Node::Kind kind = m_module[found].kind;
+        const bool isPlain = kind == Node::Kind::Literal || kind == Node::Kind::List || kind == Node::Kind::Operator
+            || m_module[found].text.startsWith("torch.");
+        const bool byGpu = (name == "bf16" || name == "fp16") && textOf(found).contains("_supported");
+        m_script.options.push_back({name, byGpu ? std::optional<Json>("auto") : m_values.valueOf(item.value),
+                                    item.from < 0 || item.key.isEmpty() ? Span() : Span{item.from, written.to}, written,
+                                    isPlain ? m_module[found].span : written});
+    }
+
+    void noteOpening(NodeId call, Home home)
+    {
+        const Node& node = m_module[call];
+        const auto keyword = std::ranges::find_if(node.items, [](const Item& item) { return !item.key.isEmpty(); });
+        const bool isLast = keyword == node.items.end() && !node.items.empty();
+        m_script.openings[home] = {keyword != node.items.end() ? keyword->from
+                                       : isLast                ? m_module[node.items.back().value].span.to
+                                                               : node.span.to - 1,
+                                   node.kind == Node::Kind::Dict, isLast};
+    }
+
+    // `written` is the call or the dictionary, or a name that stands for it.
+    void readItems(NodeId written, Home home, int depth)
+    {
+        constexpr int deepest = 8;
+        const NodeId call = m_values.follow(written);
+        const bool isKnown = m_module[call].kind == Node::Kind::Call || m_module[call].kind == Node::Kind::Dict;
+        if (!isKnown || depth > deepest) {
+            noteUnread(textOf(written));
+            return;
+        }
+        noteOpening(call, home);
+        for (const Item& item : m_values.itemsOf(written)) {
+            if (item.key == "**")
+                noteUnread("**" + textOf(item.value));
+            else if (item.key.isEmpty() || (home == Home::Trainer && (item.key == "model" || item.key == "args")))
+                continue;
+            else if (item.key == "quantization_config")
+                readQuantization(item.value, depth + 1);
+            else if (item.key == "peft_config" && !m_script.trainer.isEmpty())
+                readAdapter(item.value, depth + 1);
+            else if (item.key == "model_init_kwargs" && !isNone(item.value))
+                readItems(item.value, Home::Model, depth + 1);
+            else if (item.key == "ref_model")
+                m_script.implied["ref_model"] = !isNone(item.value);
+            else
+                addOption(item.key, item);
+        }
+    }
+
+    void readQuantization(NodeId written, int depth)
+    {
+        const NodeId call = m_values.follow(written);
+        if (lastName(call) == "BitsAndBytesConfig") {
+            m_script.quantization = m_module[written].span;
+            readItems(written, Home::Quantization, depth);
+        } else if (!isNone(written) && lastName(call) != "get_quantization_config") { // TRL's, from the flags
+            noteUnread(textOf(call));
+        }
+    }
+
+    void readAdapter(NodeId written, int depth)
+    {
+        const NodeId call = written == noNode ? noNode : m_values.follow(written);
+        if (isNone(written) || lastName(call) == "get_peft_config")
+            return;
+        if (lastName(call) != "LoraConfig") {
+            noteUnread(textOf(call));
+            return;
+        }
+        m_script.implied.update({{"use_peft", true}, {"r", 8}, {"lora_alpha", 8}, {"lora_dropout", 0}});
+        readItems(written, Home::Adapter, depth);
+    }
+
+    void readLoading(NodeId call)
+    {
+        static const QRegularExpression otherHead("Classification|ValueHead|QuestionAnswering|MaskedLM|Seq2Seq");
+        const QString loader = m_module.callee(call);
+        m_script.implied["loads_model"] = true;
+        if (loader.contains(otherHead))
+            noteUnread(loader.section('.', -2, -2));
+        if (loader.startsWith("Fast")) // Unsloth's
+            m_script.implied["load_in_4bit"] = true;
+        if (const NodeId name = m_values.argument(call, {}, 0); name != noNode)
+            addOption("model_name_or_path", {.value = name});
+        readItems(call, Home::Model, 0);
+    }
+
+    // Follows a model back through what wraps or casts it. Returns whether it got to where the model is loaded.
+    bool readModel(NodeId written, int depth)
+    {
+        constexpr int deepest = 12;
+        if (written == noNode || depth > deepest)
+            return false;
+        if (const auto name = m_values.valueOf(written); name && name->is_string()) {
+            addOption("model_name_or_path", {.value = written});
+            return true;
+        }
+        const NodeId call = m_values.follow(written);
+        const QString callee = m_module.callee(call);
+        const QString name = lastName(call);
+        if (name == "from_pretrained" && !callee.contains("Peft")) {
+            readLoading(call);
+            return true;
+        }
+        if (name == "from_pretrained") // the adapter's size is in its own file
+            noteUnread(callee);
+        if (name == "half" || name == "bfloat16" || name == "float")
+            m_script.implied["dtype"] = name;
+        const bool isMethod = callee.startsWith('.');
+        const bool found = !callee.isEmpty()
+            && readModel(isMethod ? m_module[m_module[call].subject].subject : m_values.argument(call, "model", 0),
+                         depth + 1);
+        if (name == "get_peft_model" && callee.startsWith("Fast")) {
+            m_script.implied.update({{"use_peft", true}, {"r", 16}, {"lora_alpha", 16}, {"lora_dropout", 0}});
+            readItems(call, Home::Adapter, 0);
+        } else if (name == "get_peft_model") {
+            readAdapter(m_values.argument(call, "peft_config", 1), 0);
+        }
+        return found;
+    }
+
+    // For a model that could not be followed: the last such call before the trainer, or else the first.
+    NodeId nearestCall(const QRegularExpression& callee, NodeId trainer) const
+    {
+        NodeId found = noNode;
+        for (const NodeId call : m_module.calls) {
+            if ((found == noNode || call < trainer) && m_module.callee(call).contains(callee))
+                found = call;
+        }
+        return found;
+    }
+
+    void readTrainer(NodeId call)
+    {
+        static const QRegularExpression loads(R"(\A(?!.*(?:Tokenizer|Processor|Config|Peft)).*\.from_pretrained\z)");
+        static const QRegularExpression adapts(R"(\.add_adapter\z|\bget_peft_model\z)");
+        m_script.trainer = lastName(call);
+        if (const Block* own = m_values.definitionOf(m_script.trainer, Block::Kind::Class)) {
+            if (m_module.withoutComments.mid(own->span.from, own->span.to - own->span.from)
+                    .contains("def compute_loss"))
+                noteUnread(m_script.trainer + ".compute_loss");
+            if (const NodeId base = m_values.argument(own->header, {}, 0); base != noNode)
+                m_script.trainer = m_module[base].text.section('.', -1);
+        }
+        if (!readModel(m_values.argument(call, "model", 0), 0)) {
+            if (const NodeId loading = nearestCall(loads, call); loading != noNode)
+                readLoading(loading);
+        }
+        if (const NodeId other = nearestCall(adapts, call); other != noNode && !m_script.implied.contains("use_peft")) {
+            if (lastName(other) == "add_adapter")
+                readAdapter(m_values.argument(other, "adapter_config", 0), 0);
+            else if (!m_module.assignments.contains(textOf(
+                         m_values.argument(call, "model", 0) == noNode ? call : m_values.argument(call, "model", 0))))
+                readAdapter(m_values.argument(other, "peft_config", 1), 0);
+        }
+        readTrainingArguments(m_values.argument(call, "args", 1));
+        readItems(call, Home::Trainer, 0);
+    }
+
+    void readTrainingArguments(NodeId written)
+    {
+        const QString name = written == noNode ? QString() : lastName(m_values.follow(written));
+        m_script.hasArguments = written == noNode || name.endsWith("Arguments") || name.endsWith("Config");
+        if (name.endsWith("Arguments")) // TRL's own configs turn these on
+            m_script.implied.update({{"gradient_checkpointing", false}, {"bf16", false}});
+        if (written != noNode && m_script.hasArguments)
+            readItems(written, Home::Arguments, 0);
+    }
+
+    bool readDictionary()
+    {
+        static const QStringList marks{"per_device_train_batch_size", "finetuning_type", "tuner_type", "base_model",
+                                       "model_name_or_path"};
+        constexpr std::size_t fewest = 4;
+        for (NodeId id = 0; id < std::ssize(m_module.nodes); ++id) {
+            const auto& items = m_module[id].items;
+            const bool isDict = m_module[id].kind == Node::Kind::Dict || m_module.callee(id) == "dict";
+            if (isDict && items.size() >= fewest
+                && std::ranges::any_of(items, [](const Item& item) { return marks.contains(item.key); })) {
+                m_script.hasArguments = true;
+                readItems(id, Home::Arguments, 0);
+                return true;
+            }
+        }
+        return false;
+    }
+
+    Module m_module;
+    Values m_values;
+    Script m_script;
+};
+
+} // namespace
+
+std::optional<Script> readScript(const QString& code, const std::function<Json(const QString&)>& flag)
+{
+    return ScriptReader(code, flag).read();
+}
+
+} // namespace headroom::python

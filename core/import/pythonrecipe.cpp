@@ -1,0 +1,71 @@
+#include "core/import/plaintext.h"
+#include "core/import/python/script.h"
+#include "core/import/readers.h"
+
+namespace headroom {
+namespace {
+
+void readTrainerClass(const QString& name, Facts& facts)
+{
+    const QString kind = name.chopped(qstrlen("Trainer"));
+    const Json objective = objectiveNamedIn(kind);
+    if (!objective.is_null()) {
+        facts.plan.put("training.objective", objective, Precedence::Argument);
+        facts.tool.offer(Tool::Trl, Precedence::Code);
+    } else if (!kind.isEmpty() && kind != "Seq2Seq") {
+        facts.noteUnread(name);
+    }
+}
+
+} // namespace
+
+bool looksLikePython(const QString& text)
+{
+    static const QRegularExpression start(R"(\A(?:\s|#[^\n]*+)*+(?:import \w|from [\w.]+ import |"""))");
+    return text.contains(start) && !text.contains("Traceback (");
+}
+
+bool readPythonRecipe(const QString& code, Facts& facts)
+{
+    QSet<QString> usedFlags;
+    const auto script = python::readScript(code, [&](const QString& name) {
+        const std::string key = name.toStdString();
+        if (facts.options.precedence(key) < Precedence::Config || facts.unresolved.contains(name))
+            return Json();
+        usedFlags << name;
+        return facts.options[key];
+    });
+    if (!script)
+        return false;
+    // With a command or a config, what the script leaves open comes from there.
+    const bool hasOtherSource = facts.hasAllArguments;
+    facts.noteSecretsIn(code);
+    noteForeignTools(script->withoutComments, facts);
+    readPythonIdioms(script->withoutComments, facts);
+    facts.written.removeIf([&](const QString& name) { return usedFlags.contains(name); });
+    for (const auto& [name, value] : script->implied.items())
+        facts.options.put(name, value, Precedence::Implied);
+    for (const python::Option& option : script->options) {
+        if (!option.value && hasOtherSource)
+            continue;
+        if (!option.value)
+            facts.unresolved << option.name;
+        else
+            facts.unresolved.remove(option.name);
+        facts.options.put(option.name.toStdString(), option.value.value_or(true), Precedence::Code);
+        facts.noteWritten(option.name);
+    }
+    if (!script->trainer.isEmpty())
+        readTrainerClass(script->trainer, facts);
+    for (const QString& what : script->unread) {
+        if (!hasOtherSource || !(what.startsWith("**") || what.startsWith("if ")))
+            facts.noteUnread(what);
+    }
+    if (!script->hasArguments && !hasOtherSource)
+        facts.noteUnread("args");
+    facts.hasAllArguments = facts.hasAllArguments || script->hasArguments;
+    facts.usesTrainer = true;
+    return true;
+}
+
+} // namespace headroom

@@ -1,0 +1,67 @@
+#include "core/import/plaintext.h"
+#include "core/import/readers.h"
+
+namespace headroom {
+
+std::optional<Tool> toolOfProgram(const QString& program)
+{
+    // TRL comes last, as its pattern is the widest.
+    for (const Tool tool : allTools | std::views::reverse) {
+        if (!program.isEmpty() && program.contains(tableOf(tool).programs))
+            return tool;
+    }
+    return std::nullopt;
+}
+
+std::optional<Tool> toolOfOptions(const std::function<bool(const QString&)>& has, bool inFile)
+{
+    const auto isPresent = [&](const QString& mark) {
+        return std::ranges::all_of(mark.split(' '),
+                                   [&](const QString& names) { return std::ranges::any_of(names.split('|'), has); });
+    };
+    for (const auto marks : {&ToolTable::marks, &ToolTable::fileMarks}) {
+        for (const Tool tool : allTools | std::views::reverse) {
+            if ((inFile || marks == &ToolTable::marks) && std::ranges::any_of(tableOf(tool).*marks, isPresent))
+                return tool;
+        }
+    }
+    return std::nullopt;
+}
+
+bool noteForeignTools(const QString& text, Facts& facts)
+{
+    static const auto tools = [] {
+        std::vector<std::pair<QString, QRegularExpression>> all;
+        const Json patterns = jsonResource(":/tools/foreign.json");
+        for (const auto& [name, pattern] : patterns.items())
+            all.emplace_back(QString::fromStdString(name),
+                             QRegularExpression(pattern.get<QString>(), QRegularExpression::MultilineOption));
+        return all;
+    }();
+    static const auto comment = textPattern(R"(^[ \t]*#.*$)");
+    const QString code = QString(text).remove(comment);
+    bool found = false;
+    for (const auto& [name, pattern] : tools) {
+        if (code.contains(pattern)) {
+            facts.notModelled(name);
+            facts.foreignTools << name;
+            found = true;
+        }
+    }
+    facts.foreignTools.removeDuplicates();
+    return found;
+}
+
+Json objectiveNamedIn(const QString& name)
+{
+    static const auto other = textPattern(
+        R"((?<![a-z])(?:[a-z]{0,2}grpo|gspo|dapo|ppo|rloo|kto|cpo|bco|xpo|nash|simpo|sdpo|sdft|tpo|gkd|gold|prm|rm|reward\w*)"
+        R"(|online_?dpo|distill(?:ation)?|rlhf|rl|minillm)(?![a-z]))");
+    static const auto known = textPattern(R"((?<![a-z])(?:dpo|orpo|sft)(?![a-z]))");
+    const auto match = known.match(name);
+    if (match.hasMatch() && !name.contains("online", Qt::CaseInsensitive))
+        return match.captured().toLower();
+    return name.contains(other) ? Json("other") : Json();
+}
+
+} // namespace headroom

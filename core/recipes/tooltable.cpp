@@ -1,0 +1,191 @@
+#include "core/recipes/tooltable.h"
+
+#include <mutex>
+
+namespace headroom {
+namespace {
+
+QString textAt(const Json& file, const char* key, const char* otherwise = "")
+{
+    return file.contains(key) ? file[key].get<QString>() : QString(otherwise);
+}
+
+QStringList wordsOf(const Json& list)
+{
+    QStringList words;
+    for (const Json& item : list)
+        words << item.get<QString>();
+    return words;
+}
+
+Json toolFile(const QString& name)
+{
+    return jsonResource(":/tools/" + name + ".json");
+}
+
+OptionValue optionValue(const std::string& spellings, const Json& meaning)
+{
+    const QString text = (meaning.is_object() ? meaning["sets"] : meaning).get<QString>();
+    OptionValue value{.spellings = QString::fromStdString(spellings).split('|'),
+                      .terms = parseTerms(text),
+                      .unread = text == "?",
+                      .companions = jsonAt(meaning, "with")};
+    if (text.startsWith('!') || text.endsWith('!'))
+        value.unmodelled = text.section('!', -1);
+    return value;
+}
+
+// "@name" is the row of that option in the Trainer's table, or in that of other scripts.
+const Json& sharedRow(const QString& name)
+{
+    static const QHash<QString, Json> rows = [] {
+        QHash<QString, Json> all;
+        for (const Json& file : {toolFile("scripts"), toolFile("trainer")}) {
+            for (const auto& [names, row] : file["options"].items()) {
+                for (const QString& each : QString::fromStdString(names).split(' '))
+                    all[each] = row;
+            }
+        }
+        return all;
+    }();
+    return *rows.constFind(name);
+}
+
+ToolOption toolOption(const QString& name, const Json& row)
+{
+    const QString text = row.is_string() ? row.get<QString>() : QString();
+    if (text.startsWith('@'))
+        return toolOption(name, sharedRow(text.sliced(1)));
+    ToolOption option{.name = QString(name).remove("[]"), .isList = name.endsWith("[]")};
+    if (text.startsWith('!')) {
+        option.values = {optionValue("*", row)};
+    } else if (row.is_object()) {
+        for (const auto& [spellings, meaning] : row.items())
+            option.values.push_back(optionValue(spellings, meaning));
+    } else {
+        option.setting = findSetting(text.toStdString());
+    }
+    return option;
+}
+
+// The tool's own rows override those of the table that it extends, and so do its lists of other options.
+void addFile(const QString& name, ToolTable& table)
+{
+    static const QStringList effects{"none", "slight", "decisive"};
+    const Json file = toolFile(name);
+    std::vector<ToolOption> options;
+    for (const auto& [names, row] : file["options"].items()) {
+        const QStringList aliases = QString::fromStdString(names).split(' ');
+        for (const QString& alias : aliases) {
+            ToolOption option = toolOption(alias, row);
+            option.isOwn = table.options.empty();
+            option.mayBeAdded = name != "scripts" && alias == aliases.front();
+            const auto isListed = [&](const auto& other) {
+                const auto match = other.second.match(option.outerName());
+                return match.hasMatch() && match.hasCaptured("exact");
+            };
+            if (!table.find(option.name) && std::ranges::none_of(table.others, isListed))
+                options.push_back(std::move(option));
+        }
+    }
+    table.options.insert(table.options.begin(), options.begin(), options.end());
+    for (const Json& list : file["others"]) {
+        const QStringList names = list[1].get<QString>().split(' ');
+        const QString exact = names.filter(QRegularExpression(R"(\A\w+\z)")).join('|');
+        table.others.emplace_back(
+            static_cast<OptionEffect>(effects.indexOf(list[0].get<QString>())),
+            QRegularExpression(R"(\A(?:(?<exact>)" + exact + ")|" + names.join('|').replace('*', ".*") + R"()\z)"));
+    }
+    for (const Json& row : jsonAt(file, "defaults")) {
+        table.defaults.push_back({parseTerms(jsonAt(row, "when")), parseTerms(row["set"]), row.contains("follows")});
+        if (row.contains("only"))
+            table.defaults.back().only = parseTerms(row["only"]);
+    }
+    if (table.engines.isEmpty())
+        table.engines = wordsOf(jsonAt(file, "engines"));
+    if (file.contains("extends"))
+        addFile(textAt(file, "extends"), table);
+}
+
+ToolTable loadTable(Tool tool)
+{
+    const Json file = toolFile(nameOf(tool));
+    ToolTable table{.title = textAt(file, "title"),
+                    .closed = file.contains("closed"),
+                    .programs =
+                        QRegularExpression(textAt(file, "programs", "(?!)"), QRegularExpression::CaseInsensitiveOption),
+                    .marks = wordsOf(jsonAt(file, "marks")),
+                    .fileMarks = wordsOf(jsonAt(file, "file_marks")),
+                    .deepSpeedOption = textAt(file, "deepspeed_option", "deepspeed"),
+                    .allLinearWord = textAt(file, "all_linear", allLinear.data()),
+                    .commaLists = file.contains("comma_lists")};
+    for (const Package package : allPackages)
+        table.versions[package] = parseVersion(unquoted(jsonAt(jsonAt(file, "versions"), nameOf(package))));
+    for (const auto& [name, version] : jsonAt(file, "removed_in").items())
+        table.removedIn[QString::fromStdString(name)] = parseVersion(unquoted(version)).value_or(Version{});
+    for (const auto& [name, text] : jsonAt(file, "new_recipe").items()) {
+        table.newName = QString::fromStdString(name);
+        table.newText = text.get<QString>();
+    }
+    for (const Json& row : jsonAt(file, "requires"))
+        table.required.emplace_back(parseTerms(row["when"]), textAt(row, "options").split(' '));
+    for (const Json& row : jsonAt(file, "refuses"))
+        table.refusals.emplace_back(parseTerms(row), row.get<QString>().replace(' ', ", "));
+    addFile(nameOf(tool), table);
+    // Axolotl's options are its own, but a name that it does not list is still judged by its words.
+    if (!file.contains("extends")) {
+        const auto& general = tableOf(Tool::Trainer).others;
+        table.others.insert(table.others.end(), general.end() - std::ssize(toolFile("scripts")["others"]),
+                            general.end());
+    }
+    for (const ToolOption& option : table.options)
+        table.outerNames << option.outerName();
+    return table;
+}
+
+} // namespace
+
+Json OptionValue::written() const
+{
+    const QString& first = spellings.front();
+    if (first.contains('*') || first == "auto" || unmodelled || unread)
+        return {};
+    return parseJson(first).value_or(Json(first));
+}
+
+bool ToolOption::touches(const Setting& key) const
+{
+    return setting == &key || std::ranges::any_of(values, [&](const OptionValue& value) {
+               return std::ranges::count(value.terms, &key, &Term::setting) > 0;
+           });
+}
+
+const ToolOption* ToolTable::find(const QString& name) const
+{
+    const auto found = std::ranges::find(options, name, &ToolOption::name);
+    return found == options.end() ? nullptr : &*found;
+}
+
+OptionEffect ToolTable::effectOf(const QString& name) const
+{
+    // An exact name comes before any pattern.
+    for (const bool exact : {true, false}) {
+        for (const auto& [effect, names] : others) {
+            if (const auto match = names.match(name); match.hasMatch() && (!exact || match.hasCaptured("exact")))
+                return effect;
+        }
+    }
+    return OptionEffect::Unlisted;
+}
+
+const ToolTable& tableOf(Tool tool)
+{
+    // Each is loaded when it is first needed, so that a typed plan pays for none.
+    static std::array<std::once_flag, allTools.size()> loaded;
+    static std::array<ToolTable, allTools.size()> tables;
+    const auto index = static_cast<std::size_t>(tool);
+    std::call_once(loaded.at(index), [&] { tables.at(index) = loadTable(tool); });
+    return tables.at(index);
+}
+
+} // namespace headroom

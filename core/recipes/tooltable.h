@@ -1,0 +1,86 @@
+#pragma once
+
+#include "core/recipes/terms.h"
+
+#include <QHash>
+#include <QRegularExpression>
+
+// What each training tool calls its options, and what it does without them. Import reads recipes with these tables and
+// export writes them. They are the files of resources/tools, whose format CONTRIBUTING.md describes.
+namespace headroom {
+
+// One value of an option, and what it means.
+struct OptionValue {
+    QStringList spellings; // "*" is a wildcard
+    Terms terms;
+    std::optional<QString> unmodelled; // the feature's name; empty if the option and its value name it
+    bool unread = false;
+    Json companions; // other options that have to be written with it
+
+    // What is written for it. Null if it is only read.
+    Json written() const;
+};
+
+struct ToolOption {
+    QString name; // dots lead into an object
+    bool isList = false; // each item of its list is one of `values`
+    const Setting* setting = nullptr; // the plan key that takes its value as it is
+    std::vector<OptionValue> values; // with neither, code reads the option
+    bool isOwn = false; // not inherited from the Trainer
+    bool mayBeAdded = false; // the tool's current release is known to take it
+
+    QString outerName() const { return name.section('.', 0, 0); }
+    bool touches(const Setting& key) const;
+};
+
+struct ToolDefault {
+    Terms when;
+    Terms sets;
+    bool follows = false; // it also applies to later changes of the plan
+    std::optional<Terms> only; // where these hold, its values last only as long as `when` does
+};
+
+// What an option that has no row does to the estimate.
+enum class OptionEffect {
+    None,
+    Slight,
+    Decisive,
+    Unlisted, // no table names it
+};
+
+struct ToolTable {
+    QString title;
+    bool closed = false; // the tool can do only what its options say, unlike a script of the user's
+    QRegularExpression programs;
+    QStringList marks; // each is a set of option names that together identify the tool
+    QStringList fileMarks; // the same, but only in a config file
+    StatedVersions versions; // what pip installs with it
+    QHash<QString, Version> removedIn; // options that show an older TRL
+    QStringList engines;
+    QString deepSpeedOption;
+    QString allLinearWord;
+    bool commaLists = false;
+    QString newName;
+    QString newText; // empty if Headroom writes no new recipe for the tool
+
+    // In the order in which they are applied: of two options for one key, the later wins.
+    std::vector<ToolOption> options;
+    std::vector<std::pair<OptionEffect, QRegularExpression>> others;
+    std::vector<ToolDefault> defaults;
+    std::vector<std::pair<Terms, QStringList>> required; // options that have no default
+    std::vector<std::pair<Terms, QString>> refusals; // with their text
+
+    const ToolOption* find(const QString& name) const;
+    // Whether a row reads the option, or a key inside it.
+    bool reads(const QString& outerName) const { return outerNames.contains(outerName); }
+    OptionEffect effectOf(const QString& name) const;
+
+    QSet<QString> outerNames;
+};
+
+inline constexpr std::array allTools{Tool::Trainer,        Tool::Trl,     Tool::LlamaFactory,
+                                     Tool::LlamaFactoryV1, Tool::Axolotl, Tool::Swift};
+
+const ToolTable& tableOf(Tool tool);
+
+} // namespace headroom

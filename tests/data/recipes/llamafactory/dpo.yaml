@@ -1,0 +1,12 @@
+model_name_or_path: Qwen/Qwen3-8B
+stage: dpo
+do_train: true
+quantization_bit: 4
+upcast_layernorm: true
+enable_liger_kernel: true
+gradient_checkpointing: false
+dataset: pairs
+template: qwen3
+output_dir: saves/dpo
+per_device_train_batch_size: 1
+bf16: true

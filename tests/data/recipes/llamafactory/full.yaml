@@ -1,0 +1,11 @@
+model_name_or_path: meta-llama/Llama-3.1-8B
+stage: sft
+do_train: true
+finetuning_type: full
+deepspeed: configs/stage2.json
+flash_attn: fa2
+dataset: tickets
+template: llama3
+output_dir: saves/full
+per_device_train_batch_size: 1
+bf16: true

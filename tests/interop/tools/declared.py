@@ -1,0 +1,86 @@
+"""Prints the options that a tool's argument classes declare, with their defaults, as JSON.
+
+Run it in the tool's own environment: declared.py TOOL
+"""
+
+import dataclasses
+import importlib
+import json
+import pkgutil
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+Options = dict[str, Any]
+
+
+def of_dataclasses(classes: Iterable[type]) -> Options:
+    def default(field: dataclasses.Field[Any]) -> Any:
+        return None if field.default is dataclasses.MISSING else getattr(field.default, "value", field.default)
+
+    return {field.name: default(field) for each in classes for field in dataclasses.fields(each) if field.init}
+
+
+def trainer() -> Options:
+    from transformers import Seq2SeqTrainingArguments
+
+    return of_dataclasses([Seq2SeqTrainingArguments])
+
+
+def trl() -> Options:
+    from trl import DatasetMixtureConfig, DPOConfig, ModelConfig, ScriptArguments, SFTConfig
+    from trl.experimental.orpo import ORPOConfig
+
+    return of_dataclasses([ORPOConfig, DPOConfig, SFTConfig, ModelConfig, ScriptArguments, DatasetMixtureConfig])
+
+
+def llamafactory() -> Options:
+    from llamafactory.hparams.parser import _TRAIN_ARGS
+
+    return of_dataclasses(_TRAIN_ARGS)
+
+
+def llamafactory_v1() -> Options:
+    from llamafactory.v1.config import DataArguments, ModelArguments, SampleArguments, TrainingArguments
+
+    return of_dataclasses([ModelArguments, DataArguments, TrainingArguments, SampleArguments])
+
+
+def axolotl() -> Options:
+    from axolotl import integrations
+    from axolotl.utils.schemas.config import AxolotlInputConfig
+    from pydantic import BaseModel
+
+    models: list[type[BaseModel]] = []
+    for plugin in pkgutil.iter_modules(integrations.__path__):
+        if plugin.ispkg:
+            try:
+                module = importlib.import_module(f"{integrations.__name__}.{plugin.name}.args")
+            except ImportError as error:
+                print(f"{plugin.name}: {error}", file=sys.stderr)
+                continue
+            models += [each for name, each in vars(module).items() if name.endswith("Args") and issubclass(each, BaseModel)]
+    return {
+        field.alias or name: None if field.is_required() else getattr(field.default, "value", field.default)
+        for model in [*models, AxolotlInputConfig]
+        for name, field in model.model_fields.items()
+    }
+
+
+def swift() -> Options:
+    from swift.arguments import SftArguments
+
+    return of_dataclasses([SftArguments])
+
+
+TOOLS: dict[str, Callable[[], Options]] = {
+    "trainer": trainer,
+    "trl": trl,
+    "llamafactory": llamafactory,
+    "llamafactory_v1": llamafactory_v1,
+    "axolotl": axolotl,
+    "swift": swift,
+}
+
+if __name__ == "__main__":
+    print(json.dumps(TOOLS[sys.argv[1]](), default=lambda _: None))
