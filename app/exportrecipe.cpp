@@ -82,6 +82,9 @@ Result<void> exportRecipe(const Arguments& arguments)
     const QFileInfo original(plan->recipe.files.value_or(QStringList()).value(0));
     const QString target = path.isEmpty() ? QDir(arguments.value("--bundle")).filePath(original.fileName()) : path;
     const bool replaces = (!path.isEmpty() || arguments.has("--bundle")) && QFileInfo(target) == original;
+    if (replaces && original.exists() && !options.tool && !isOriginalUnchanged(*plan, 0))
+        return fail(
+            Tr::tr("%1 has changed since it was opened. Open it again, or save a copy.").arg(original.filePath()));
     const bool isOwnFile = replaces || arguments.operands.contains(original.filePath());
     const auto written = recipeBytes(*plan, options, isOwnFile ? Secrets::Keep : Secrets::LeaveOut);
     if (!written)

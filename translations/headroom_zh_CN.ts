@@ -5878,5 +5878,13 @@ Nothing is run, and nothing leaves this machine.</source>
         <source>Save over your recipe</source>
         <translation>覆盖你的配方</translation>
     </message>
+    <message>
+        <source>%1 is %2, which the text does not define. Set the number of GPUs and nodes.</source>
+        <translation>%1 是 %2，而文本中没有定义它。请设置 GPU 数和节点数。</translation>
+    </message>
+    <message>
+        <source>%1 holds a secret, as your own file does. Take it out before you share the file.</source>
+        <translation>%1 与你自己的文件一样含有密钥。分享该文件前请先删除。</translation>
+    </message>
 </context>
 </TS>

@@ -138,6 +138,8 @@ void readFsdpConfig(const Json& config, Precedence precedence, Facts& facts)
 {
     if (!config.is_object())
         return;
+    if (asFlag(jsonAt(config, "xla")) == true)
+        facts.notModelled("XLA");
     Json keys = Json::object();
     for (const auto& [key, value] : config.items()) {
         const bool spelledFlag = value.is_string() && (asWord(value) == "true" || asWord(value) == "false");

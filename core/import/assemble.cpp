@@ -94,7 +94,9 @@ void putContext(const ImportOptions& options, Facts& facts)
         if (setting.type != SettingType::Version && setting.path != "hardware.gpus_per_node"
             && setting.path != "hardware.nodes")
             continue;
-        facts.plan.put(setting.path, toJson(setting, setting.stated(options.context)), Precedence::Phrase);
+        // A command that says nothing of nodes runs on one.
+        if (setting.path != "hardware.nodes" || !facts.commandLines || facts.options.has("names_nodes"))
+            facts.plan.put(setting.path, toJson(setting, setting.stated(options.context)), Precedence::Phrase);
         facts.plan.put(setting.path, toJson(setting, setting.stated(assigned)), Precedence::Observed);
     }
 }

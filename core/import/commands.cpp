@@ -15,6 +15,10 @@ constexpr FindingType severalCommands{
                       "The text starts several runs. The plan follows the one with the most settings; paste another "
                       "alone to read it.")};
 
+constexpr FindingType unresolvedCount{
+    "unresolved_value", Severity::Warning, "hardware.gpus_per_node",
+    QT_TRANSLATE_NOOP("headroom::Tr", "%1 is %2, which the text does not define. Set the number of GPUs and nodes.")};
+
 const QString programPattern = QStringLiteral(
     R"((?<![\w.-])(?:(?:torchrun|deepspeed|python[\d.]*)(?=\s+(?:\\\s+)*(?:--?[a-z]|["']?\$|["']?[^\s=:]{1,200}\.py\b)))"
     R"(|accelerate[ -]launch\b|(?:llamafactory-cli|lmf|axolotl) +(?:train|sft|dpo|rm)\b|swift +(?:sft|pt|rlhf)\b|trl +(?:sft|dpo|grpo|kto|rloo|reward)\b))");
@@ -196,7 +200,8 @@ private:
     {
         const auto merit = [](const Found& found) {
             const Launch& launch = found.launch;
-            const bool trains = launch.tool || (launch.launcher && launch.launcher != Launcher::Python);
+            const bool trains = launch.tool || launch.configFile().contains(".y")
+                || (launch.launcher && launch.launcher != Launcher::Python);
             return 4 * launch.trainerOptions() + (trains ? 6 : 0) + (found.typed ? 1 : 0);
         };
         const auto main = std::ranges::max_element(m_launches, {}, merit);
@@ -226,6 +231,8 @@ private:
         if (main->typed && !chosen.script.isEmpty()) {
             const auto lineAt = [&](qsizetype at) { return QStringView(m_original).left(at).count('\n'); };
             m_facts.commandLines = {lineAt(main->from), lineAt(main->to)};
+            static const auto nodes = textPattern("nnodes|num_nodes|num_machines|hostfile|config_file");
+            m_facts.options.put("names_nodes", m_original.contains(nodes) ? Json(true) : Json(), precedence);
             m_facts.options.put("starts_tool", chosen.startsTool() && !chosen.launcher ? Json(true) : Json(),
                                 precedence);
         }
@@ -247,6 +254,10 @@ private:
                 m_facts.leftOut << name;
             if (name.contains(aboutImages) && m_facts.commandLines)
                 m_facts.noteUnread(name);
+            if (!value.resolved && (name == "NPROC_PER_NODE" || name == "NNODES")) {
+                m_facts.note({&unresolvedCount, {name, quoted(value.text)}});
+                m_facts.options.put("open_count", true, Precedence::Implied);
+            }
             if (!value.resolved && !refersToOne)
                 continue;
             m_facts.variables[name] = value.text;

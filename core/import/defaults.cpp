@@ -79,6 +79,11 @@ private:
             if (m_facts.options.has(name.toStdString()))
                 pinned.trl = std::min(pinned.trl, std::optional(newestReleaseBefore(Package::Trl, end)));
         }
+        // A script may be a copy of any age, and only recent releases fuse DPO's loss. Whole logits are the safe guess.
+        const auto isPython = [](const RecipeFile& file) { return file.isNotebook || file.is(Syntax::Python); };
+        if (const auto fuses = fusedLossOfTrainer(); fuses && m_tool == Tool::Trl
+            && (m_plan.has("launch.script") || std::ranges::any_of(m_facts.files, isPython)))
+            pinned.trl = std::min(pinned.trl, std::optional(newestReleaseBefore(Package::Trl, fuses->first)));
         // The tool's release may be older than the model, which then needs a newer transformers beside it.
         if (m_facts.model && completeVersions(pinned).transformers < m_facts.model->shape.family->since)
             pinned.transformers = testedVersions.transformers;
@@ -131,12 +136,16 @@ private:
             m_plan.assume("training.seq_len", m_facts.model->shape.maxPositions);
     }
 
-    // Only recent releases of TRL fuse a trainer's loss. Whole logits are the safe guess for an unknown one.
-    void fillLoss()
+    std::optional<ReleaseRange> fusedLossOfTrainer() const
     {
         const auto objective = choiceNamed<Objective>(asText(m_plan["training.objective"]));
         const TrlTrainer* trainer = objective ? definitionOf(*objective).trainer : nullptr;
-        if (trainer && trainer->fusesLoss && !m_plan.has("software.trl") && !m_facts.hasPlan)
+        return trainer ? trainer->fusesLoss : std::nullopt;
+    }
+
+    void fillLoss()
+    {
+        if (fusedLossOfTrainer() && !m_plan.has("software.trl") && !m_facts.hasPlan)
             m_plan.assume("training.loss", "standard");
     }
 

@@ -111,7 +111,7 @@ void chooseGpuCount(Facts& facts, std::optional<Count> inProse)
         facts.plan.put("hardware.gpus_per_node", *found,
                        plainPython && found > 1 ? Precedence::Assumed : Precedence::Phrase);
 
-    if (facts.tool.value == Tool::Swift && facts.options.has("starts_tool"))
+    if (facts.tool.value == Tool::Swift && facts.options.has("starts_tool") && !facts.options.has("open_count"))
         countSwiftProcesses(facts);
     const Count used = countAt(facts, "hardware.gpus_per_node");
     if (plainPython && used > 1 && !facts.processes.value && !facts.hasPlan)

@@ -94,9 +94,12 @@ Result<bool> readNotebook(const QString& name, const Json& notebook, Facts& fact
             trains = readPythonRecipe(part.text, facts) || trains;
             noteForeignTools(part.text, facts);
         } else if (part.syntax == Syntax::Shell) {
-            QString commands = plainText(part.text);
+            // Where the notebook trains by itself, its commands do something else, such as serve the result.
+            static const QRegularExpression variable(R"((?<!\$)\{(?=\w+\}))");
+            QString commands = plainText(part.text).replace(variable, "${");
             facts.commandLines.reset();
-            readCommands(commands, facts);
+            if (code.contains("%%writefile") || !file.parts.back().text.contains("Trainer("))
+                readCommands(commands, facts);
             readInstalledVersions(part.text, facts);
             std::tie(part.firstLine, part.lastLine) = facts.commandLines.value_or(std::pair(0, -1));
             trains = trains || facts.commandLines;
@@ -259,7 +262,7 @@ Result<Imported> importSources(const std::vector<Source>& sources, const ImportO
     const auto& found = facts->plan.all();
     const bool anyStated =
         std::ranges::any_of(found, [](const auto& item) { return item.second.precedence > Precedence::Assumed; });
-    if (anyStated || facts->model || facts->gpuMemory || facts->hasPlan || facts->isForeign())
+    if (anyStated || facts->model || facts->gpuMemory || facts->hasPlan || !facts->unread.isEmpty())
         return imported;
     const Error nothing{Tr::tr("nothing in it describes a training run. Give a launch command or script, a ds_config, "
                                "an accelerate or trainer YAML file, a model's config.json, a log or a plan.")};

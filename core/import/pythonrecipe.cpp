@@ -41,7 +41,12 @@ bool readPythonRecipe(const QString& code, Facts& facts)
     const bool hasOtherSource = facts.hasAllArguments;
     facts.noteSecretsIn(code);
     noteForeignTools(script->withoutComments, facts);
-    readPythonIdioms(script->withoutComments, facts);
+    // Scripts turn the cache on again once they have trained.
+    const qsizetype trained = script->withoutComments.lastIndexOf(".train(");
+    readPythonIdioms(trained < 0 ? script->withoutComments
+                                 : script->withoutComments.first(trained)
+                             + script->withoutComments.sliced(trained).remove("use_cache"),
+                     facts);
     facts.written.removeIf([&](const QString& name) { return usedFlags.contains(name); });
     for (const auto& [name, value] : script->implied.items())
         facts.options.put(name, value, Precedence::Implied);

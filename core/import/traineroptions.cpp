@@ -152,6 +152,15 @@ void readOtherSizes(Facts& facts)
     }
 }
 
+// Its batch_size is that of one GPU. It counts only where the accumulation steps are written and left empty.
+void readAxolotlBatch(Facts& facts)
+{
+    if (const auto batch = countOption(facts, "batch_size");
+        batch && facts.written.contains("gradient_accumulation_steps"))
+        facts.plan.put("training.grad_accum", *batch / countOption(facts, "micro_batch_size").value_or(1),
+                       Precedence::Implied);
+}
+
 void resolveEvaluation(Facts& facts)
 {
     auto strategy = givenOption(facts, "eval_strategy");
@@ -241,7 +250,9 @@ void applyTrainerOptions(Facts& facts)
     readFsdpOptions(facts);
     applyOptionRows(facts);
     guessMissingConfig(facts);
-    if (facts.tool.value != Tool::Axolotl) // its batch_size gives way to its accumulation steps
+    if (facts.tool.value == Tool::Axolotl)
+        readAxolotlBatch(facts);
+    else
         readOtherSizes(facts);
     resolveEvaluation(facts);
     resolveMethod(facts);

@@ -91,6 +91,11 @@ void accountForOptions(Facts& facts)
         facts.unread = facts.foreignTools;
     else
         UnreadOptions(facts).note();
+    // Such a script has adapters that its command does not describe.
+    const QString script = asText(facts.plan["launch.script"]).section('/', -1);
+    if (script.contains("lora", Qt::CaseInsensitive) && !facts.plan.has("training.method") && !facts.files.empty()
+        && !facts.usesTrainer)
+        facts.noteUnread(script);
 }
 
 } // namespace headroom

@@ -10,6 +10,7 @@
 #include "core/plan/settingvalue.h"
 
 #include <QFileInfo>
+#include <QRegularExpression>
 
 namespace headroom {
 namespace {
@@ -295,6 +296,12 @@ Result<Findings> setFromUser(Plan& plan, const QStringList& assignments)
         if (const auto set = setFromText(changed, assignment); !set)
             return fail(set.error());
     }
+    // A recipe's name for its model goes with that model. A path may hold any.
+    static const QRegularExpression hubName(R"(\A\w[\w.-]*/[\w.-]+\z)");
+    const bool hasOtherModel = plan.model && changed.model && plan.model->name != changed.model->name;
+    if (plan.recipe.tool && hasOtherModel && changed.modelId == plan.modelId && plan.modelId
+        && (plan.modelId->contains(hubName) || catalogModel(*plan.modelId)))
+        changed.modelId.reset();
     plan = std::move(changed);
     return leaveOutSecrets(plan).findings;
 }

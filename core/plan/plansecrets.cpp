@@ -47,6 +47,11 @@ QStringList secretsInRecipe(const QString& text)
         if (secret.certain || (!secret.value.contains(code) && !isVariable))
             secrets << secret.value;
     }
+    // A script may also log in to things, with flags whose names say nothing.
+    static const QRegularExpression login(
+        R"re((?:\b(?:curl|wget)\b.*?\s(?:-u|--user)[ =]?["']?[^\s:]+:|\b(?:sshpass|mysql\w*|login)\b.*?\s-p ?["']?|\b(?:wandb|swanlab) login )([^\s"'-][^\s"']*))re");
+    for (const auto& match : login.globalMatch(text))
+        secrets << match.captured(1);
     for (const auto& match : fallback.globalMatch(text)) {
         if (isSecretValue(match.captured(1), match.captured(2)))
             secrets << match.captured(2);
@@ -339,8 +344,8 @@ private:
                 if (isDistinctive(secret))
                     text.replace(secret, secretPlaceholder);
                 else
-                    text.replace(QRegularExpression(R"((?:(?<![\w./-])|(?<=:-)))" + QRegularExpression::escape(secret)
-                                                    + R"((?![\w./-]))"),
+                    text.replace(QRegularExpression(R"((?:(?<![\w./-])|(?<=:-|-p)))"
+                                                    + QRegularExpression::escape(secret) + R"((?![\w./-]))"),
                                  secretPlaceholder);
             }
         }

@@ -139,6 +139,14 @@ const OptionValue* meaningOf(const ToolOption& option, const Json& value)
     return spelled("*");
 }
 
+bool contradicts(const ToolOption& option, const Json& given, const Setting& key, const Run& run)
+{
+    const OptionValue* meaning = option.isList || option.setting ? nullptr : meaningOf(option, given);
+    return meaning && std::ranges::any_of(meaning->terms, [&](const Term& term) {
+               return term.setting == &key && !term.implied && !holdsIn(term, run);
+           });
+}
+
 OptionEdits revisedOption(const ToolTable& table, const ToolOption& option, const Json& given, const Setting& key,
                           const Run& run)
 {
@@ -147,15 +155,13 @@ OptionEdits revisedOption(const ToolTable& table, const ToolOption& option, cons
     const OptionValue* now = option.isList ? nullptr : meaningOf(option, given);
     if (!now)
         return {};
-    const auto isBroken = [&](const Term& term) {
-        return term.setting == &key && !term.implied && !holdsIn(term, run);
-    };
+    const bool isWrong = contradicts(option, given, key, run);
     for (const OptionValue& value : option.values) {
         if (&value != now && suits(value, run) && states(value, key, run)
-            && (option.mayBeAdded || option.values.size() <= 3 || std::ranges::any_of(now->terms, isBroken)))
+            && (option.mayBeAdded || option.values.size() <= 3 || isWrong))
             return editsFor(option, value);
     }
-    if (std::ranges::none_of(now->terms, isBroken))
+    if (!isWrong)
         return {};
     const auto other = std::ranges::find_if(option.values, [&](const OptionValue& value) { return suits(value, run); });
     // A plugin's section means nothing without its name.

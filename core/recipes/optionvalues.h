@@ -30,6 +30,9 @@ struct OptionEdit {
 };
 using OptionEdits = std::vector<OptionEdit>;
 
+// Whether the option's value says something about `key` that the run does not do.
+bool contradicts(const ToolOption& option, const Json& given, const Setting& key, const Run& run);
+
 // How an option that a recipe has must change, to say what the run does about `key`. Empty if it says so already.
 OptionEdits revisedOption(const ToolTable& table, const ToolOption& option, const Json& given, const Setting& key,
                           const Run& run);

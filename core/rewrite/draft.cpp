@@ -40,7 +40,9 @@ Result<void> RecipeDraft::read(std::vector<Source> sources)
     if (!facts)
         return fail(facts.error());
     facts->tool.offer(m_context.recipe.tool.value_or(Tool::Trainer), Precedence::Assumed);
-    auto imported = assemblePlan(*facts, {.lender = m_context, .context = m_context});
+    Plan lender = m_context;
+    lender.hardware.nodes.reset();
+    auto imported = assemblePlan(*facts, {.lender = lender, .context = m_context});
     if (!imported)
         return fail(imported.error());
     Plan plan = m_context;

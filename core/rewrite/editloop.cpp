@@ -23,14 +23,11 @@ Result<EditLoop> EditLoop::of(RecipeDraft& draft, Plan plan, QString prefix, boo
 {
     EditLoop loop(draft);
     loop.m_base = draft.plan();
-    // Another model makes the old one's name stale. If Headroom had only guessed the old one, it may be a correction.
+    // The plan has another model than the recipe names, and still that name. It may be a correction of Headroom's
+    // guess.
     const ModelPtr& named = draft.facts().model;
-    if (named && plan.model && named->config != plan.model->config && plan.modelId
-        && plan.modelId == draft.plan().modelId && !isNew) {
-        loop.m_otherModel = draft.facts().modelIsAssumed;
-        if (!loop.m_otherModel)
-            plan.modelId.reset();
-    }
+    loop.m_otherModel = named && plan.model && named->config != plan.model->config && plan.modelId
+        && plan.modelId == draft.plan().modelId;
     auto target = resolveWithStandIns(plan);
     if (!target)
         return fail(target.error());
@@ -134,11 +131,15 @@ bool EditLoop::revise(const Setting& setting)
                 return true;
         }
     }
+    // Import lets one option override another, but a tool may refuse the two together. So all of them change.
+    bool changed = false;
     for (const ToolOption& option : table.options | std::views::reverse) {
         const Json given = option.touches(setting) ? m_draft->given(option.name) : Json();
-        if (!given.is_null() && editAll(revisedOption(table, option, given, setting, m_target), false))
-            return true;
+        if (!given.is_null() && (!changed || contradicts(option, given, setting, m_target)))
+            changed = editAll(revisedOption(table, option, given, setting, m_target), false) || changed;
     }
+    if (changed)
+        return true;
     // These mean the batch of one GPU or that of them all, as import has read them.
     const bool isGlobal = m_draft->facts().globalBatch.has_value();
     if (m_draft->facts().plan.precedence(setting.path) > Precedence::Implied)
@@ -220,8 +221,11 @@ void EditLoop::addRequired()
         if (!allHold(when, [&](const Term& term) { return effectiveValue(*term.setting, m_target); }))
             continue;
         for (const QString& name : names) {
-            if (m_draft->given(name).is_null())
-                edit({name, effectiveValue(*table.find(name)->setting, m_target)}, true);
+            const QStringList either = name.split('|');
+            if (std::ranges::any_of(either, [&](const QString& each) { return isOn(m_draft->given(each)); }))
+                continue;
+            if (const auto ways = optionsFor(table, *table.find(either.front())->setting, m_target); !ways.empty())
+                editAll(ways.front(), true);
         }
     }
 }
@@ -236,10 +240,13 @@ void EditLoop::run()
     if (!m_made.empty() || m_isNew)
         addRequired();
     for (const OptionEdit& variable : environmentFor(*m_draft, m_target)) {
-        const bool isAsBefore = variable.value == 1 && engine != Engine::Ddp && !m_changedGpus && !m_isNew;
+        const bool isAsBefore = variable.value == 1 ? engine != Engine::Ddp && !m_changedGpus && !m_isNew
+                                                    : m_plan.software.expandableSegments != true;
         if (!isAsBefore && !edit(variable, true))
             m_missingVariables << variable.name.sliced(1) + '=' + asText(variable.value);
     }
+    if (std::ranges::count(m_made, "$NNODES", &OptionEdit::name) > 0 && !m_baseOptions.has("names_nodes"))
+        m_missingVariables << "NODE_RANK" << "MASTER_ADDR";
 }
 
 QStringList EditLoop::gaps() const
@@ -265,7 +272,7 @@ QStringList EditLoop::gaps() const
     else if (needsLauncher)
         keys << "software.launcher=torchrun";
     if (m_otherModel)
-        keys << "model=" + m_target.model->name;
+        keys << "model_id=" + m_target.model->name;
     return keys;
 }
 

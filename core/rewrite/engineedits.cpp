@@ -182,7 +182,7 @@ bool writeProcessCount(RecipeDraft& draft, const Run& run, const QString& prefix
         return edit({"num_processes", run.gpus()}, true) || changed;
     if (draft.run().hardware.nodes != nodes)
         changed = edit({"$NNODES", nodes}, true) || changed;
-    return edit({"$NPROC_PER_NODE", perNode}, true) || changed;
+    return (differs() && edit({"$NPROC_PER_NODE", perNode}, true)) || changed;
 }
 
 OptionEdits environmentFor(RecipeDraft& draft, const Run& run)

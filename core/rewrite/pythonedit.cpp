@@ -89,7 +89,14 @@ std::optional<Splice> editPython(const RecipePart& part, const OptionEdit& edit,
     if (found != script->options.rend()) {
         if (edit.value.is_null() && found->whole.to > 0)
             return removedItem(text, found->whole);
-        const auto& [from, to] = rules.atUse ? found->written : found->defined;
+        const auto keyOf = [](const python::Option& option) {
+            const ToolOption* row = tableOf(Tool::Trainer).find(option.name);
+            return row && row->setting ? row->setting->key() : option.name;
+        };
+        const bool isShared = std::ranges::any_of(script->options, [&](const python::Option& other) {
+            return other.defined.from == found->defined.from && keyOf(other) != keyOf(*found);
+        });
+        const auto& [from, to] = rules.atUse || isShared ? found->written : found->defined;
         return Splice{from, to, literalText(edit.value, QStringView(text).sliced(from, to - from), isJson)};
     }
     // A plain TrainingArguments does not take TRL's options.

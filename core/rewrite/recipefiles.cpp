@@ -19,6 +19,10 @@ constexpr FindingType secretsMissing{
     QT_TRANSLATE_NOOP(
         "headroom::Tr",
         "The plan holds no secrets, so the recipe has %1 in their place. Fill them in, or export from your own file.")};
+constexpr FindingType secretsKept{
+    "holds_secret", Severity::Warning, nullptr,
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "%1 holds a secret, as your own file does. Take it out before you share the file.")};
 constexpr FindingType outputsMissing{
     "outputs_left_out", Severity::Note, nullptr,
     QT_TRANSLATE_NOOP("headroom::Tr", "The notebook is written without its outputs, as the plan does not hold them.")};
@@ -93,6 +97,10 @@ Result<RecipeBytes> recipeBytes(const Plan& plan, const RewriteOptions& options,
             const auto original = originals.constFind(file.name);
             if (file.after.contains(secretPlaceholder))
                 findings.append({&secretsMissing, {QString(secretPlaceholder)}});
+            else if (plan.recipe.texts.value_or(QStringList())
+                         .value(plan.recipe.files.value_or(QStringList()).indexOf(file.name))
+                         .contains(secretPlaceholder))
+                findings.append({&secretsKept, {file.place}});
             if (original == originals.cend() || file.isNew()) {
                 if (!notebook.is_null())
                     findings.append({&outputsMissing});

@@ -7,7 +7,7 @@
 #include "core/import/readers.h"
 #include "core/recipes/expressible.h"
 #include "core/recipes/tooldefaults.h"
-#include "core/resolve/resolve.h"
+
 #include "core/rewrite/editloop.h"
 
 #include <QDir>
@@ -129,6 +129,17 @@ Result<RewrittenRecipe> rewriteSources(const Plan& plan, const std::vector<Sourc
                            .gaps = loop->gaps(),
                            .isScript = draft->has(Syntax::Python) || !draft->facts().table().closed};
     addFindings(recipe, *loop, *draft, loop->target());
+    for (const Finding& finding : draft->imported().findings) {
+        if (finding.type->id == std::string_view("several_commands"))
+            recipe.findings.append(finding);
+    }
+    // Without a model or a GPU there is no estimate to say so, but these hold for any.
+    for (const Finding& finding : loop->target().findings) {
+        const std::string_view id = finding.type->id;
+        if ((!plan.model || !plan.hardware.gpu.isGiven()) && !isNew
+            && (id == "refused_by_tool" || id == "quantised_full_training"))
+            recipe.findings.append(finding);
+    }
     return recipe;
 }
 
@@ -138,15 +149,15 @@ Result<RewrittenRecipe> writeNewRecipe(const Plan& given, Tool tool, const QStri
     if (table.newText.isEmpty())
         return fail(Tr::tr("the plan has no recipe. Import one, or choose a tool for a new one: llamafactory, axolotl, "
                            "swift or trl."));
-    const auto before = resolve(given);
+    const auto before = resolveWithStandIns(given);
     const Plan plan = before ? planForTool(given, *before, tool) : given;
-    const auto run = resolve(plan);
+    const auto run = resolveWithStandIns(plan);
     if (!run)
         return fail(run.error());
     return rewriteSources(plan, newRecipe(table, *run), prefix, true).map([&](RewrittenRecipe recipe) {
         const Bytes planned = estimate(*before).need(Pool::Gpu);
         const Bytes needed = estimate(*run).need(Pool::Gpu);
-        if (std::abs(needed / planned - 1) > 0.02)
+        if (given.model && std::abs(needed / planned - 1) > 0.02)
             recipe.findings.append({&otherEstimate, {table.title, needed, planned}});
         for (const Finding& finding : run->findings) {
             if (finding.type->severity == Severity::Error

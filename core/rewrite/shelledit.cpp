@@ -109,7 +109,7 @@ private:
         return text ? std::optional(Splice{from, to, *text}) : std::nullopt;
     }
 
-    // A variable that nothing else uses changes where it is set.
+    // A variable that only this option uses, in any command, changes where it is set.
     std::optional<Splice> editValue(const QRegularExpressionMatch& match) const
     {
         static const QRegularExpression variable(R"re(\A"?\$\{?([A-Za-z_]\w*)\}?"?\z)re");
@@ -122,7 +122,9 @@ private:
                 QRegularExpression::MultilineOption);
             const auto set = assignment.match(m_code);
             const QRegularExpression word(R"((?<![\w-])(?<!--))" + name + R"(\b(?!=))");
-            if (set.hasMatch() && m_code.count(word) - set.captured().count(word) == 1
+            if (set.hasMatch()
+                && m_code.count(word) - set.captured().count(word)
+                    == m_code.count(match.captured().first(match.capturedEnd("value") - match.capturedStart()))
                 && !shellWord(asText(m_edit.value)).contains('\''))
                 return replaced(set.capturedStart(1), set.capturedEnd(1));
         }

@@ -79,8 +79,13 @@ QString blockText(const Json& value, qsizetype indent)
     return text;
 }
 
-Splice replacedValue(const QString& text, const YamlEntry& entry, const Json& value)
+Splice replacedValue(const QString& text, YamlEntry entry, const Json& value)
 {
+    // An anchor stays. Its aliases then have the new value too, until they are given their own.
+    static const QRegularExpression anchor(R"(&[\w-]+[ \t]+)");
+    if (!value.is_structured())
+        entry.valueFrom =
+            std::min(entry.valueTo, entry.valueFrom + matchAt(anchor, text, entry.valueFrom).capturedLength());
     const QStringView old = QStringView(text).sliced(entry.valueFrom, entry.valueTo - entry.valueFrom);
     const QString comment = text.sliced(entry.valueTo, entry.lineEnd - entry.valueTo);
     if (value.is_structured() && !(old.startsWith('[') && value.is_array())) {

@@ -63,6 +63,8 @@ private Q_SLOTS:
         row("another command", "hf auth login --token hf_LEAKaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa\n" + run, "", "", 1);
         row("a recipe", "model_name_or_path: gpt2\nbf16: true\nmax_steps: 9\nsave_steps: 3\nhf_hub_token: LEAK\n", "",
             "", 1);
+        row("other commands",
+            "set -e\ncurl -u ana:LEAK1 x.invalid\nsshpass -p 'LEAK2' scp a b:\nmysql -pLEAK3 db\n" + run, "", "", 0);
         row("a comment", "# wandb_api_key: LEAK\n# password=LEAKtoo\n" + run, "", "", 0);
         row("a ds_config", R"({"zero_optimization": {"stage": 2}, "comet": {"enabled": true, "api_key": "LEAK"}})", "",
             "COMET_API_KEY", 1);

@@ -23,6 +23,7 @@ const QMap<QString, QString> standIns{
     {"train.log", "tests/data/reports/origin-five-v100-fsdp-oom.txt"},
     {"slurm-4711.out", "tests/data/reports/docker-default-shm-exit-7.txt"},
     {"launch.sh", "tests/fuzz/seeds/shell/zero3-launch.txt"},
+    {"qlora.yaml", "tests/data/recipes/axolotl/qlora.yaml"},
     {"ds_config.json", "tests/fuzz/seeds/ds_config/zero3-ds_config.txt"},
     {"nodes.json", "tests/data/inventories/kubectl-get-nodes-json/input.json"},
     {"lab.csv", "tests/data/inventories/sheet-semicolons/input.csv"},

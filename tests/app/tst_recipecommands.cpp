@@ -68,6 +68,14 @@ private Q_SLOTS:
                     .output.contains("token: LEAK"));
     }
 
+    void aSavedPlanDoesNotReplaceLaterEdits()
+    {
+        const Outcome outcome =
+            run("cd swift; headroom import lora.sh -o p.json; echo '# later' >> lora.sh; "
+                "headroom export p.json --format recipe --set training.micro_batch=2 -o lora.sh --force; cat lora.sh");
+        QVERIFY(outcome.errors.contains("has changed") && outcome.output.endsWith("# later\n"));
+    }
+
     void theBundlesScriptGetsOnlyFlagsThatItTakes()
     {
         const Outcome outcome = run("headroom import llamafactory/lora.yaml --set hardware.gpu=H100 2>/dev/null | "

@@ -96,7 +96,7 @@ private Q_SLOTS:
     {
         addReadingColumns();
         const QString flags = " --model_name_or_path gpt2 --bf16 --per_device_train_batch_size 1";
-        QTest::newRow("script") << "python trl/scripts/dpo.py" + flags << "training.objective=dpo";
+        QTest::newRow("script") << "python trl/scripts/dpo.py" + flags << "training.objective=dpo software.trl=1.14.2";
         QTest::newRow("another script") << "python run_grpo.py" + flags << "training.objective=other";
         QTest::newRow("online") << "python online_dpo.py" + flags << "training.objective=other";
         QTest::newRow("a word that holds one") << "python platform_support.py" + flags << "training.objective=null";

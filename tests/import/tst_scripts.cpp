@@ -28,6 +28,10 @@ private Q_SLOTS:
         row("a known branch", "big = False\nif big:\n    n = 64\nelif not big:\n    n = 6\nelse:\n    n = 1", "n", six);
         row("another function's variable", "n = 6\ndef f():\n    n = 1", "n", six);
         row("text that only looks like code", "n = 6\n'''\nn = 1\n'''", "n", six);
+        row("a length that it cuts to", "def encode(x):\n    MAX_LENGTH = 384\n    return ids[:MAX_LENGTH]", "6",
+            "training.seq_len=384");
+        row("a length in the tokenizer's call", "n = 8192\nrows = tokenizer(text, max_length=n)", "6",
+            "training.seq_len=8192");
         row("an unknown branch", "n = 1\nif torch.cuda.device_count() > 1:\n    n = 64", "n", unknown);
         row("a call", "", "choose()", unknown);
         row("a value that grows", "n = 1\nn *= 8", "n", unknown);
@@ -76,6 +80,13 @@ private Q_SLOTS:
                              {cell("%%writefile a.yaml\nbase_model: gpt2\nsequence_len: 77\nmicro_batch_size: 3"),
                               cell("!axolotl train a.yaml")}}};
         checkReading({{"a.ipynb", prettyJson(notebook)}}, "recipe.tool=axolotl training.seq_len=77 recipe.unread=null");
+        const auto cells = [](const Json& list) {
+            return std::vector<Source>{{"a.ipynb", prettyJson({{"nbformat", 4}, {"cells", list}})}};
+        };
+        checkReading(
+            cells({cell("SFTTrainer(model='Qwen/Qwen3-8B')"), cell("!python serve.py --model-path gpt2 --model-id x")}),
+            "model=Qwen/Qwen3-8B");
+        checkReading(cells(Json::array({cell("!python run.py --config mine.yaml")})), "recipe.unread=[mine.yaml]");
     }
 
     void hostileCodeEnds()

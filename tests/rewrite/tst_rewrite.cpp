@@ -73,6 +73,13 @@ private Q_SLOTS:
         row("axolotl/qlora.yaml", "training.micro_batch=1", "-micro_batch_size: 2|+micro_batch_size: 1");
         row("axolotl/qlora.yaml", "training.weights=null",
             "-load_in_4bit: true|-adapter: qlora|+load_in_4bit: false|+adapter: lora");
+        row("axolotl/qlora.yaml", "training.weights=int8",
+            "-load_in_8bit: false|-load_in_4bit: true|-adapter: qlora|+load_in_8bit: true|+load_in_4bit: "
+            "false|+adapter: lora");
+        row("axolotl/fsdp2.yaml", "training.method=lora",
+            "+adapter: lora|+lora_r: 8|+lora_alpha: 16|+lora_target_modules:|+- q_proj|+- v_proj");
+        row("swift/lora.sh", "training.precision=fp16", "+--fp16 true \\|+--bf16 false \\");
+        row("swift/lora.sh", "hardware.nodes=2", "+NNODES=2 \\|+--gradient_accumulation_steps 16 \\");
         row("axolotl/fsdp2.yaml", "strategy.offload_param=cpu training.checkpointing=none",
             "-offload_params: false|+offload_params: true|-activation_checkpointing: true|+activation_checkpointing: "
             "false");
@@ -164,7 +171,16 @@ private Q_SLOTS:
         const QString script = "import x\nn = 4\nTrainer(model='gpt2', "
                                "args=TrainingArguments(per_device_train_batch_size=n,\ngradient_accumulation_steps=n))";
         QCOMPARE(changedLines(rewriteRecipe(planOf({{"t.py", script}}, "training.micro_batch=2"))->files.front()),
-                 "-n = 4|+n = 2|-gradient_accumulation_steps=n))|+gradient_accumulation_steps=4))");
+                 "-Trainer(model='gpt2', args=TrainingArguments(per_device_train_batch_size=n,"
+                 "|+Trainer(model='gpt2', args=TrainingArguments(per_device_train_batch_size=2,");
+        const QString shell = "M=gpt2\nswift sft --model $M --max_length 9\nswift export --model $M --merge_lora true";
+        QCOMPARE(changedLines(rewriteRecipe(planOf({{"t.sh", shell}}, "model=Qwen3-8B"))->files.front()),
+                 "-M=gpt2|+M=Qwen/Qwen3-8B");
+        const QString yaml = "base_model: gpt2\nsequence_len: 9\nmicro_batch_size: &n 2\ngradient_accumulation_steps: "
+                             "*n\nlearning_rate: 0.1\n";
+        QCOMPARE(changedLines(rewriteRecipe(planOf({{"t.yaml", yaml}}, "training.micro_batch=1"))->files.front()),
+                 "-micro_batch_size: &n 2|-gradient_accumulation_steps: *n|+micro_batch_size: &n "
+                 "1|+gradient_accumulation_steps: 2");
     }
 
     void anAccelerateFileIsCopiedAndPointedTo()

@@ -3,6 +3,7 @@
 #include "core/import/python/values.h"
 
 #include <QRegularExpression>
+#include <ranges>
 
 namespace headroom::python {
 namespace {
@@ -214,6 +215,49 @@ private:
         }
         readTrainingArguments(m_values.argument(call, "args", 1));
         readItems(call, Home::Trainer, 0);
+        readLength(call);
+        // One or the other is on, as the GPU allows.
+        const auto isOpen = [](const Option& option) {
+            return (option.name == "bf16" || option.name == "fp16") && !option.value;
+        };
+        if (std::ranges::count_if(m_script.options, isOpen) == 2) {
+            for (Option& option : m_script.options | std::views::filter(isOpen))
+                option.value = "auto";
+        }
+    }
+
+    // The plain Trainer has no length. The script cuts its samples itself: by a variable, or in the tokenizer's call.
+    void readLength(NodeId trainer)
+    {
+        static const QRegularExpression length(
+            R"(\A(?:(?:model_)?max_(?:seq_)?len(?:gth)?|cutoff_len|block_size|context_length)\z)",
+            QRegularExpression::CaseInsensitiveOption);
+        if (m_script.trainer != "Trainer"
+            || std::ranges::any_of(m_script.options, [](const Option& option) { return option.name.contains(length); }))
+            return;
+        NodeId longest = noNode;
+        std::optional<Count> most;
+        const auto offer = [&](const QString& name, NodeId value) {
+            const auto count = name.contains(length) && value < trainer
+                ? wholeNumber(m_values.valueOf(value).value_or(Json()))
+                : std::nullopt;
+            if (count > most || (count && count == most && value < longest)) {
+                most = count;
+                longest = value;
+            }
+        };
+        for (const auto& [name, assignments] : m_module.assignments.asKeyValueRange()) {
+            for (const Assignment& each : assignments)
+                offer(name, each.value);
+        }
+        for (const NodeId call : m_module.calls) {
+            for (const Item& item : m_module.callee(call).contains("tokenizer", Qt::CaseInsensitive)
+                     ? m_module[call].items
+                     : std::vector<Item>())
+                offer(item.key, item.value);
+        }
+        if (longest != noNode)
+            addOption("max_length", {.value = longest});
     }
 
     void readTrainingArguments(NodeId written)

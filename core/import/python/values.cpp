@@ -85,6 +85,7 @@ std::optional<bool> Values::isReached(const Assignment& assignment, qsizetype us
 
 NodeId Values::assigned(const QString& name, qsizetype use, int depth)
 {
+    static const QRegularExpression setsUp("from_pretrained|peft|Config|Arguments|prepare_model");
     const auto found = m_module.assignments.constFind(name);
     const Block* function = functionAt(use);
     // A function sees its own variables, then its parameters, then the module's as they are when it is called.
@@ -103,7 +104,7 @@ NodeId Values::assigned(const QString& name, qsizetype use, int depth)
                 continue;
             if (!reached && m_module[each->value].kind != Node::Kind::Call)
                 return noNode;
-            if (!reached)
+            if (!reached && m_module.callee(each->value).contains(setsUp))
                 m_openConditions.push_back(open);
             return each->value;
         }
@@ -269,6 +270,8 @@ std::optional<Json> Values::calculate(const Node& node, int depth)
         return right;
     if (name == "==" || name == "!=")
         return (*left == *right) == (name == "==");
+    if (name == "in" && (right->is_string() || right->is_array()))
+        return right->is_string() ? asText(*right).contains(asText(*left)) : std::ranges::count(*right, *left) > 0;
     if (name == "+" && left->is_string() && right->is_string())
         return (asText(*left) + asText(*right)).left(1024);
     if (!left->is_number() || !right->is_number())

@@ -59,7 +59,9 @@ def axolotl() -> Options:
             except ImportError as error:
                 print(f"{plugin.name}: {error}", file=sys.stderr)
                 continue
-            models += [each for name, each in vars(module).items() if name.endswith("Args") and issubclass(each, BaseModel)]
+            models += [
+                each for name, each in vars(module).items() if name.endswith("Args") and issubclass(each, BaseModel)
+            ]
     return {
         field.alias or name: None if field.is_required() else getattr(field.default, "value", field.default)
         for model in [*models, AxolotlInputConfig]

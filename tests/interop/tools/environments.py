@@ -30,7 +30,7 @@ def python_of(tool: str) -> Path:
 
 def headroom(*arguments: str | Path, folder: Path | None = None, text: str | None = None) -> Json:
     done = subprocess.run([PROGRAM, *arguments, "--json"], input=text, capture_output=True, text=True, cwd=folder)
-    answer: Json = json.loads(done.stdout)
+    answer: Json = json.loads(done.stdout) if done.stdout else {"error": done.stderr}
     return answer
 
 
@@ -39,12 +39,15 @@ def command_in(tool: str, recipe: Path) -> Json | None:
     if recipe.suffix != ".sh":
         objective = ["dpo" if "dpo" in recipe.stem else "sft", "--config"]
         return {"argv": [*(objective if tool == "trl" else [tool]), str(recipe)], "env": {}}
-    stand_in = 'record() { printf "%s\\0" "${NPROC_PER_NODE:-1}" "$@" >&3; exit; }\n'
+    stand_in = "record() { [[ $1 =~ ^(sft|pt|rlhf|dpo|train)$ ]] || return 0\n"
+    stand_in += 'printf "%s\\0" "${NPROC_PER_NODE:-1}" "$@" >&3; exit; }\n'
     stand_in += "".join(f'{name}() {{ record "$@"; }}\n' for name in ("swift", "trl", "llamafactory-cli"))
     stand_in += 'expr() { echo $(("$@")); }\nexec 3>&1 >&2\nPATH=\nset -r\n'
     with tempfile.TemporaryDirectory() as empty:
         bash = [shutil.which("bash") or "bash", "-c", stand_in + recipe.read_text()]
-        done = subprocess.run(bash, capture_output=True, text=True, cwd=empty, env={}, stdin=subprocess.DEVNULL, timeout=10)
+        done = subprocess.run(
+            bash, capture_output=True, text=True, cwd=empty, env={}, stdin=subprocess.DEVNULL, timeout=10
+        )
     words = done.stdout.split("\0")[:-1]
     return {"argv": words[1:], "env": {"PROCESSES": words[0]}} if words else None
 

@@ -38,7 +38,11 @@ def of_deepspeed(config: Any) -> Values:
         config = json.loads(Path(config).read_text())
     zero = DeepSpeedZeroConfig(**{k: v for k, v in config.get("zero_optimization", {}).items() if v != "auto"})
     offload = word(zero.offload_optimizer.device) if zero.offload_optimizer else "none"
-    return {"strategy.engine": "deepspeed", "strategy.zero_stage": int(zero.stage), "strategy.offload_optimizer": offload}
+    return {
+        "strategy.engine": "deepspeed",
+        "strategy.zero_stage": int(zero.stage),
+        "strategy.offload_optimizer": offload,
+    }
 
 
 def of_trainer(arguments: Any) -> Values:
@@ -82,7 +86,7 @@ def llamafactory(argv: list[str], _model: str) -> Values:
         **of_trainer(training),
         **of_model(lora, tuning.lora_rank, tuning.lora_dropout, model.quantization_bit, model.flash_attn),
         "training.objective": {"sft": "sft", "pt": "sft", "dpo": "dpo"}.get(tuning.stage, "other"),
-        "training.seq_len": data.cutoff_len + bool(data.packing),  # it takes one off when it packs
+        "training.seq_len": data.cutoff_len + (data.packing and tuning.stage != "pt"),  # packing takes one off
         "training.packing": bool(data.packing) if tuning.stage != "pt" else None,
         "training.liger": model.enable_liger_kernel or training.use_liger_kernel,
         "checkpoints": not model.disable_gradient_checkpointing,
@@ -130,7 +134,9 @@ def axolotl(argv: list[str], _model: str) -> Values:
         "training.packing": bool(config.sample_packing),
         "training.loss": "fused" if fused else "chunked" if config.chunked_cross_entropy else "standard",
         "training.liger": bool(config.liger_rms_norm),
-        "checkpoints": bool(config.gradient_checkpointing or (config.fsdp_config or {}).get("activation_checkpointing")),
+        "checkpoints": bool(
+            config.gradient_checkpointing or (config.fsdp_config or {}).get("activation_checkpointing")
+        ),
     } | (of_deepspeed(config.deepspeed) if config.deepspeed else {})
 
 
@@ -173,11 +179,15 @@ def trl(argv: list[str], _model: str) -> Values:
         **of_trainer(training),
         **of_model(model.use_peft, model.lora_r, model.lora_dropout, bits, model.attn_implementation),
         "training.objective": argv[0],
-        "training.weights": None if bits else {"float32": "fp32", "bfloat16": "bf16", "float16": "fp16"}.get(model.dtype),
+        "training.weights": None
+        if bits
+        else {"float32": "fp32", "bfloat16": "bf16", "float16": "fp16"}.get(model.dtype),
         "training.seq_len": training.max_length,
         "training.packing": getattr(training, "packing", False),
         "training.liger": training.use_liger_kernel,
-        "checkpoints": bool(training.activation_checkpointing or (training.fsdp_config or {}).get("activation_checkpointing")),
+        "checkpoints": bool(
+            training.activation_checkpointing or (training.fsdp_config or {}).get("activation_checkpointing")
+        ),
     }
 
 

@@ -119,13 +119,14 @@ def rewrite(case: Case) -> Case:
     if case.changes and ("error" in wanted or wanted["limit"] == "config"):
         case.outcome = "not a run"
         return case
-    answer = headroom("export", "-", "--format", "recipe", "--bundle", case.folder, *sets(case.changes), text=plan)
+    changes = sets(machine + case.changes)
+    answer = headroom("export", case.recipe, "--format", "recipe", "--bundle", case.folder, *changes)
     if "error" in answer:
         case.outcome, case.detail = "refused", str(answer["error"])
         return case
     returned = case.folder / case.recipe.name
     case.plan = headroom("import", returned, *sets(machine))["plan"]
-    gaps = [each["message"] for each in answer["findings"] if each["id"] == "not_exported"]
+    gaps = [each["message"] for each in answer["findings"] if each["id"] in ("not_exported", "refused_by_tool")]
     if not case.changes:
         case.outcome = "right" if returned.read_bytes() == case.recipe.read_bytes() else "other bytes"
     elif gaps:
@@ -142,7 +143,9 @@ def judge(tool: str, cases: list[Case], model: Path) -> None:
     runnable = [(case, command | {"folder": str(case.folder)}) for case, command in commands if command]
     refused = {case.recipe for case, command in commands if not command}
     for (case, _), parsed in zip(runnable, parse(tool, [command for _, command in runnable], model), strict=True):
-        wrong = {k: (value_in(case.plan, k), v) for k, v in parsed.items() if v is not None and value_in(case.plan, k) != v}
+        wrong = {
+            k: (value_in(case.plan, k), v) for k, v in parsed.items() if v is not None and value_in(case.plan, k) != v
+        }
         if "error" in parsed:
             case.outcome, case.detail = "rejected", parsed["error"]
             refused |= set() if case.changes else {case.recipe}
@@ -155,7 +158,7 @@ def judge(tool: str, cases: list[Case], model: Path) -> None:
 
 def round_trips(tool: str, recipes: list[Path], folder: Path, each: int) -> list[Case]:
     """For every recipe, no change and then `each` sets of one or two."""
-    cases = []
+    cases: list[Case] = []
     for recipe in recipes:
         chance = random.Random(recipe.parent.name + recipe.name)
         for number in range(each + 1):

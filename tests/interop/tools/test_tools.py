@@ -51,7 +51,9 @@ def test_the_parser_takes_a_new_recipe(tool, tmp_path):
         recipe = folder / answer["files"][0]
         commands.append(command_in(tool, recipe) | {"folder": str(folder)})
         imported.append(headroom("import", recipe)["plan"])
-    for plan, parsed in zip(imported, parse(tool, commands, tiny.write_model("llama", tmp_path / "model")), strict=True):
+    for plan, parsed in zip(
+        imported, parse(tool, commands, tiny.write_model("llama", tmp_path / "model")), strict=True
+    ):
         known = {key: value for key, value in parsed.items() if value is not None}
         assert known == {key: value_in(plan, key) for key in known}
 

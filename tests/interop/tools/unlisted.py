@@ -29,7 +29,7 @@ def patterns_of(table: str) -> list[str]:
 
 
 def unlisted(tool: str) -> list[str]:
-    command = [python_of(tool), HERE / "declared.py", tool]
+    command = [str(python_of(tool)), str(HERE / "declared.py"), tool]
     printed = subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ | OFFLINE).stdout
     patterns = patterns_of(tool)
     declared = json.loads(printed.splitlines()[-1])
