@@ -11,7 +11,7 @@ struct GivenOption {
     Precedence precedence;
     Facts& facts;
 
-    const Json& scalar() const { return asScalar(value); }
+    Json scalar() const { return asScalar(value); }
     QString word() const { return asWord(scalar()); }
     bool isOn() const { return headroom::isOn(value); }
     // Sets a plan key. A null `read` means the value was unreadable; from a config or a flag, that adds a finding.

@@ -1,3 +1,6 @@
+#include "core/base/format.h"
+#include "core/base/tr.h"
+#include "core/import/notebook.h"
 #include "core/import/plaintext.h"
 #include "core/import/python/script.h"
 #include "core/import/readers.h"
@@ -70,6 +73,46 @@ bool readPythonRecipe(const QString& code, Facts& facts)
         facts.noteUnread("args");
     facts.hasAllArguments = facts.hasAllArguments || script->hasArguments;
     facts.usesTrainer = true;
+    return true;
+}
+
+Result<void> checkCodeSize(const QString& code)
+{
+    if (code.size() > wholeBytes(codeLimit))
+        return fail(Tr::tr("a script or a notebook may have %1 of code at most.").arg(formatBytes(codeLimit)));
+    return {};
+}
+
+Result<bool> readNotebook(const QString& name, const Json& notebook, Facts& facts)
+{
+    const QString code = codeOf(notebook);
+    if (const auto sized = checkCodeSize(code); !sized)
+        return fail(sized.error());
+    RecipeFile file{name, withoutOutputs(notebook), partsOfNotebook(code), true};
+    // The Python comes last, as it may use the others' values.
+    std::rotate(file.parts.begin() + 1, file.parts.begin() + 2, file.parts.end());
+    bool trains = false;
+    for (RecipePart& part : file.parts) {
+        if (part.syntax == Syntax::Python) {
+            trains = readPythonRecipe(part.text, facts) || trains;
+            noteForeignTools(part.text, facts);
+        } else if (part.syntax == Syntax::Shell) {
+            // Where the notebook trains by itself, its commands do something else, such as serve the result.
+            static const QRegularExpression variable(R"((?<!\$)\{(?=\w+\}))");
+            QString commands = plainText(part.text).replace(variable, "${");
+            facts.commandLines.reset();
+            if (code.contains("%%writefile") || !file.parts.back().text.contains("Trainer("))
+                readCommands(commands, facts);
+            readInstalledVersions(part.text, facts);
+            std::tie(part.firstLine, part.lastLine) = facts.commandLines.value_or(std::pair(0, -1));
+            trains = trains || facts.commandLines;
+        } else if (const auto document = parseYaml(part.text.trimmed())) {
+            part.syntax = syntaxOf(*document, part.syntax == Syntax::Json).value_or(Syntax::FsdpConfig);
+            trains = (readDocument(*document, {}, facts).value_or(false) && !part.isConfig()) || trains;
+        }
+    }
+    if (trains)
+        facts.files.push_back(std::move(file));
     return true;
 }
 

@@ -62,6 +62,9 @@ void readPythonIdioms(const QString& code, Facts& facts);
 // pythonrecipe.cpp: a whole script. Returns false if it has no trainer and no dictionary of a trainer's arguments.
 bool readPythonRecipe(const QString& code, Facts& facts);
 bool looksLikePython(const QString& text);
+Result<bool> readNotebook(const QString& name, const Json& notebook, Facts& facts);
+inline constexpr Bytes codeLimit = MiB; // of a script, or of a notebook's cells
+Result<void> checkCodeSize(const QString& code);
 
 // toolchoice.cpp
 std::optional<Tool> toolOfProgram(const QString& program);

@@ -45,7 +45,7 @@ OptionEdits editsFor(const ToolOption& option, const OptionValue& value)
 
 Json directValue(const ToolTable& table, const ToolOption& option, const Run& run)
 {
-    const Json value = effectiveValue(*option.setting, run);
+    Json value = effectiveValue(*option.setting, run);
     if (option.setting->path == "model_id")
         return run.modelId;
     if (option.setting->path == "training.warmup")
@@ -100,14 +100,14 @@ QStringList asWords(const Json& value)
     return words;
 }
 
-const Json& asScalar(const Json& value)
+Json asScalar(const Json& value)
 {
     return value.is_array() && !value.empty() ? value.front() : value;
 }
 
 bool isOn(const Json& value)
 {
-    const Json& scalar = asScalar(value);
+    const Json scalar = asScalar(value);
     if (scalar.is_object())
         return !scalar.empty();
     const QString word = asWord(scalar);

@@ -14,7 +14,7 @@ QString asText(const Json& value);
 // The words of a list, or of a text such as "q_proj,v_proj".
 QStringList asWords(const Json& value);
 // The value, or the first word of several: in a paste, prose may follow a flag's value.
-const Json& asScalar(const Json& value);
+Json asScalar(const Json& value);
 // A flag without a value counts as on, even if prose follows it.
 bool isOn(const Json& value);
 

@@ -119,6 +119,7 @@ Result<RecipeBytes> recipeBytes(const Plan& plan, const RewriteOptions& options,
 std::vector<NamedFile> RecipeBytes::inFolder() const
 {
     std::vector<NamedFile> files;
+    files.reserve(bytes.size());
     for (std::size_t index = 0; index < bytes.size(); ++index)
         files.emplace_back(recipe.files[index].place, bytes[index]);
     return files;

@@ -180,6 +180,7 @@ Result<RewrittenRecipe> rewriteRecipe(const Plan& plan, const RewriteOptions& op
     if (names.size() != texts.size())
         return failAt("recipe.texts", Tr::tr("it needs one text for each of recipe.files."));
     std::vector<Source> sources;
+    sources.reserve(names.size());
     for (qsizetype index = 0; index < names.size(); ++index)
         sources.push_back({names[index], texts[index]});
     return rewriteSources(plan, sources, options.prefix, false);

@@ -39,6 +39,7 @@ QString changedLines(const RewrittenFile& file)
 std::vector<Source> sourcesOf(const RewrittenRecipe& recipe)
 {
     std::vector<Source> sources;
+    sources.reserve(recipe.files.size());
     for (const RewrittenFile& file : recipe.files)
         sources.push_back({file.name, file.after});
     return sources;

@@ -12,7 +12,7 @@ bool encloses(const Block& block, qsizetype at)
 
 bool isTruthy(const Json& value)
 {
-    return !value.is_null() && value != false && value != 0 && value != "" && !(value.is_structured() && value.empty());
+    return value.is_string() ? !asText(value).isEmpty() : !value.empty() && value != false && value != 0;
 }
 
 } // namespace
@@ -255,7 +255,7 @@ NodeId Values::argument(NodeId call, const QString& keyword, qsizetype position)
 
 std::optional<Json> Values::calculate(const Node& node, int depth)
 {
-    const auto left = valueOf(node.items.front().value, depth + 1);
+    auto left = valueOf(node.items.front().value, depth + 1);
     const QString& name = node.text;
     if (!left)
         return {};
