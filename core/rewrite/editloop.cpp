@@ -240,8 +240,9 @@ void EditLoop::run()
     if (!m_made.empty() || m_isNew)
         addRequired();
     for (const OptionEdit& variable : environmentFor(*m_draft, m_target)) {
-        const bool isAsBefore = variable.value == 1 ? engine != Engine::Ddp && !m_changedGpus && !m_isNew
-                                                    : m_plan.software.expandableSegments != true;
+        const bool isAsBefore = variable.value == 1
+            ? engine != Engine::Ddp && !m_changedGpus && !m_isNew
+            : variable.value.is_string() && m_plan.software.expandableSegments != true;
         if (!isAsBefore && !edit(variable, true))
             m_missingVariables << variable.name.sliced(1) + '=' + asText(variable.value);
     }

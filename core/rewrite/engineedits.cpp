@@ -191,6 +191,9 @@ OptionEdits environmentFor(RecipeDraft& draft, const Run& run)
     OptionEdits variables;
     if (run.software.expandableSegments && draft.imported().plan.software.expandableSegments != true)
         variables.push_back({"$PYTORCH_CUDA_ALLOC_CONF", "expandable_segments:True"});
+    if (const auto threads = run.software.ompThreads;
+        threads > 1 && threads != draft.imported().plan.software.ompThreads)
+        variables.push_back({"$OMP_NUM_THREADS", *threads});
     // On one GPU these tools start no launcher, and the engines need one.
     const bool needsLauncher = run.gpus() == 1 && run.strategy.engine != Engine::Ddp
         && (facts.options.has("starts_tool") || !draft.has(Syntax::Shell));

@@ -141,6 +141,20 @@ Result<std::vector<NamedFile>> RecipeBytes::at(const QString& path, const QStrin
     return files;
 }
 
+QString startFolderOf(const Plan& plan, const QString& path)
+{
+    const QStringList folders = foldersUpToRoot(path);
+    const QString text = plan.recipe.texts.value_or(QStringList()).value(0);
+    for (const QString& folder : folders | std::views::reverse) {
+        for (const QString& config : plan.recipe.files.value_or(QStringList()).mid(1)) {
+            if (text.contains(QDir(folder).relativeFilePath(QFileInfo(config).canonicalFilePath()))
+                && QFileInfo::exists(config))
+                return folder;
+        }
+    }
+    return folders.back();
+}
+
 QString configPrefix(const QString& path, const QString& root)
 {
     const QFileInfo file(path);

@@ -26,6 +26,9 @@ Result<RecipeBytes> recipeBytes(const Plan& plan, const RewriteOptions& options,
 // Whether the file that the plan was read from is still as it was.
 bool isOriginalUnchanged(const Plan& plan, qsizetype index);
 
+// The folder that a recipe at `path` is started from: the one that it names its configs from, or its repository's root.
+QString startFolderOf(const Plan& plan, const QString& path);
+
 // What goes before a new config's name, for a recipe at `path` that is started from `root`.
 QString configPrefix(const QString& path, const QString& root);
 

@@ -92,6 +92,7 @@ private Q_SLOTS:
         row("swift/lora.sh", "training.micro_batch=2",
             "+--per_device_train_batch_size 2 \\|+--gradient_accumulation_steps 16 \\");
         row("swift/lora.sh", "strategy.zero_stage=2", "+NPROC_PER_NODE=1 \\|+--deepspeed zero2 \\");
+        row("swift/zero2.sh", "software.omp_threads=8", "+OMP_NUM_THREADS=8 \\");
         row("trl/dpo.sh", "training.method=lora", "+--use_peft true \\");
         row("trainer/job.sh", "hardware.gpus_per_node=1",
             "-#SBATCH --gres=gpu:2|+#SBATCH --gres=gpu:1|-torchrun --nproc_per_node 2 train.py \\|+torchrun "

@@ -2,6 +2,7 @@
 #include "tests/support/testing.h"
 #include "tests/ui/windowdriver.h"
 
+#include <QDir>
 #include <QPushButton>
 
 using namespace headroom;
@@ -46,6 +47,22 @@ private Q_SLOTS:
         user.click("saveOverRecipe");
         QVERIFY(!user.shows("replace"));
         QCOMPARE(readBytes(path).value(), m_recipe + "seed: 7\n");
+    }
+
+    void aNewConfigIsNamedAsTheOldOneWas()
+    {
+        WindowDriver user;
+        QDir(user.folder.path()).mkpath("sub/.git");
+        QDir(user.folder.path()).mkpath("sub/job");
+        user.write("sub/job/ds.json", R"({"zero_optimization": {"stage": 2}})");
+        user.drop({user.write("sub/job/mine.yaml", m_recipe + "deepspeed: ds.json\n")});
+        QTRY_VERIFY(user.shows("recipeText"));
+        user.drag("shardingSlider", {"ZeRO-3"});
+        user.click("saveOverRecipe");
+        user.click("replace");
+        QVERIFY(
+            readText(user.folder.filePath("sub/job/mine.yaml")).value().contains("\ndeepspeed: mine_ds_config.json\n"));
+        QVERIFY(readText(user.folder.filePath("sub/job/mine_ds_config.json")).value().contains(R"("stage": 3)"));
     }
 
     void writesANewRecipeForAChosenTool()

@@ -32,12 +32,6 @@ QString shownText(const QString& text)
     return shown.endsWith('\n') ? shown.chopped(1) : shown;
 }
 
-// Recipes name their configs from their repository's root, where they are started.
-QString rootOf(const QString& path)
-{
-    return foldersUpToRoot(path).back();
-}
-
 } // namespace
 
 RecipeView::RecipeView(PlanDocument& document)
@@ -83,7 +77,8 @@ RecipeView::RecipeView(PlanDocument& document)
 
 RewriteOptions RecipeView::options(const QString& path) const
 {
-    RewriteOptions options{.prefix = path.isEmpty() ? QString() : configPrefix(path, rootOf(path))};
+    RewriteOptions options{.prefix =
+                               path.isEmpty() ? QString() : configPrefix(path, startFolderOf(m_document.plan(), path))};
     if (!m_document.plan().recipe.files)
         options.tool = writableTools().at(m_tools->currentIndex());
     return options;
@@ -199,21 +194,22 @@ void RecipeView::write(const QString& path)
     // The user's own file keeps its secrets. A copy may be shared.
     const bool isOriginal = m_document.plan().recipe.files && QFileInfo(path) == QFileInfo(m_recipe.files.front().name);
     const auto written = recipeBytes(m_document.plan(), options(path), isOriginal ? Secrets::Keep : Secrets::LeaveOut);
-    const auto files = written.and_then([&](const RecipeBytes& bytes) { return bytes.at(path, rootOf(path)); });
+    const auto files = written.and_then(
+        [&](const RecipeBytes& bytes) { return bytes.at(path, startFolderOf(m_document.plan(), path)); });
     if (!files) {
         Q_EMIT reported(fail(files.error()));
         return;
     }
     QStringList taken;
     for (const RewrittenFile& file : written->recipe.files) {
-        if (file.isNew() && file.isConfig && QDir(rootOf(path)).exists(file.name))
+        if (file.isNew() && file.isConfig && QDir(startFolderOf(m_document.plan(), path)).exists(file.name))
             taken << file.name;
     }
     if (taken.isEmpty())
         writeFiles(*files, isOriginal);
     else
         askQuestion(this, Tr::tr("Replace the files that are there?"),
-                    Tr::tr("%1 already has %2.").arg(rootOf(path), taken.join(", ")),
+                    Tr::tr("%1 already has %2.").arg(startFolderOf(m_document.plan(), path), taken.join(", ")),
                     {{Tr::tr("Replace"), "replace", [this, files, isOriginal] { writeFiles(*files, isOriginal); }}});
 }
 
@@ -222,8 +218,9 @@ void RecipeView::writeFiles(const std::vector<NamedFile>& files, bool replacesOr
     const QString path = files.front().first;
     const auto written = writeExports(files, Overwrite::Yes);
     // From now on the diff is against what was saved.
-    const auto saved =
-        written && replacesOriginal ? withSavedRecipe(m_document.plan(), options(path), rootOf(path)) : fail(QString());
+    const auto saved = written && replacesOriginal
+        ? withSavedRecipe(m_document.plan(), options(path), startFolderOf(m_document.plan(), path))
+        : fail(QString());
     if (saved)
         m_document.edit(*saved, Tr::tr("Save over your recipe"));
     Q_EMIT reported(written.map(
