@@ -3,19 +3,6 @@
 namespace headroom {
 namespace {
 
-bool matchesSpelling(QStringView word, QStringView spelling)
-{
-    const qsizetype star = spelling.indexOf('*');
-    if (star < 0)
-        return word == spelling;
-    if (!word.startsWith(spelling.first(star)))
-        return false;
-    const QStringView rest = spelling.sliced(star + 1);
-    if (rest.endsWith('*'))
-        return word.sliced(star).contains(rest.chopped(1));
-    return word.sliced(star).endsWith(rest);
-}
-
 bool suits(const OptionValue& value, const Run& run)
 {
     return !value.written().is_null()
@@ -119,7 +106,7 @@ const OptionValue* meaningOf(const ToolOption& option, const Json& value)
     const auto spelled = [&](const QString& word) -> const OptionValue* {
         const auto found = std::ranges::find_if(option.values, [&](const OptionValue& each) {
             return std::ranges::any_of(each.spellings, [&](const QString& spelling) {
-                return spelling == "*" ? word == "*" : matchesSpelling(word, spelling);
+                return spelling == "*" ? word == "*" : matchesPattern(word, spelling);
             });
         });
         return found == option.values.end() ? nullptr : &*found;

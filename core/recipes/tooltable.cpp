@@ -18,9 +18,12 @@ QStringList wordsOf(const Json& list)
     return words;
 }
 
-Json toolFile(const QString& name)
+// The two tables that the others extend.
+const Json& sharedFile(const QString& name)
 {
-    return jsonResource(":/tools/" + name + ".json");
+    static const Json trainer = jsonResource(":/tools/trainer.json");
+    static const Json scripts = jsonResource(":/tools/scripts.json");
+    return name == "trainer" ? trainer : scripts;
 }
 
 OptionValue optionValue(const std::string& spellings, const Json& meaning)
@@ -38,17 +41,17 @@ OptionValue optionValue(const std::string& spellings, const Json& meaning)
 // "@name" is the row of that option in the Trainer's table, or in that of other scripts.
 const Json& sharedRow(const QString& name)
 {
-    static const QHash<QString, Json> rows = [] {
-        QHash<QString, Json> all;
-        for (const Json& file : {toolFile("scripts"), toolFile("trainer")}) {
-            for (const auto& [names, row] : file["options"].items()) {
+    static const auto rows = [] {
+        QHash<QString, const Json*> all;
+        for (const char* file : {"scripts", "trainer"}) {
+            for (const auto& [names, row] : sharedFile(file)["options"].items()) {
                 for (const QString& each : QString::fromStdString(names).split(' '))
-                    all[each] = row;
+                    all[each] = &row;
             }
         }
         return all;
     }();
-    return *rows.constFind(name);
+    return *rows[name];
 }
 
 ToolOption toolOption(const QString& name, const Json& row)
@@ -68,34 +71,37 @@ ToolOption toolOption(const QString& name, const Json& row)
     return option;
 }
 
-// The tool's own rows override those of the table that it extends, and so do its lists of other options.
-void addFile(const QString& name, ToolTable& table)
+void addOthers(const Json& file, ToolTable& table)
 {
     static const QStringList effects{"none", "slight", "decisive"};
-    const Json file = toolFile(name);
+    for (const Json& list : file["others"]) {
+        const auto effect = static_cast<OptionEffect>(effects.indexOf(list[0].get<QString>()));
+        for (const QString& name : list[1].get<QString>().split(' ')) {
+            if (name.contains('*'))
+                table.otherPatterns.emplace_back(name, effect);
+            else if (!table.otherNames.contains(name))
+                table.otherNames[name] = effect;
+        }
+    }
+}
+
+// The tool's own rows override those of the table that it extends, and so do its lists of other options.
+void addFile(const Json& file, ToolTable& table)
+{
     std::vector<ToolOption> options;
     for (const auto& [names, row] : file["options"].items()) {
         const QStringList aliases = QString::fromStdString(names).split(' ');
+        ToolOption option = toolOption(aliases.front(), row);
+        option.isOwn = table.options.empty();
         for (const QString& alias : aliases) {
-            ToolOption option = toolOption(alias, row);
-            option.isOwn = table.options.empty();
-            option.mayBeAdded = name != "scripts" && alias == aliases.front();
-            const auto isListed = [&](const auto& other) {
-                const auto match = other.second.match(option.outerName());
-                return match.hasMatch() && match.hasCaptured("exact");
-            };
-            if (!table.find(option.name) && std::ranges::none_of(table.others, isListed))
-                options.push_back(std::move(option));
+            option.name = QString(alias).remove("[]");
+            option.mayBeAdded = &file != &sharedFile("scripts") && alias == aliases.front();
+            if (!table.find(option.name) && !table.otherNames.contains(option.outerName()))
+                options.push_back(option);
         }
     }
     table.options.insert(table.options.begin(), options.begin(), options.end());
-    for (const Json& list : file["others"]) {
-        const QStringList names = list[1].get<QString>().split(' ');
-        const QString exact = names.filter(QRegularExpression(R"(\A\w+\z)")).join('|');
-        table.others.emplace_back(
-            static_cast<OptionEffect>(effects.indexOf(list[0].get<QString>())),
-            QRegularExpression(R"(\A(?:(?<exact>)" + exact + ")|" + names.join('|').replace('*', ".*") + R"()\z)"));
-    }
+    addOthers(file, table);
     for (const Json& row : jsonAt(file, "defaults")) {
         table.defaults.push_back({parseTerms(jsonAt(row, "when")), parseTerms(row["set"]), row.contains("follows")});
         if (row.contains("only"))
@@ -104,12 +110,12 @@ void addFile(const QString& name, ToolTable& table)
     if (table.engines.isEmpty())
         table.engines = wordsOf(jsonAt(file, "engines"));
     if (file.contains("extends"))
-        addFile(textAt(file, "extends"), table);
+        addFile(sharedFile(textAt(file, "extends")), table);
 }
 
 ToolTable loadTable(Tool tool)
 {
-    const Json file = toolFile(nameOf(tool));
+    const Json file = jsonResource(QStringLiteral(":/tools/%1.json").arg(nameOf(tool)));
     ToolTable table{.title = textAt(file, "title"),
                     .closed = file.contains("closed"),
                     .programs =
@@ -131,19 +137,29 @@ ToolTable loadTable(Tool tool)
         table.required.emplace_back(parseTerms(row["when"]), textAt(row, "options").split(' '));
     for (const Json& row : jsonAt(file, "refuses"))
         table.refusals.emplace_back(parseTerms(row), row.get<QString>().replace(' ', ", "));
-    addFile(nameOf(tool), table);
+    addFile(file, table);
     // Axolotl's options are its own, but a name that it does not list is still judged by its words.
-    if (!file.contains("extends")) {
-        const auto& general = tableOf(Tool::Trainer).others;
-        table.others.insert(table.others.end(), general.end() - std::ssize(toolFile("scripts")["others"]),
-                            general.end());
-    }
+    if (!file.contains("extends"))
+        addOthers(sharedFile("scripts"), table);
     for (const ToolOption& option : table.options)
         table.outerNames << option.outerName();
     return table;
 }
 
 } // namespace
+
+bool matchesPattern(QStringView word, QStringView pattern)
+{
+    const qsizetype star = pattern.indexOf('*');
+    if (star < 0)
+        return word == pattern;
+    if (!word.startsWith(pattern.first(star)))
+        return false;
+    const QStringView rest = pattern.sliced(star + 1);
+    if (rest.endsWith('*'))
+        return word.sliced(star).contains(rest.chopped(1));
+    return word.sliced(star).endsWith(rest);
+}
 
 Json OptionValue::written() const
 {
@@ -168,14 +184,9 @@ const ToolOption* ToolTable::find(const QString& name) const
 
 OptionEffect ToolTable::effectOf(const QString& name) const
 {
-    // An exact name comes before any pattern.
-    for (const bool exact : {true, false}) {
-        for (const auto& [effect, names] : others) {
-            if (const auto match = names.match(name); match.hasMatch() && (!exact || match.hasCaptured("exact")))
-                return effect;
-        }
-    }
-    return OptionEffect::Unlisted;
+    const auto found =
+        std::ranges::find_if(otherPatterns, [&](const auto& other) { return matchesPattern(name, other.first); });
+    return otherNames.value(name, found == otherPatterns.end() ? OptionEffect::Unlisted : found->second);
 }
 
 const ToolTable& tableOf(Tool tool)

@@ -9,6 +9,9 @@
 // export writes them. They are the files of resources/tools, whose format CONTRIBUTING.md describes.
 namespace headroom {
 
+// A pattern has one "*", or one at each end.
+bool matchesPattern(QStringView word, QStringView pattern);
+
 // One value of an option, and what it means.
 struct OptionValue {
     QStringList spellings; // "*" is a wildcard
@@ -65,7 +68,8 @@ struct ToolTable {
 
     // In the order in which they are applied: of two options for one key, the later wins.
     std::vector<ToolOption> options;
-    std::vector<std::pair<OptionEffect, QRegularExpression>> others;
+    QHash<QString, OptionEffect> otherNames;
+    std::vector<std::pair<QString, OptionEffect>> otherPatterns; // the first that matches counts
     std::vector<ToolDefault> defaults;
     std::vector<std::pair<Terms, QStringList>> required; // options that have no default
     std::vector<std::pair<Terms, QString>> refusals; // with their text
