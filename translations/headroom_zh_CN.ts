@@ -5886,5 +5886,9 @@ Nothing is run, and nothing leaves this machine.</source>
         <source>%1 holds a secret, as your own file does. Take it out before you share the file.</source>
         <translation>%1 与你自己的文件一样含有密钥。分享该文件前请先删除。</translation>
     </message>
+    <message>
+        <source>Check that your tool allows the changes beside these, which Headroom does not follow: %1.</source>
+        <translation>以下选项 Headroom 未计入，请确认你的工具允许这些改动与它们并用：%1。</translation>
+    </message>
 </context>
 </TS>

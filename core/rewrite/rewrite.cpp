@@ -28,6 +28,10 @@ constexpr FindingType otherVisibleGpus{"visible_gpus", Severity::Warning, "hardw
 constexpr FindingType unnamedConfig{
     "needs_config", Severity::Warning, nullptr,
     QT_TRANSLATE_NOOP("headroom::Tr", "Start the run with accelerate launch --config_file %1.")};
+constexpr FindingType uncheckedOptions{
+    "unread_option", Severity::Warning, "recipe.unread",
+    QT_TRANSLATE_NOOP("headroom::Tr",
+                      "Check that your tool allows the changes beside these, which Headroom does not follow: %1.")};
 constexpr FindingType fillInData{"new_recipe", Severity::Note, nullptr,
                                  QT_TRANSLATE_NOOP("headroom::Tr", "Put your data set in place of your_dataset.")};
 constexpr FindingType otherEstimate{"new_recipe", Severity::Warning, nullptr,
@@ -101,6 +105,8 @@ void addFindings(RewrittenRecipe& recipe, EditLoop& loop, RecipeDraft& draft, co
     Facts& facts = draft.facts();
     if (!recipe.gaps.isEmpty())
         recipe.findings.append({&notInRecipe, {recipe.gaps.join(", ")}});
+    if (!recipe.edits.isEmpty() && !facts.unread.isEmpty())
+        recipe.findings.append({&uncheckedOptions, {facts.unread.join(", ")}});
     if (!loop.missingVariables().isEmpty())
         recipe.findings.append({&needsVariables, {loop.missingVariables().join(' ')}});
     const Count used = run.hardware.gpusPerNode;

@@ -163,6 +163,9 @@ private Q_SLOTS:
                  {"training.loss=chunked"});
         QCOMPARE(rewriteRecipe(planOf(sample("trainer/job.sh"), "training.method=lora"))->gaps,
                  {"training.method=lora"});
+        const std::vector<Source> unread{
+            {"a.yaml", "base_model: gpt2\nsequence_len: 9\nlearning_rate: 0.1\ntiled_mlp: true\n"}};
+        QVERIFY(hasFinding(rewriteRecipe(planOf(unread, "training.seq_len=8"))->findings, "unread_option"));
         const auto more = rewriteRecipe(planOf(sample("swift/lora.sh"), "hardware.gpus_per_node=2"));
         QVERIFY(hasFinding(more->findings, "visible_gpus")
                 && more->files.front().after.contains("CUDA_VISIBLE_DEVICES=3 "));
