@@ -5,6 +5,8 @@
 #include <QRegularExpression>
 #include <QStringConverter>
 
+#include <span>
+
 namespace headroom {
 namespace {
 
