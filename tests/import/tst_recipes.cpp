@@ -1,6 +1,7 @@
 #include "core/estimate/estimate.h"
 #include "core/recipes/tooltable.h"
 #include "tests/import/reading.h"
+#include "tests/support/testing.h"
 
 #include <QDir>
 #include <QTemporaryDir>

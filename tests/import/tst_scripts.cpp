@@ -1,4 +1,5 @@
 #include "tests/import/reading.h"
+#include "tests/support/testing.h"
 
 using namespace headroom;
 using namespace headroom::testing;
