@@ -3,6 +3,7 @@
 #include "core/base/json.h"
 #include "core/base/secrets.h"
 #include "core/base/tr.h"
+#include "core/plan/recipesecrets.h"
 #include "core/plan/settings.h"
 
 #include <QRegularExpression>
@@ -33,30 +34,6 @@ QString variableNamedAfter(const QString& place)
     const QString name = withoutSecrets(place).right(80).toUpper().replace(others, "_").remove(edges);
     // The suffix keeps it apart from variables such as HOME.
     return namesSecret(name) || name.endsWith(u"_SIGNATURE") ? name : name.isEmpty() ? "SECRET" : name + "_SECRET";
-}
-
-// Also what follows a secret's name without quotes, unless it is code: a call, an attribute or a variable.
-QStringList secretsInRecipe(const QString& text)
-{
-    static const QRegularExpression fallback(R"(\$\{(\w+):?[-=]["']?([^}"'\n]+))");
-    static const QRegularExpression code(R"(\A[$<{`]|\A[\w.]+[(\[]|\A[a-z_]+(?:\.[a-z_]+)+\W*\z)");
-    QStringList secrets;
-    for (const Secret& secret : findSecrets(text)) {
-        const bool isVariable =
-            isVariableName(secret.value) && text.count(secret.value) > 1 && text.contains("import ");
-        if (secret.certain || (!secret.value.contains(code) && !isVariable))
-            secrets << secret.value;
-    }
-    // A script may also log in to things, with flags whose names say nothing.
-    static const QRegularExpression login(
-        R"re((?:\b(?:curl|wget)\b.*?\s(?:-u|--user)[ =]?["']?[^\s:]+:|\b(?:sshpass|mysql\w*|login)\b.*?\s-p ?["']?|\b(?:wandb|swanlab) login )([^\s"'-][^\s"']*))re");
-    for (const auto& match : login.globalMatch(text))
-        secrets << match.captured(1);
-    for (const auto& match : fallback.globalMatch(text)) {
-        if (isSecretValue(match.captured(1), match.captured(2)))
-            secrets << match.captured(2);
-    }
-    return secrets;
 }
 
 class SecretRemover {
